@@ -1,0 +1,57 @@
+"""How commands speak: results on standard output, notes on standard error, text kept as text."""
+
+import json
+import math
+import re
+import sys
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+# Control characters and direction overrides, with which a file's text could redraw the screen.
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: object) -> str:
+    """Spell out the characters that a terminal would obey rather than show."""
+    return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], str(text))
+
+
+def say(text: object = "") -> None:
+    """Print a line of the result."""
+    print(printable(text))
+
+
+def note(text: object) -> None:
+    """Print a remark that is not part of the result."""
+    print(printable(text), file=sys.stderr)
+
+
+def say_table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> None:
+    """Print aligned columns: those that hold numbers to the right, the others to the left."""
+    from rich.cells import cell_len
+
+    lines = [[" ".join(printable(cell).split()) for cell in row] for row in (header, *rows)]
+    columns = list(zip(*lines, strict=True))
+    widths = [max(map(cell_len, column)) for column in columns]
+    numeric = [all(re.fullmatch(r"[-+\d.,e%]*", cell) for cell in col[1:]) for col in columns]
+    for line in lines:
+        cells = []
+        for cell, width, to_right in zip(line, widths, numeric, strict=True):
+            padding = " " * (width - cell_len(cell))
+            cells.append(padding + cell if to_right else cell + padding)
+        print("  ".join(cells).rstrip())
+
+
+def say_json(value: object) -> None:
+    """Print one JSON value. JSON has no infinity or NaN, so those become null."""
+    print(json.dumps(_plain(value), indent=2, default=str))
+
+
+def _plain(value: Any) -> Any:
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
