@@ -1,0 +1,1 @@
+"""Timings and accuracies beside the peers. Run one with `python -m benchmarks.NAME`."""
