@@ -26,6 +26,9 @@ Threads = Annotated[
     typer.Option("--threads", min=1, help="Threads to use; by default HMM_THREADS, or all cores."),
 ]
 
+# Opened as a file, the second would replace whatever the shell is appending to.
+_STANDARD_OUTPUT = ("-", "/dev/stdout")
+
 
 def check_outputs(
     inputs: Iterable[Path | None], output: Path | None = None, *, plot: Path | None = None
@@ -39,7 +42,7 @@ def check_outputs(
             raise InputError(f"{plot}: the result and the picture cannot share one file")
     sources = [source for source in inputs if source and source.exists()]
     for target in (output, plot):
-        if target is None or str(target) == "-":
+        if target is None or str(target) in _STANDARD_OUTPUT:
             continue
         folder = target.resolve().parent
         if target.is_dir():
@@ -48,7 +51,9 @@ def check_outputs(
             raise InputError(f"{target}: this file is also an input; name another to write")
         if not target.exists() and not folder.is_dir():
             raise InputError(f"{target}: the folder {target.parent} does not exist")
-        if not os.access(target if target.exists() else folder, os.W_OK):
+        # A file is replaced by a draft made beside it; a device or a pipe is written as it is.
+        needed = [target, folder] if target.is_file() else [target if target.exists() else folder]
+        if not all(os.access(path, os.W_OK) for path in needed):
             raise InputError(f"{target}: no permission to write here")
 
 
@@ -68,7 +73,7 @@ class _Screen:
 @contextmanager
 def open_output(file: Path | None) -> Iterator[IO[str] | _Screen]:
     """Open the file of `--output` atomically, or standard output when there is none."""
-    if file is None or str(file) == "-":
+    if file is None or str(file) in _STANDARD_OUTPUT:
         yield _Screen() if sys.stdout.isatty() else sys.stdout
     else:
         with atomic_write(file) as stream:

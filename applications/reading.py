@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import math
 import sys
 import zlib
 from collections.abc import Iterator
@@ -14,6 +15,13 @@ from hmmcore.files import FilePath
 
 SAMPLE_BYTES = 1 << 20  # The encoding is told from this much, so that a file of any size streams.
 
+# The encodings that we read, preferred in this order, each with the codec that drops its
+# byte-order mark. Offered all that it knows, the detector takes "£10" in UTF-8 for Chinese.
+CODECS = {"utf_8": "utf-8-sig", "utf_16": "utf-16", "utf_32": "utf-32", "cp1252": "cp1252"}
+# Nearly any bytes are valid Windows-1252. By the detector's measure of chaos, Western text stays
+# under 0.7, and Greek, Russian, Polish or Chinese in their own code pages reach 1.
+GARBLED = 0.85
+
 
 def name_of(file: FilePath) -> str:
     """Return what messages call `file`."""
@@ -22,13 +30,18 @@ def name_of(file: FilePath) -> str:
 
 @contextmanager
 def open_binary(file: FilePath) -> Iterator[io.BufferedReader]:
-    """Open a file, or standard input for "-", and unpack it if it is gzip or bgzip."""
+    """Open a file, or standard input for "-", and unpack it if it is gzip or bgzip.
+
+    The first `peek` gives `SAMPLE_BYTES`, or all that there is, even from a pipe.
+    """
     with ExitStack() as stack:
-        source: Any = sys.stdin.buffer
-        if str(file) != "-":
-            source = stack.enter_context(Path(file).open("rb", buffering=0))
-        stream = io.BufferedReader(getattr(source, "raw", source), SAMPLE_BYTES)
-        stack.callback(stream.detach)  # Standard input stays open.
+        source: Any
+        if str(file) == "-":
+            source = _Pipe(sys.stdin.buffer)
+        else:
+            source = stack.enter_context(Path(file).open("rb"))
+            source = source if source.seekable() else _Pipe(source)
+        stream = io.BufferedReader(source, SAMPLE_BYTES)
         if stream.peek().startswith(b"\x1f\x8b"):
             stream = io.BufferedReader(gzip.GzipFile(fileobj=stream), SAMPLE_BYTES)
         try:
@@ -39,26 +52,14 @@ def open_binary(file: FilePath) -> Iterator[io.BufferedReader]:
 
 @contextmanager
 def open_text(file: FilePath) -> Iterator[TextIO]:
-    """Open a text file as `open_binary` does, in whatever encoding and line ends it has."""
-    from charset_normalizer import from_bytes
-
+    """Open a text file as `open_binary` does, in any of the `CODECS` and with any line ends."""
     with open_binary(file) as stream:
-        sample = stream.peek()
-        if len(sample) >= io.DEFAULT_BUFFER_SIZE and len(sample) % 4 == 0:
-            sample = _whole_characters(sample)
-        # A sample in plain ASCII is read as UTF-8, which the rest of the file may need.
-        match = from_bytes(sample, cp_exclusion=["ascii"], preemptive_behaviour=False).best()
-        if match is None:
-            raise InputError(f"{name_of(file)}: this is not a text file")
-        encoding = "utf-8-sig" if match.encoding == "utf_8" else match.encoding
-        text = io.TextIOWrapper(stream, encoding)
+        text = io.TextIOWrapper(stream, _codec(stream.peek(), name_of(file)))
         try:
             yield text
         except UnicodeDecodeError as error:
-            message = f"{name_of(file)}: the file mixes text encodings; save it as UTF-8"
-            raise InputError(message) from error
-        finally:
-            text.detach()
+            message = f"{name_of(file)}: the text changes encoding part of the way through"
+            raise InputError(f"{message}; save it as UTF-8") from error
 
 
 def read_text(file: FilePath) -> str:
@@ -67,7 +68,42 @@ def read_text(file: FilePath) -> str:
         return text.read()
 
 
-def _whole_characters(sample: bytes) -> bytes:
-    """Shorten a full buffer, which may end in mid-character, to end on an ASCII byte."""
-    ends = (end for end in range(len(sample), 0, -4) if sample[end - 1] < 0x80)
-    return sample[: next(ends, len(sample))]
+def _codec(sample: bytes, name: str) -> str:
+    from charset_normalizer import from_bytes
+
+    # A full sample may end in mid-character. None is longer than four bytes, so one cut is clean.
+    cuts = range(4 if len(sample) == SAMPLE_BYTES else 1)
+    encodings = list(CODECS)
+    matches = [
+        match
+        for cut in cuts
+        # With no limit on chaos, valid Unicode is believed however odd it looks.
+        for match in from_bytes(
+            sample[: len(sample) - cut],
+            cp_isolation=encodings,
+            threshold=math.inf,
+            preemptive_behaviour=False,
+        )
+    ]
+    best = min(matches, key=lambda match: encodings.index(match.encoding), default=None)
+    if best is None or "\0" in str(best) or (best.encoding == "cp1252" and best.chaos > GARBLED):
+        raise InputError(
+            f"{name}: this is not a text file, or its encoding cannot be told; save it as UTF-8"
+        )
+    return CODECS[best.encoding]
+
+
+class _Pipe(io.RawIOBase):
+    """A stream that reads like a file: in full pieces, with one end, and never closed by us."""
+
+    def __init__(self, source: Any) -> None:
+        self._source = source
+        self._ended = False  # A terminal would wait for a second Ctrl-D if it were asked again.
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        count: int = 0 if self._ended else self._source.readinto(buffer)
+        self._ended = count < len(buffer)
+        return count

@@ -8,7 +8,11 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 # Control characters and direction overrides, with which a file's text could redraw the screen.
-_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+# A carriage return is harmless when a line feed follows.
+_CONTROLS = re.compile(
+    "(?!\r\n)[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+)
+_NUMBER = re.compile(r"[-+]?([\d.,]*\d(e[-+]?\d+)?%?|inf|nan)?")  # Or a blank, or a dash.
 
 
 def printable(text: object) -> str:
@@ -33,7 +37,7 @@ def say_table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> Non
     lines = [[" ".join(printable(cell).split()) for cell in row] for row in (header, *rows)]
     columns = list(zip(*lines, strict=True))
     widths = [max(map(cell_len, column)) for column in columns]
-    numeric = [all(re.fullmatch(r"[-+\d.,e%]*", cell) for cell in col[1:]) for col in columns]
+    numeric = [all(map(_NUMBER.fullmatch, column[1:])) for column in columns]
     for line in lines:
         cells = []
         for cell, width, to_right in zip(line, widths, numeric, strict=True):
