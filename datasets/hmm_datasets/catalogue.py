@@ -181,9 +181,9 @@ CATALOGUE: dict[str, Dataset] = {
         kind="corpus",
         path="coin/coin_data.txt",
         title="Coin tosses of an HMM tutorial",
-        source="https://github.com/lazyprogrammer/machine_learning_examples (hmm_class)",
-        licence="None stated; not redistributed",
-        credit="Lazy Programmer",
+        source="coin_data.txt, of the tutorial 'From Markov Models to Hidden Markov Models'",
+        licence="Unknown; not redistributed",
+        credit="The data used in Nathaniel Dake's tutorial",
     ),
     "masc": Dataset(
         kind="sample",

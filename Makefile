@@ -1,0 +1,54 @@
+# Each target does its own set-up, in .venv. To choose the interpreter: make demo PYTHON=python3.13
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+
+.PHONY: help demo test lint labs
+
+help:
+	@echo "make demo   run every application, and write hmm-demo/report.html"
+	@echo "make test   run the tests"
+	@echo "make lint   check style and types"
+	@echo "make labs   open the labs in JupyterLab"
+
+demo: $(VENV)/installed
+	@$(BIN)/hmm demo
+	@echo
+	@echo "To run hmm yourself:   source $(BIN)/activate   and then   hmm --help"
+
+test: $(VENV)/installed-dev
+	$(BIN)/python -m pytest
+
+lint: $(VENV)/installed-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+labs: $(VENV)/installed-notebooks
+	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/jupyter lab notebooks
+
+# The files below mark finished steps, so a step that was interrupted is done again.
+$(VENV)/created:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null || { \
+	    echo "hmm-suite needs Python 3.11 or later, and '$(PYTHON)' is older or missing."; \
+	    echo "Install one (https://www.python.org/downloads/) and name it:"; \
+	    echo "    make $(MAKECMDGOALS) PYTHON=python3.13"; \
+	    exit 1; } >&2
+	@$(PYTHON) -c 'import ensurepip, venv' 2>/dev/null || { \
+	    echo "'$(PYTHON)' lacks the venv module. On Debian and Ubuntu, install it with:"; \
+	    echo "    sudo apt install $(notdir $(PYTHON))-venv"; \
+	    exit 1; } >&2
+	$(PYTHON) -m venv $(VENV)
+	@touch $@
+
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --editable
+
+$(VENV)/installed: pyproject.toml $(VENV)/created
+	@echo "Installing hmm-suite and its libraries in $(VENV); this takes a minute or two."
+	@$(INSTALL) .
+	@touch $@
+
+$(VENV)/installed-%: pyproject.toml $(VENV)/created
+	@echo "Installing hmm-suite[$*] in $(VENV); this takes a minute or two."
+	@$(INSTALL) ".[$*]"
+	@touch $@ $(VENV)/installed
