@@ -25,7 +25,7 @@ def atomic_write(file: FilePath, *, binary: bool = False) -> Iterator[IO[Any]]:
         return
 
     target = Path(file).resolve()  # Keep a symbolic link, and replace what it points to.
-    draft = target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.part")
+    draft = target.with_name(f".{target.name[:50]}.{secrets.token_hex(4)}.part")
     try:
         with draft.open(mode, encoding=encoding, newline=newline) as stream:
             if target.exists():
