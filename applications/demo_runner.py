@@ -17,6 +17,7 @@ from applications.options import check_outputs
 from applications.registry import Domain
 from applications.report import Section, write_report
 from applications.terminal import note, say, say_json, say_table
+from hmmcore.errors import InputError
 from hmmcore.style import save_picture
 
 REPORT = "report.html"
@@ -25,6 +26,8 @@ MAX_WIDTH = 100  # Columns; longer lines of prose are hard to read.
 
 def run_demos(domains: Sequence[Domain], folder: Path, *, download: bool, as_json: bool) -> bool:
     """Run and print the demos, and fill `folder`. Return whether all that was asked succeeded."""
+    if folder.is_file():
+        raise InputError(f"{folder}: this is a file; name a folder for the pictures and the report")
     folder.mkdir(parents=True, exist_ok=True)
     check_outputs([], folder / REPORT)
     sections = []
