@@ -43,7 +43,9 @@ def thread_map(
         return
 
     abandoned = threading.Event()
-    pool = ThreadPoolExecutor(count, initializer=setattr, initargs=(_worker, "abandoned", abandoned))
+    pool = ThreadPoolExecutor(
+        count, initializer=setattr, initargs=(_worker, "abandoned", abandoned)
+    )
     pending: deque[Future[Result]] = deque()
     try:
         for item in items:

@@ -1,0 +1,28 @@
+"""Names for the kinds of array that the core passes around."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Floats = NDArray[np.float64]
+Ints = NDArray[np.integer[Any]]
+Flags = NDArray[np.bool_]
+
+
+def log(probabilities: Floats, out: Floats | None = None) -> Floats:
+    """Return natural logarithms, with a quiet -inf for zero: a forbidden path stays forbidden."""
+    with np.errstate(divide="ignore"):
+        return np.log(probabilities, out=out)
+
+
+def least_positive(weights: Floats) -> float:
+    """Return the smallest entry above zero, or 1 if there is none smaller."""
+    return float(weights.min(initial=1.0) or weights.min(initial=1.0, where=weights > 0))
+
+
+def indices(values: Ints) -> Ints:
+    """Return integers in the one form that the kernels are compiled for, copying only if need be."""
+    ready = values.dtype == np.intp and values.flags.carray
+    return values if ready else values.astype(np.intp, order="C")

@@ -1,0 +1,90 @@
+"""Models of common shapes, to start learning from."""
+
+from collections.abc import Hashable, Iterable
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from hmmcore import checks
+from hmmcore.errors import InputError
+from hmmcore.model import HMM, Seed
+
+Labels = int | Iterable[Hashable]
+
+
+def random_model(states: Labels, symbols: Labels, seed: Seed = 0, *, end: bool = False) -> HMM:
+    """Return a model whose every row is drawn uniformly from all distributions.
+
+    Args:
+        states: The number of states, or their names.
+        symbols: The number of symbols, or their names.
+        seed: Seed of the random numbers.
+        end: Whether the model has end probabilities.
+
+    Example:
+        >>> random_model(2, "ACGT").emission.shape
+        (2, 4)
+    """
+    (n_states, state_names), (n_symbols, symbol_names) = _sized(states), _sized(symbols)
+    checks.model_size(n_states, n_symbols)
+    rng = checks.generator(seed)
+    start = rng.dirichlet(np.ones(n_states))
+    moves = rng.dirichlet(np.ones(n_states + end), n_states)
+    emission = rng.dirichlet(np.ones(n_symbols), n_states)
+    stops = moves[:, -1] if end else None
+    return HMM(start, moves[:, :n_states], emission, stops, state_names, symbol_names)
+
+
+def sticky_model(states: Labels, symbols: Labels, seed: Seed = 0, *, stay: float = 0.95) -> HMM:
+    """Return a model that keeps its state with probability `stay`, and emits at random."""
+    model = random_model(states, symbols, seed)
+    n_states, stay = model.n_states, _probability("stay", stay)
+    transition = np.full((n_states, n_states), (1 - stay) / max(n_states - 1, 1))
+    np.fill_diagonal(transition, stay if n_states > 1 else 1.0)
+    return model.replace(start=np.full(n_states, 1 / n_states), transition=transition)
+
+
+def left_to_right_model(
+    states: Labels,
+    symbols: Labels,
+    seed: Seed = 0,
+    *,
+    stay: float = 0.5,
+    skip: int = 0,
+    end: bool = False,
+) -> HMM:
+    """Return a model that starts in its first state, never goes back, and emits at random.
+
+    Args:
+        states: The number of states, or their names.
+        symbols: The number of symbols, or their names.
+        seed: Seed of the random numbers.
+        stay: The probability of keeping a state; the moves forward share the rest equally.
+        skip: How many states a move may jump over.
+        end: Whether a sequence must finish in the last state. If not, that state is never left.
+    """
+    model = random_model(states, symbols, seed)
+    n_states, stay = model.n_states, _probability("stay", stay)
+    ahead = np.arange(n_states) - np.arange(n_states)[:, None]
+    moves = (ahead > 0) & (ahead <= 1 + checks.whole("skip", skip))
+    transition = (1 - stay) * moves / np.maximum(moves.sum(axis=1, keepdims=True), 1)
+    np.fill_diagonal(transition, stay)
+    if not end:
+        transition[-1, -1] = 1.0
+    first = (np.arange(n_states) == 0).astype(float)
+    stops = (1 - stay) * first[::-1] if end else None
+    return model.replace(start=first, transition=transition, end=stops)
+
+
+def _sized(labels: Any) -> tuple[Any, tuple[Hashable, ...] | None]:
+    if isinstance(labels, Integral) or not isinstance(labels, Iterable):
+        return labels, None
+    names = tuple(labels)
+    return len(names), names
+
+
+def _probability(name: str, value: Any) -> float:
+    if not (isinstance(value, Real) and 0 <= float(value) <= 1):
+        raise InputError(f"{name} must be a probability from 0 to 1, not {value!r}")
+    return float(value)

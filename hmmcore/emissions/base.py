@@ -1,0 +1,108 @@
+"""What the rest of the core asks of a kind of emission."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from hmmcore.arrays import Array, Floats, Ints, least_positive
+from hmmcore.kernels.operands import Evidence, aligned, make_table, padded
+from hmmcore.kernels.sampling import emit
+from hmmcore.names import Alphabet
+from hmmcore.sequences import Sequences
+
+
+class Emission(ABC):
+    """A way for states to produce observations.
+
+    Attributes:
+        parameters: Read-only arrays with a state on the first axis and a symbol on the last.
+        memory: How many earlier observations a likelihood depends on.
+    """
+
+    parameters: tuple[Floats, ...]
+    memory = 0
+
+    @property
+    def n_states(self) -> int:
+        """The number of hidden states."""
+        return len(self.parameters[0])
+
+    @property
+    def n_symbols(self) -> int:
+        """The size of the alphabet; for several streams, of the largest."""
+        return max(int(array.shape[-1]) for array in self.parameters)
+
+    @classmethod
+    def from_parameters(cls, parameters: Sequence[Floats]) -> Self:
+        """Return an emission of this kind. Its rows need not sum to 1 until a model takes it."""
+        return cls(*parameters)
+
+    @abstractmethod
+    def encode(self, data: Sequences, symbols: Alphabet) -> Sequences:
+        """Check observations, and return them in the form that the methods below read."""
+
+    @abstractmethod
+    def evidence(self, data: Sequences, steps: slice, log: bool) -> Evidence:
+        """Return the likelihoods of some steps of encoded data, or their logarithms."""
+
+    @abstractmethod
+    def add_counts(self, totals: Floats, data: Sequences, steps: slice, posterior: Floats) -> None:
+        """Add the counts of some steps to `totals`, given their padded state posteriors."""
+
+    def add_labelled(self, totals: Floats, data: Sequences, steps: slice, states: Ints) -> None:
+        """Add the counts of some steps whose states are known."""
+        certain = np.zeros((len(states), padded(self.n_states)))
+        certain[np.arange(len(states)), states] = 1.0
+        self.add_counts(totals, data, steps, certain)
+
+    @abstractmethod
+    def sample(self, states: Ints, rng: np.random.Generator) -> Array:
+        """Draw an observation for each state of a path."""
+
+    def forecast(self, states: Floats, transition: Floats, history: Array) -> Any:
+        """Return the distribution of each coming symbol, given that of each coming state."""
+        return states @ self.parameters[0]
+
+    def new_totals(self) -> Floats:
+        """Return zero counts, in the layout of the table of likelihoods."""
+        totals = aligned(*self._table.shape)
+        totals.fill(0.0)
+        return totals
+
+    def counts(self, totals: Floats) -> tuple[Floats, ...]:
+        """Return `totals` shaped like the parameters."""
+        parts = np.split(totals[:-1, : self.n_states], self._first_rows[1:])
+        return tuple(p.T.reshape(a.shape) for p, a in zip(parts, self.parameters, strict=True))
+
+    @cached_property
+    def _first_rows(self) -> Ints:
+        """Where each parameter array begins in the table."""
+        return np.cumsum([0, *(array[0].size for array in self.parameters[:-1])])
+
+    @cached_property
+    def _least_positive(self) -> float:
+        return min(map(least_positive, self.parameters))
+
+    @cached_property
+    def _table(self) -> Floats:
+        """The parameters with a column for each state, and then a row of ones."""
+        rows = [array.reshape(self.n_states, -1).T for array in self.parameters]
+        return make_table(rows[0] if len(rows) == 1 else np.concatenate(rows), log=False)
+
+    def __repr__(self) -> str:
+        shapes = ", ".join("×".join(map(str, array.shape)) for array in self.parameters)
+        return f"<{type(self).__name__} {shapes}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.from_parameters, (self.parameters,)
+
+
+def draw_symbols(table: Floats, states: Ints, rng: np.random.Generator, context: int = 0) -> Ints:
+    """Draw a symbol for each state from an (N, V) matrix or an (N, contexts, V) table."""
+    cumulative = np.cumsum(table.reshape(len(table), -1, table.shape[-1]), axis=-1)
+    symbols = np.empty(len(states), np.intp)
+    emit(np.ascontiguousarray(cumulative), context, states, rng.random(len(states)), symbols)
+    return symbols

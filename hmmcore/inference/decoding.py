@@ -1,0 +1,132 @@
+"""The best path through a sequence, and the next best."""
+
+import heapq
+from itertools import count
+
+import numpy as np
+
+from hmmcore import arrays
+from hmmcore.arrays import Floats, Ints
+from hmmcore.inference.chunks import Chunk, Group, for_each_group, groups_of
+from hmmcore.inference.passes import refuse
+from hmmcore.inference.problem import Problem
+from hmmcore.kernels.viterbi import backtrack, viterbi
+from hmmcore.results import STATE
+from hmmcore.threads import stop_if_abandoned
+
+POINTER_BYTES = 1 << 27  # Past this, a long sequence's pointers are found again and not kept.
+_NO_TRELLIS = np.empty((0, 0))
+
+
+def _advance(
+    problem: Problem, chunk: Chunk, start: Floats | None, trellis: Floats = _NO_TRELLIS
+) -> tuple[Ints, Floats]:
+    """Return a chunk's pointers, and delta at the last step of each of its sequences."""
+    stop_if_abandoned()
+    chain = problem.dynamics.chain(log=True, scalar=problem.sparse)
+    if start is not None:
+        chain = chain._replace(start=start)
+    pointers = np.empty((len(chunk), problem.size), np.uint16)
+    last = np.full((len(chunk.spans), problem.size), -np.inf)
+    evidence = problem.evidence(chunk.steps, log=True)
+    viterbi(chain, evidence, chunk.spans, chunk.resumed, pointers, last, trellis)
+    return pointers, last
+
+
+def best_paths(problem: Problem, threads: int | None) -> tuple[Ints, Floats]:
+    """Return the states of each sequence's best path, packed, and the paths' log-probabilities."""
+    path, log_probs = np.empty(problem.n_steps, STATE), problem.total_shifts.copy()
+
+    def work(group: Group) -> None:
+        starts: list[Floats | None] = [None]
+        kept: dict[int, Ints] = {}
+        for i, chunk in enumerate(group.chunks):
+            kept[i], last = _advance(problem, chunk, starts[i])
+            starts.append(last[0])
+            kept.pop(i - 1 - POINTER_BYTES // kept[i].nbytes, None)
+
+        last = last + problem.dynamics.chain(log=True, scalar=problem.sparse).end
+        states = last.argmax(axis=1)
+        best = last[np.arange(len(last)), states]
+        if best.min() == -np.inf:
+            refuse(problem, int(group.sequences[best.argmin()]))
+        log_probs[group.sequences] += best
+
+        for i, chunk in reversed(list(enumerate(group.chunks))):
+            pointers = kept.pop(i) if i in kept else _advance(problem, chunk, starts[i])[0]
+            backtrack(pointers, chunk.spans, states, path[chunk.steps])
+            states[0] = path[chunk.steps.start]
+
+    for_each_group(work, problem, threads)
+    return path, log_probs
+
+
+def path_log_probs(problem: Problem, states: Ints) -> Floats:
+    """Return log P(path, sequence) for a packed path through each sequence."""
+    dynamics, totals = problem.dynamics, problem.total_shifts.copy()
+    start, transition = arrays.log(dynamics.start), arrays.log(dynamics.transition)
+    for group in groups_of(problem):
+        for chunk in group.chunks:
+            path, (firsts, stops) = states[chunk.steps], chunk.spans.T
+            terms = transition[np.roll(path, 1), path]
+            terms[firsts] = start[path[firsts]]
+            evidence = problem.dense_evidence(chunk.steps, log=True)
+            terms += evidence.table[evidence.rows, path]
+            terms[: chunk.resumed] = 0.0
+            if chunk.closes:
+                terms[stops - 1] += arrays.log(dynamics.stopping)[path[stops - 1]]
+            totals[group.sequences] += np.add.reduceat(terms, firsts)
+    return totals
+
+
+def viterbi_trellis(problem: Problem) -> tuple[Floats, Ints]:
+    """Return log delta and the pointers of one sequence, less `problem.shifts()`."""
+    delta = np.full((problem.n_steps, problem.size), -np.inf)
+    pointers = np.zeros(delta.shape, np.uint16)
+    start = None
+    for chunk in (chunk for group in groups_of(problem) for chunk in group.chunks):
+        found, (start,) = _advance(problem, chunk, start, delta[chunk.steps])
+        pointers[chunk.steps][1:] = found[1:]
+    return delta[:, : problem.n_states], pointers
+
+
+def k_best_paths(problem: Problem, k: int) -> list[tuple[Ints, float]]:
+    """Return the k best paths of one possible sequence, best first, or all if there are fewer.
+
+    Read backwards, any path is a better one that makes one more detour: it leaves that path at
+    some step, before the path's own detours, and from there follows the Viterbi pointers. The
+    trellis tells what each detour costs, so the paths can be taken from a heap in order.
+    """
+    n_steps = problem.n_steps
+    if not n_steps:
+        return [(np.empty(0, STATE), 0.0)]
+    delta, pointers = viterbi_trellis(problem)
+    into = arrays.log(problem.dynamics.transition.T)
+    finals = delta[-1] + arrays.log(problem.dynamics.stopping) + problem.total_shifts[0]
+
+    order = count()  # Among equals, first come, first served.
+    blank = np.empty(n_steps, STATE)
+    heap = [(-finals[i], next(order), blank, n_steps - 1, i) for i in _largest(finals, k)]
+    found: list[tuple[Ints, float]] = []
+    while heap and len(found) < k:
+        cost, _, parent, step, state = heapq.heappop(heap)
+        path = parent.copy()
+        backtrack(pointers, np.array([[0, step + 1]]), np.array([state]), path)
+        found.append((path, float(-cost)))
+
+        detours = delta[:step] + into[path[1 : step + 1]]
+        taken = np.arange(step), path[:step]
+        detours -= detours[taken][:, None]
+        detours[taken] = -np.inf
+        for cell in _largest(detours.ravel(), k - len(found)):
+            t, i = divmod(cell, problem.n_states)
+            heapq.heappush(heap, (cost - detours[t, i], next(order), path, t, i))
+    return found
+
+
+def _largest(values: Floats, k: int) -> list[int]:
+    """Return the places of the k largest values that are not -inf, largest first."""
+    places = np.flatnonzero(values > -np.inf)
+    if len(places) > 2 * k > 0:
+        places = places[values[places] >= np.partition(values[places], -k)[-k]]
+    return [int(place) for place in places[np.argsort(-values[places], kind="stable")[:k]]]

@@ -1,0 +1,77 @@
+"""The likelihood of a sequence, and the probability of each state at each step."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from hmmcore.arrays import Floats, Ints
+from hmmcore.inference.chunks import Group, for_each_group, groups_of
+from hmmcore.inference.passes import exact_passes, possible_passes, smooth_chunks
+from hmmcore.inference.problem import Problem
+from hmmcore.results import STATE
+
+
+def log_likelihoods(problem: Problem, threads: int | None) -> Floats:
+    """Return log P(sequence) for each sequence."""
+    totals = problem.total_shifts.copy()
+
+    def work(group: Group) -> None:
+        for each in exact_passes(problem, group):
+            totals[group.sequences[each.chosen]] += each.log_likelihoods
+
+    for_each_group(work, problem, threads)
+    return totals
+
+
+def filtered(problem: Problem, threads: int | None) -> Floats:
+    """Return P(state at t | steps up to t) for all steps."""
+    out = np.zeros((problem.n_steps, problem.n_states))
+
+    def work(group: Group) -> None:
+        possible_passes(problem, group, filtered=out)
+
+    for_each_group(work, problem, threads)
+    return out
+
+
+def next_states(problem: Problem) -> Floats:
+    """Return, for each sequence, weights in proportion to P(next state | the sequence)."""
+    dynamics, filled = problem.dynamics, problem.data.lengths > 0
+    weights = np.tile(dynamics.start, (len(filled), 1))
+    last = filtered(problem, None)[problem.data.offsets[1:][filled] - 1]
+    weights[filled] = last @ dynamics.transition
+    return weights
+
+
+def smoothed(problem: Problem, threads: int | None) -> Floats:
+    """Return P(state at t | its whole sequence) for all steps."""
+    out = (np.zeros if problem.sparse else np.empty)((problem.n_steps, problem.n_states))
+
+    def work(group: Group) -> None:
+        for _ in smooth_chunks(possible_passes(problem, group), out):
+            pass
+
+    for_each_group(work, problem, threads)
+    return out
+
+
+def likeliest_states(problem: Problem, threads: int | None) -> Ints:
+    """Return the state with the largest smoothed posterior at each step."""
+    out = np.empty(problem.n_steps, STATE)
+
+    def work(group: Group) -> None:
+        for chunk, posterior in smooth_chunks(possible_passes(problem, group)):
+            out[chunk.own_steps] = posterior[chunk.resumed :].argmax(axis=1)
+
+    for_each_group(work, problem, threads)
+    return out
+
+
+def smoothed_blocks(problem: Problem, length: int | None) -> Iterator[tuple[int, Floats]]:
+    """Yield the first step and the smoothed posteriors of each block, in order."""
+    # Smoothing finishes the last block first, so smooth the problem with its time reversed.
+    mirror = problem.reversed()
+    for group in reversed(groups_of(mirror, length)):
+        for chunk, posterior in smooth_chunks(possible_passes(mirror, group)):
+            block = posterior[chunk.resumed :][::-1, : problem.n_states]
+            yield problem.n_steps - chunk.steps.stop, block.copy()

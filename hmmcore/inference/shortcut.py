@@ -1,0 +1,39 @@
+"""The likelihood of a short sequence of indices, where the general route would cost the most."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numba
+import numpy as np
+
+from hmmcore.emissions.categorical import Categorical
+from hmmcore.inference.chunks import CHUNK_PRODUCTS
+from hmmcore.inference.problem import Dynamics
+from hmmcore.kernels.forward import score_symbols
+from hmmcore.sequences import Sequences
+
+LONGEST = 10_000  # Beyond this, the general route's overhead no longer shows.
+_INDEX = np.dtype(np.intp)
+
+
+def short_scorer(dynamics: Dynamics, emission: Categorical) -> Callable[[Any], float]:
+    """Return a function from a list or array to its log-likelihood, or to NaN if it declines."""
+    longest = min(LONGEST, CHUNK_PRODUCTS // max(dynamics.n_transitions, 1))
+    rows, table, least = emission.evidence(Sequences([[0]]), slice(0, 1), log=False)
+    chain = dynamics.chain()
+    # Numba's look-up of the argument types would take longer than the recursion, so do it once.
+    signature = tuple(map(numba.typeof, (chain, table, least, rows)))
+    entry: Callable[..., float] = score_symbols.compile(signature)  # type: ignore[attr-defined]
+
+    def score(x: Any) -> float:
+        try:
+            if 0 < len(x) <= longest:
+                symbols = np.array(x)
+                if symbols.dtype is _INDEX and symbols.ndim == 1:
+                    return entry(chain, table, least, symbols)
+        except (TypeError, ValueError):  # The general route will say what is wrong.
+            pass
+        return math.nan
+
+    return score

@@ -1,0 +1,132 @@
+"""What the kernels work on: a Markov chain and the evidence, laid out for vector instructions."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from hmmcore import arrays
+from hmmcore.arrays import Floats, Ints
+
+WIDEST_TILE = 16  # States held in registers at once; a larger model is walked tile by tile.
+_CACHE_LINE = 8  # In doubles. A load that straddles two lines costs twice as much.
+
+
+class Layout(NamedTuple):
+    """How a vector over the states is cut into tiles. Numba compiles once for each such type.
+
+    Attributes:
+        lanes: One `None` for each state of a tile. A tuple's length is known when compiling.
+        size: The padded number of states, or `None` if one tile holds them all.
+    """
+
+    lanes: tuple[None, ...]
+    size: int | None
+
+
+class LogLayout(Layout):
+    """A layout whose weights are stored as their logarithms."""
+
+
+class Chain(NamedTuple):
+    """Start, transition and end weights over P states, of which the padding has weight zero.
+
+    Attributes:
+        start: (P,)
+        end: (P,) All ones for a model without end probabilities.
+        panels: (tiles, P, lanes) The transition matrix, one tile of its columns at a time.
+        reach: (tiles, 2) The range of rows in which each panel is not zero.
+        least_transition: The smallest transition probability, which may be zero.
+        least_positive: The smallest start, transition or end probability above zero.
+    """
+
+    layout: Layout
+    start: Floats
+    end: Floats
+    panels: Floats
+    reach: Ints
+    least_transition: float
+    least_positive: float
+
+
+class Evidence(NamedTuple):
+    """The likelihood of step t in state j is `table[rows[t], j]`, and is at most 1.
+
+    `least_positive` is a lower bound on the likelihoods that are truly above zero.
+    """
+
+    rows: Ints
+    table: Floats
+    least_positive: float
+
+
+class SparseEvidence(NamedTuple):
+    """Evidence whose row r lists only its possible states, `states[bounds[r]:bounds[r + 1]]`."""
+
+    rows: Ints
+    table: Floats
+    least_positive: float
+    bounds: Ints
+    states: Ints
+
+
+AnyEvidence = Evidence | SparseEvidence
+
+
+def padded(n_states: int) -> int:
+    """Return the length of a vector over `n_states`: 2, 4, 8 or a multiple of the widest tile."""
+    if n_states <= WIDEST_TILE:
+        return max(2, 1 << (n_states - 1).bit_length())
+    return -(-n_states // WIDEST_TILE) * WIDEST_TILE
+
+
+def layout_for(n_states: int, *, log: bool = False, scalar: bool = False) -> Layout:
+    """Return the fastest layout, or with `scalar` the one that takes one state at a time."""
+    size = padded(n_states)
+    lanes = 1 if scalar else min(size, WIDEST_TILE)
+    return (LogLayout if log else Layout)((None,) * lanes, None if lanes == size else size)
+
+
+def aligned(*shape: int) -> Floats:
+    """Return an uninitialised array that starts on a cache line."""
+    size = math.prod(shape)
+    buffer = np.empty(size + _CACHE_LINE)
+    skip = -(buffer.ctypes.data // 8) % _CACHE_LINE
+    return buffer[skip : skip + size].reshape(shape)
+
+
+def make_table(likelihoods: Floats, *, log: bool) -> Floats:
+    """Pad (R, N) likelihoods, or logs, and add a last row for steps that carry no evidence."""
+    n_rows, n_states = likelihoods.shape
+    table = aligned(n_rows + 1, padded(n_states))
+    table[:-1, :n_states] = likelihoods
+    table[-1, :n_states] = 0.0 if log else 1.0
+    table[:, n_states:] = -np.inf if log else 0.0
+    return table
+
+
+def make_chain(layout: Layout, start: Floats, transition: Floats, end: Floats) -> Chain:
+    """Lay out a chain given in probabilities."""
+    n_states, size, lanes = len(start), padded(len(start)), len(layout.lanes)
+    weights = np.zeros((size + 2, size))
+    weights[:n_states, :n_states] = transition
+    weights[size:, :n_states] = start, end
+    least_positive = arrays.least_positive(weights)
+
+    reach = np.empty((size // lanes, 2), np.intp)
+    used = weights[:size].reshape(size // 2, 2, -1, lanes).any(axis=(1, 3))  # Rows go in pairs.
+    reach[:, 0] = 2 * used.argmax(axis=0)
+    reach[:, 1] = (size - 2 * used[::-1].argmax(axis=0)) * used.any(axis=0)
+
+    if isinstance(layout, LogLayout):
+        weights = arrays.log(weights)
+    panels = aligned(size // lanes, size, lanes)
+    panels[:] = weights[:size].reshape(size, -1, lanes).swapaxes(0, 1)
+    start, end = weights[size:].copy()
+    return Chain(layout, start, end, panels, reach, float(transition.min()), least_positive)
+
+
+def join_panels(panels: Floats, n_states: int) -> Floats:
+    """Return the (N, N) matrix that `panels` holds."""
+    size = panels.shape[1]
+    return panels.swapaxes(0, 1).reshape(size, size)[:n_states, :n_states]

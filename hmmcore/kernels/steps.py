@@ -1,0 +1,152 @@
+"""The vector operations that the recursions are made of.
+
+Each walks over the *slots* of a step. With dense evidence a slot is a tile of states; with sparse
+evidence it is one of the few states that the step allows, and no other state is touched.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numba
+from numba.extending import overload
+
+from hmmcore.arrays import Floats
+from hmmcore.jit import Function, compiled
+from hmmcore.kernels.lanes import Tile, constant, if_less, load, size_of, spread, store, sum_of
+from hmmcore.kernels.operands import AnyEvidence, Chain, Layout, SparseEvidence
+
+Vector = Any  # A weight per state: an array, or room from `new_vector`.
+
+# Kernels allocate nothing, so they can do without Numba's reference counts, which are atomic.
+_INLINED: dict[str, Any] = {
+    "_nrt": False,
+    "error_model": "numpy",
+    "forceinline": True,
+    "no_cfunc_wrapper": True,
+    "no_cpython_wrapper": True,
+}
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls."""
+    return compiled(function, _nrt=False, no_cfunc_wrapper=True)
+
+
+def inlined(function: Function) -> Function:
+    """Compile a function as part of each kernel that calls it."""
+    return numba.njit(function, **_INLINED)  # type: ignore[no-any-return]
+
+
+def _when_sparse(sparse: Callable[..., Any]) -> Callable[[Function], Function]:
+    """Compile to `sparse` instead when the second argument is sparse evidence."""
+
+    def register(dense: Function) -> Function:
+        @overload(dense, jit_options=_INLINED, strict=False)
+        def choose(*kinds: Any) -> Callable[..., Any]:
+            return sparse if kinds[1].instance_class is SparseEvidence else dense
+
+        return dense
+
+    return register
+
+
+def _listed_slots(layout: Layout, evidence: SparseEvidence, t: int) -> range:
+    row = evidence.rows[t]
+    return range(evidence.bounds[row], evidence.bounds[row + 1])
+
+
+@_when_sparse(_listed_slots)
+def slots(layout: Layout, evidence: AnyEvidence, t: int) -> range:
+    """Return the slots of step t."""
+    return range(0, size_of(layout), len(layout.lanes))
+
+
+@_when_sparse(lambda layout, evidence, slot: evidence.states[slot])
+def state_in(layout: Layout, evidence: AnyEvidence, slot: int) -> int:
+    """Return the first state of a slot."""
+    return slot
+
+
+@_when_sparse(lambda layout, evidence, t, slot: load(layout, evidence.table, slot))
+def likelihood(layout: Layout, evidence: AnyEvidence, t: int, slot: int) -> Tile:
+    """Return the likelihood of step t in the states of a slot."""
+    return load(layout, evidence.table, (evidence.rows[t], slot))
+
+
+@_when_sparse(lambda chain, evidence, t, panel: slots(chain.layout, evidence, t))
+def sources(chain: Chain, evidence: AnyEvidence, t: int, panel: int) -> range:
+    """Return one-state slots of step t, outside which nothing leads into a panel's states."""
+    if size_of(chain.layout) == len(chain.layout.lanes):
+        return range(size_of(chain.layout))  # Known when compiling, so loops over it unroll.
+    return range(chain.reach[panel, 0], chain.reach[panel, 1])
+
+
+@inlined
+def term(chain: Chain, weights: Vector, i: int, panel: int) -> Tile:
+    """Return weights[i] * transition[i, j] for the states j of a panel."""
+    return spread(chain.layout, weights[i]) * load(chain.layout, chain.panels, (panel, i, 0))
+
+
+def _listed_inflow(chain: Chain, evidence: SparseEvidence, t: int, weights: Vector, j: int) -> Tile:
+    total = constant(chain.layout, 0.0)
+    for slot in slots(chain.layout, evidence, t):
+        total = total + term(chain, weights, evidence.states[slot], j)
+    return total
+
+
+@_when_sparse(_listed_inflow)
+def inflow(chain: Chain, evidence: AnyEvidence, t: int, weights: Vector, panel: int) -> Tile:
+    """Return the sum of `term` over the states i of step t."""
+    rows = sources(chain, evidence, t, panel)
+    total = constant(chain.layout, -0.0)  # Unlike +0, the compiler may skip adding this.
+    for pair in range(len(rows) // 2):  # In pairs, so that fewer additions wait on each other.
+        i = rows.start + 2 * pair
+        total = total + (term(chain, weights, i, panel) + term(chain, weights, i + 1, panel))
+    return total
+
+
+@inlined
+def propagate(
+    chain: Chain, evidence: AnyEvidence, t: int, weights: Vector, to: int, out: Vector
+) -> None:
+    """Set out = weights @ transition, from the states of step t to those of step `to`."""
+    layout = chain.layout
+    for slot in slots(layout, evidence, to):
+        j = state_in(layout, evidence, slot)
+        store(out, j, inflow(chain, evidence, t, weights, j // len(layout.lanes)))
+
+
+@inlined
+def copy(layout: Layout, evidence: AnyEvidence, t: int, weights: Vector, out: Vector) -> None:
+    """Set out = weights in the states of step t."""
+    for slot in slots(layout, evidence, t):
+        j = state_in(layout, evidence, slot)
+        store(out, j, load(layout, weights, j))
+
+
+@inlined
+def dot(layout: Layout, evidence: AnyEvidence, t: int, weights: Vector, other: Floats) -> Tile:
+    """Return the sum of weights * other over the states of step t."""
+    total = constant(layout, -0.0)
+    for slot in slots(layout, evidence, t):
+        j = state_in(layout, evidence, slot)
+        total = total + load(layout, weights, j) * load(layout, other, j)
+    return sum_of(total)
+
+
+@inlined
+def rescale(
+    layout: Layout,
+    evidence: AnyEvidence,
+    t: int,
+    weights: Vector,
+    total: Tile,
+    guide: Vector,
+    floor: float,
+) -> None:
+    """Divide `weights` by `total`, and zero them where `guide` is below the stored `floor`."""
+    factor, zero = constant(layout, 1.0) / total, constant(layout, 0.0)
+    for slot in slots(layout, evidence, t):
+        j = state_in(layout, evidence, slot)
+        scaled = load(layout, weights, j) * factor
+        store(weights, j, if_less(load(layout, guide, j), spread(layout, floor), zero, scaled))

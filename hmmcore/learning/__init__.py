@@ -1,0 +1,1 @@
+"""Learning parameters from data. Every learner adds up counts, and then updates."""

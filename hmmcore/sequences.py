@@ -1,0 +1,163 @@
+"""Many sequences of any lengths, packed into one array."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from itertools import pairwise
+from typing import Any, Self, overload
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hmmcore.arrays import Array, Ints
+from hmmcore.errors import InputError
+
+
+class Sequences(Sequence[Array]):
+    """A read-only list of sequences that a model handles in one compiled call.
+
+    Attributes:
+        values: The sequences, joined along their first axis.
+        offsets: Sequence i is `values[offsets[i]:offsets[i + 1]]`.
+
+    Example:
+        >>> words = Sequences(["hidden", "markov", "model"])
+        >>> words.lengths.tolist()
+        [6, 6, 5]
+    """
+
+    values: Array
+    offsets: Ints
+
+    def __init__(self, sequences: Iterable[Any]) -> None:
+        if isinstance(sequences, Sequences):
+            self.values, self.offsets = sequences.values, sequences.offsets
+            return
+        if isinstance(sequences, str | bytes | Mapping) or not isinstance(sequences, Iterable):
+            raise InputError("Sequences takes a list of sequences; for one, write Sequences([x])")
+        if hasattr(sequences, "columns"):
+            raise InputError("a DataFrame may hold its sequences as rows or as columns; list them")
+        parts = [as_array(x, f"sequence {i}") for i, x in enumerate(sequences)]
+        self.values = _join([part for part in parts if len(part)])
+        self.offsets = _offsets(list(map(len, parts)))
+
+    @classmethod
+    def packed(cls, values: ArrayLike, lengths: ArrayLike) -> Self:
+        """Cut `values`, which are not copied, into consecutive sequences of the given lengths."""
+        values, lengths = as_array(values, "values"), np.asarray(lengths)
+        whole = lengths.dtype.kind in "iu" or not lengths.size
+        if lengths.ndim != 1 or not whole or ((lengths < 0) | (lengths > len(values))).any():
+            raise InputError(f"lengths must be a list of whole numbers from 0 to {len(values)}")
+        if lengths.sum() != len(values):
+            raise InputError(f"the lengths add up to {lengths.sum()}, not to {len(values)} values")
+        return cls._of(values, _offsets(lengths))
+
+    @classmethod
+    def _of(cls, values: Array, offsets: Ints) -> Self:
+        sequences = cls.__new__(cls)
+        sequences.values, sequences.offsets = values, offsets
+        return sequences
+
+    def with_values(self, values: Array) -> Self:
+        """Return sequences of these lengths that hold other values, one for each step."""
+        if len(values) != len(self.values):
+            raise InputError(f"expected {len(self.values)} values, not {len(values)}")
+        return self._of(values, self.offsets)
+
+    @property
+    def lengths(self) -> Ints:
+        """The number of steps in each sequence."""
+        return np.diff(self.offsets)
+
+    def locate(self, step: int) -> tuple[int, int]:
+        """Return the sequence in which an index of `values` falls, and its position there."""
+        sequence = int(np.searchsorted(self.offsets, step, side="right")) - 1
+        return sequence, int(step - self.offsets[sequence])
+
+    def place(self, step: int) -> str:
+        """Return where an index of `values` falls, in words."""
+        sequence, position = self.locate(step)
+        return f"position {position}" + (f" of sequence {sequence}" if len(self) > 1 else "")
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    @overload
+    def __getitem__(self, index: int) -> Array: ...
+    @overload
+    def __getitem__(self, index: slice | list[int] | Array) -> "Sequences": ...
+    def __getitem__(self, index: int | slice | list[int] | Array) -> "Array | Sequences":
+        if isinstance(index, int | np.integer):
+            i = range(len(self))[index]
+            return self.values[self.offsets[i] : self.offsets[i + 1]]
+        lengths = self.lengths[index]
+        offsets = _offsets(lengths)
+        shifts = np.repeat(self.offsets[:-1][index] - offsets[:-1], lengths)
+        return self._of(self.values[np.arange(offsets[-1]) + shifts], offsets)
+
+    def __iter__(self) -> Iterator[Array]:
+        return (self.values[first:stop] for first, stop in pairwise(self.offsets.tolist()))
+
+    def __repr__(self) -> str:
+        return f"<Sequences: {len(self)} sequences, {len(self.values)} steps>"
+
+
+def as_array(x: Any, name: str = "a sequence") -> Array:
+    """Return one sequence as an array, with no copy if it is one and no change to its entries."""
+    if type(x) is np.ndarray and x.ndim:
+        return x
+    if isinstance(x, str | bytes):
+        text = x if isinstance(x, str) else x.decode("latin-1")
+        return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<U1")
+    if isinstance(x, np.ma.MaskedArray) and x.ndim:
+        if not np.ma.is_masked(x):
+            return np.asarray(x)
+        values = np.asarray(x).astype(float if x.dtype.kind in "biuf" else object)
+        values[np.ma.getmaskarray(x)] = None
+        return values
+    if hasattr(x, "__array__"):
+        if (values := np.asarray(x)).ndim:
+            return values
+    elif isinstance(x, Iterable) and not isinstance(x, Mapping | Set):
+        return _from_list(x if isinstance(x, list) else list(x), name)
+    raise InputError(f"{name} must be a list, an array or a string, not {type(x).__name__}")
+
+
+def _from_list(entries: list[Any], name: str) -> Array:
+    kinds = set(map(type, entries))
+    if any(issubclass(kind, list | np.ndarray) for kind in kinds - {type(np.ma.masked)}):
+        try:
+            return np.array(entries)
+        except ValueError:
+            message = f"{name} holds lists of unequal length; wrap many sequences in Sequences"
+            raise InputError(message) from None
+    if all(issubclass(kind, int | float | np.number | np.bool_ | np.void) for kind in kinds):
+        return np.array(entries, None if entries else np.intp)
+    # NumPy would turn a mixture of numbers and strings into strings, and tuples into rows.
+    return np.fromiter(entries, object, len(entries))
+
+
+def _offsets(lengths: ArrayLike) -> Ints:
+    offsets = np.concatenate(([0], np.cumsum(lengths, dtype=np.intp)))
+    offsets.setflags(write=False)
+    return offsets
+
+
+def _join(parts: list[Array]) -> Array:
+    if len(parts) < 2:
+        return parts[0] if parts else np.empty(0, np.intp)
+    if len(shapes := {part.shape[1:] for part in parts}) > 1:
+        raise InputError(f"the steps of the sequences differ in shape: {sorted(shapes)}")
+    kinds = {part.dtype.kind for part in parts}
+    return np.concatenate(parts, dtype=None if len(kinds) == 1 or kinds <= set("biuf") else object)
+
+
+def as_sequences(data: Any) -> Sequences:
+    """Read training data: `Sequences`, a list of lists or arrays, or else one sequence."""
+    if isinstance(data, Iterator):
+        data = list(data)
+    if isinstance(data, Sequences):
+        return data
+    if hasattr(data, "iloc") and data.ndim == 1 and data.dtype == object:
+        data = data.tolist()  # A Series may hold a list in each row.
+    first = data[0] if isinstance(data, list | tuple) and data else None
+    nested = isinstance(first, list | range) or getattr(first, "ndim", 0) > 0
+    return Sequences(data if nested else [as_array(data)])
