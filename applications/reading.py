@@ -53,13 +53,19 @@ def open_binary(file: FilePath) -> Iterator[io.BufferedReader]:
 @contextmanager
 def open_text(file: FilePath) -> Iterator[TextIO]:
     """Open a text file as `open_binary` does, in any of the `CODECS` and with any line ends."""
-    with open_binary(file) as stream:
-        text = io.TextIOWrapper(stream, _codec(stream.peek(), name_of(file)))
-        try:
-            yield text
-        except UnicodeDecodeError as error:
-            message = f"{name_of(file)}: the text changes encoding part of the way through"
-            raise InputError(f"{message}; save it as UTF-8") from error
+    with open_binary(file) as stream, as_text(stream, name_of(file)) as text:
+        yield text
+
+
+@contextmanager
+def as_text(stream: io.BufferedReader, name: str) -> Iterator[TextIO]:
+    """Decode a stream from `open_binary`, for a reader that must first rule out a binary format."""
+    text = io.TextIOWrapper(stream, _codec(stream.peek(), name))
+    try:
+        yield text
+    except UnicodeDecodeError as error:
+        message = f"{name}: the text changes encoding part of the way through"
+        raise InputError(f"{message}; save it as UTF-8") from error
 
 
 def read_text(file: FilePath) -> str:

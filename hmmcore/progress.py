@@ -11,8 +11,12 @@ _terminal = threading.Lock()  # One bar at a time: the outermost task owns the l
 
 
 @contextmanager
-def progress(description: str, total: float | None = None) -> Iterator[Callable[[float], None]]:
+def progress(
+    description: str, total: float | None = None, *, at_once: bool = False
+) -> Iterator[Callable[[float], None]]:
     """Yield a function to call, from any thread, with each amount of work done.
+
+    `at_once` shows the bar from the first call, for work that is known to last.
 
     Example:
         >>> with progress("Counting", total=3) as advance:
@@ -37,7 +41,7 @@ def progress(description: str, total: float | None = None) -> Iterator[Callable[
             redirect_stdout=False,
         )
         task = bar.add_task(description, total=total)
-        due = time.monotonic() + PATIENCE
+        due = time.monotonic() + (0 if at_once else PATIENCE)
 
         def advance(amount: float) -> None:
             bar.advance(task, amount)
