@@ -1,0 +1,12 @@
+from .evaluate import Backtest as Backtest
+from .evaluate import backtest as backtest
+from .history import Regimes as Regimes
+from .history import find_regimes as find_regimes
+from .model import RegimeModel as RegimeModel
+from .plot import plot_backtest as plot_backtest
+from .plot import plot_regimes as plot_regimes
+from .prices import log_returns as log_returns
+from .read import read_prices as read_prices
+from .symbols import Bins as Bins
+from .yahoo import DownloadError as DownloadError
+from .yahoo import fetch_prices as fetch_prices

@@ -1,0 +1,210 @@
+"""The regime model: a sticky HMM over binned returns, its states ordered by volatility."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from applications.market.forecast import Forecasts
+from applications.market.prices import Period, Prices, log_returns
+from applications.market.symbols import STANDARD_BINS, Bins
+from hmmcore import HMM, Frozen, Prior, baum_welch, sticky_model, storage
+from hmmcore.errors import InputError
+from hmmcore.files import FilePath
+
+MAX_REGIMES, MAX_BINS = 8, 50  # A century of daily prices supports no more.
+MIN_BINS = 4  # With fewer, all but the outer 1% of returns share one bin.
+MIN_RETURNS = 100  # Fewer have no 1% quantile.
+WINDOW = 21  # The first guess at volatility averages a month of trading days.
+STAY = 0.98  # The first guess at persistence: regimes that last about fifty periods.
+RESTARTS = 3  # Random starts beside the informed one, in case that ends in a poor optimum.
+# No bin is impossible in any regime, and no regime is a trap, however short the history.
+PRIOR = Prior(transition=0.01, emission=0.5)
+MAX_ITER, TOLERANCE = 300, 1e-3  # A thousandth of a nat over the whole history changes nothing.
+_KIND = "market regimes"
+
+
+@dataclass(frozen=True, eq=False)
+class RegimeModel:
+    """Volatility regimes, from calm to turbulent. They are not bull and bear markets.
+
+    Attributes:
+        hmm: The model of the bins' indices. Its states are the regimes, calmest first.
+        bins: What turns a return into a symbol.
+        sample: The training returns in rising order, which give each bin its inner shape.
+        deviations: The standard deviation of one period's return in each regime, in percent.
+        period: The time between the training prices.
+
+    Example:
+        >>> import hmm_datasets
+        >>> from applications.market import read_prices
+        >>> prices = read_prices(hmm_datasets.embedded("wti"))
+        >>> model = RegimeModel.train(prices[:"2005"])
+        >>> model.probabilities(prices).loc["2008-12-19"].idxmax()
+        'turbulent'
+    """
+
+    hmm: HMM
+    bins: Bins
+    sample: NDArray[np.float64]
+    deviations: NDArray[np.float64]
+    period: Period
+
+    @classmethod
+    def train(
+        cls, prices: Prices, regimes: int = 2, bins: int = STANDARD_BINS, seed: int = 0
+    ) -> "RegimeModel":
+        """Fit by Baum-Welch from several starts, and keep the likeliest result.
+
+        Args:
+            prices: Prices by date.
+            regimes: How many levels of volatility to tell apart.
+            bins: How many symbols to cut the returns into; ties may leave fewer.
+            seed: Seed of the random starts.
+        """
+        series = log_returns(prices)
+        check_history(series, regimes, bins)
+        returns = series.to_numpy()
+        cuts = Bins.from_returns(returns, bins)
+        symbols = cuts.encode(returns)
+        # One history has one first day, which is too little to learn a start from.
+        fits = [
+            baum_welch(
+                symbols,
+                start,
+                max_iter=MAX_ITER,
+                tol=TOLERANCE,
+                pseudocount=PRIOR,
+                frozen=Frozen(start=True),
+            )
+            for start in _starts(returns, cuts, regimes, seed)
+        ]
+        best = max(fits, key=lambda fit: fit.log_likelihood).model
+
+        weights = best.smooth(symbols)
+        weights = weights / weights.sum(axis=0)
+        deviations = np.sqrt((weights * (returns[:, None] - returns @ weights) ** 2).sum(axis=0))
+        order = np.argsort(deviations, kind="stable")
+        hmm = best.reorder(order.tolist()).replace(states=_names(regimes))
+        return cls(hmm, cuts, np.sort(returns), deviations[order], Period.of(series.index))
+
+    @property
+    def names(self) -> list[str]:
+        """The regimes, from "calm" to "turbulent"."""
+        return _names(len(self.deviations))
+
+    def describe(self) -> pd.DataFrame:
+        """Tabulate the annual `volatility` (%), mean `duration` and long-run `share` by regime."""
+        columns = {
+            "volatility": self.deviations * np.sqrt(self.period.per_year),
+            "duration": self.hmm.expected_durations(),
+            "share": self.hmm.stationary(),
+        }
+        return pd.DataFrame(columns, pd.Index(self.names, name="regime"))
+
+    def probabilities(self, prices: Prices, smooth: bool = False) -> pd.DataFrame:
+        """Return the probability of each regime on each date, given the prices up to its close.
+
+        With `smooth`, later prices count too: better for history, and useless for trading.
+        """
+        returns = self._returns(prices)
+        infer = self.hmm.smooth if smooth else self.hmm.filter
+        return pd.DataFrame(infer(self.bins.encode(returns)), returns.index, self.names)
+
+    def forecasts(self, prices: Prices) -> Forecasts:
+        """Forecast each return from those before it, and lastly the one that is yet to come."""
+        filtered = self.hmm.filter(self.bins.encode(self._returns(prices)))
+        regimes = np.vstack([self.hmm.start, filtered @ self.hmm.transition])
+        return Forecasts(regimes, regimes @ self.hmm.emission, self.bins, self.sample)
+
+    def save(self, file: FilePath) -> None:
+        """Write the model to one file, atomically."""
+        content = {
+            "hmm": self.hmm.to_dict(),
+            "edges": self.bins.edges,
+            "sample": self.sample,
+            "deviations": self.deviations,
+            "period": {"name": self.period.name, "per_year": self.period.per_year},
+        }
+        storage.save(file, _KIND, content)
+
+    @classmethod
+    def load(cls, file: FilePath) -> "RegimeModel":
+        """Read a model that `save` wrote."""
+        return storage.load(file, _KIND, cls._from_dict)
+
+    @classmethod
+    def _from_dict(cls, content: dict[str, Any]) -> "RegimeModel":
+        hmm = HMM.from_dict(content["hmm"])
+        arrays = [np.asarray(content[key], float) for key in ("edges", "sample", "deviations")]
+        edges, sample, deviations = arrays
+        period = Period(str(content["period"]["name"]), float(content["period"]["per_year"]))
+        if not (
+            all(a.ndim == 1 and np.isfinite(a).all() and (np.diff(a) >= 0).all() for a in arrays)
+            and np.shape(hmm.emission) == (len(deviations), len(edges) + 1)
+            and Bins(edges).counts(sample).all()
+            and len(deviations) > 1
+            and period.per_year > 0
+        ):
+            raise InputError("the model's bins, returns and regimes do not fit together")
+        return cls(hmm, Bins(edges), sample, deviations, period)
+
+    def _returns(self, prices: Prices) -> pd.Series:
+        returns = log_returns(prices)
+        if len(returns) > WINDOW and (name := Period.of(returns.index).name) != self.period.name:
+            raise InputError(
+                f"the model was trained on a price every {self.period.name}, but these come "
+                f"every {name}; resample them, or train a model on them"
+            )
+        return returns
+
+
+def returns_needed(regimes: int, bins: int) -> int:
+    """Return the shortest history that a model of this size is fitted to."""
+    for name, value, least, most in (
+        ("regimes", regimes, 2, MAX_REGIMES),
+        ("bins", bins, MIN_BINS, MAX_BINS),
+    ):
+        if not isinstance(value, Integral) or not least <= value <= most:
+            raise InputError(f"{name} must be a whole number from {least} to {most}, not {value!r}")
+    return max(MIN_RETURNS, 2 * regimes * bins)
+
+
+def check_history(returns: pd.Series, regimes: int, bins: int) -> None:
+    """Refuse a history that is too short, or too still, to have regimes."""
+    if len(returns) < (needed := returns_needed(regimes, bins)):
+        raise InputError(
+            f"the history is too short: it has {len(returns)} returns, and {regimes} regimes in "
+            f"{bins} bins need at least {needed}; supply a longer history"
+        )
+    # Rounding hides the noise in the last digits of a price that grows at a fixed rate.
+    if len(Bins.from_returns(returns.round(9), bins)) < 2:
+        cause = "the price is constant" if not returns.any() else "the returns are all but constant"
+        raise InputError(
+            f"{cause} from {returns.index[0]:%Y-%m-%d} to {returns.index[-1]:%Y-%m-%d}, so there "
+            "are no regimes to find; use a column or a span of time in which the price moves"
+        )
+
+
+def _names(regimes: int) -> list[str]:
+    between = {3: ["normal"], 4: ["normal", "nervous"]}
+    return ["calm", *between.get(regimes, [f"level_{n}" for n in range(2, regimes)]), "turbulent"]
+
+
+def _starts(returns: NDArray[np.float64], bins: Bins, regimes: int, seed: int) -> Iterator[HMM]:
+    """Yield sticky models to start from: one that groups days by recent volatility, then random."""
+    template = sticky_model(regimes, len(bins), stay=STAY)
+
+    def sticky(weights: NDArray[np.float64]) -> HMM:
+        return template.replace(emission=weights / weights.sum(axis=1, keepdims=True))
+
+    recent = np.convolve(np.abs(returns), np.ones(WINDOW), mode="same")
+    groups = np.array_split(returns[np.argsort(recent, kind="stable")], regimes)
+    yield sticky(np.array([bins.counts(group) for group in groups]) + 0.5)
+    random = np.random.default_rng(seed)
+    for _ in range(RESTARTS):
+        yield sticky(bins.counts(returns) * random.gamma(2, size=(regimes, len(bins))))

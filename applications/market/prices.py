@@ -1,0 +1,126 @@
+"""A sound price history, its returns, and the period between them."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from applications.market.columns import Column, choose_column
+from applications.market.dates import exchange_days, parse_dates
+from hmmcore.errors import InputError
+
+Prices: TypeAlias = "pd.Series | pd.DataFrame"
+
+DAYS_A_YEAR = 365.25
+TRADING_DAYS = 252  # The convention for annualising; markets that never close have 365.
+# The usual periods: the least and the most days from one date to the next, and how many a year.
+_PERIODS = {"week": (6, 8, 52), "month": (28, 31, 12), "quarter": (89, 92, 4)}
+
+
+@dataclass(frozen=True)
+class Period:
+    """The time from one price to the next: the unit of durations, and the key to annualising."""
+
+    name: str
+    per_year: float
+
+    @classmethod
+    def of(cls, dates: pd.DatetimeIndex) -> "Period":
+        """Tell the period from the usual gap between dates, so that holidays do not matter."""
+        gaps = (dates[1:] - dates[:-1]).days.to_numpy()
+        usual = float(np.median(gaps))
+        if usual == 1:
+            return cls("day", 365 if np.mean(gaps == 1) > 0.95 else TRADING_DAYS)
+        for name, (least, most, per_year) in _PERIODS.items():
+            if least <= usual <= most:
+                return cls(name, per_year)
+        return cls("period", DAYS_A_YEAR / float(gaps.mean()))
+
+    def count(self, number: float) -> str:
+        """Return, say, "1 day" or "12 weeks"."""
+        return f"{number:,.0f} {self.name}{'' if round(number) == 1 else 's'}"
+
+
+def log_returns(prices: Prices) -> pd.Series:
+    """Return 100 × the change in log price, dated by the later of its two prices.
+
+    Example:
+        >>> prices = pd.Series([100, 110], pd.to_datetime(["2024-01-02", "2024-01-03"]))
+        >>> log_returns(prices).round(2).tolist()
+        [9.53]
+    """
+    return (100 * np.log(clean_prices(prices)).diff()).iloc[1:].rename("return")
+
+
+def clean_prices(prices: Prices, lines: Sequence[int] = ()) -> pd.Series:
+    """Return one positive price for each date that has one, oldest first.
+
+    Args:
+        prices: Prices by date. Of a table, such as yfinance's, the best close is taken.
+        lines: The line of its file that each price came from, for messages.
+    """
+    if isinstance(prices, pd.DataFrame):
+        prices = _closes(prices)
+    if not isinstance(prices, pd.Series) or not pd.api.types.is_numeric_dtype(prices):
+        raise InputError("prices must be a pandas Series of numbers, indexed by date")
+    values, dates = prices.to_numpy(float, na_value=np.nan), _days(prices.index)
+    rows = np.flatnonzero(~np.isnan(values))
+    rows = rows[dates[rows].argsort(kind="stable")]
+    values, dates = values[rows], dates[rows]
+
+    def quote(at: int) -> str:
+        return f"{values[at]:.12g}" + (f" (line {lines[rows[at]]})" if lines else "")
+
+    if (bad := np.flatnonzero((values <= 0) | np.isinf(values))).size:
+        raise InputError(
+            f"the price on {dates[bad[0]]:%Y-%m-%d} is {quote(bad[0])}, and a log return needs "
+            "a positive, finite price; remove the rows at or below zero, or, if these are "
+            "returns, give the prices instead"
+        )
+    repeated = dates.duplicated()
+    if (clash := np.flatnonzero(repeated[1:] & (values[1:] != values[:-1]))).size:
+        raise InputError(
+            f"the duplicate date {dates[clash[0]]:%Y-%m-%d} has conflicting prices, "
+            f"{quote(clash[0])} and {quote(clash[0] + 1)}; keep one ticker, and one closing price "
+            "for each date"
+        )
+    return pd.Series(values[~repeated], dates[~repeated].rename("date"), name=prices.name)
+
+
+@contextmanager
+def about(source: str) -> Iterator[None]:
+    """Put the name of a file or ticker before any complaint about its prices."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from None
+
+
+def _closes(frame: pd.DataFrame) -> pd.Series:
+    columns = [
+        Column(at, tuple(map(str, label if isinstance(label, tuple) else [label])))
+        for at, (label, dtype) in enumerate(frame.dtypes.items())
+        if pd.api.types.is_numeric_dtype(dtype)
+    ]
+    try:
+        chosen = choose_column(columns, None, "the table")
+    except InputError:
+        raise InputError(
+            "the table has several tickers, or no column of closing prices; pass one column of it"
+        ) from None
+    return frame.iloc[:, chosen.position].rename(chosen.name)
+
+
+def _days(index: pd.Index) -> pd.DatetimeIndex:
+    """Return the dates at the exchange, whatever kind of index holds them."""
+    if isinstance(index, pd.PeriodIndex):
+        index = index.to_timestamp(how="end")
+    elif len(index) and index.inferred_type in ("string", "date", "datetime"):
+        index = parse_dates(list(map(str, index)), lambda row: f"row {row} of the index")
+    if not isinstance(index, pd.DatetimeIndex) or index.hasnans:
+        raise InputError("every price needs a date in the index, as from frame.set_index('Date')")
+    days = index.tz_localize(None).normalize()
+    return (exchange_days(days, index.tz_convert(None)) if index.tz else days).as_unit("s")

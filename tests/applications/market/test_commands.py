@@ -1,0 +1,90 @@
+import io
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from applications.market import backtest, demo, find_regimes, plot_regimes
+
+
+def test_regimes_answers_in_one_screen(hmm, price_file, tmp_path):
+    result = hmm("market", "regimes", price_file, "--plot", tmp_path / "r.png")
+    assert "On 2015-12-28: turbulent" in result.out
+    assert "in-sample" in result.out
+    assert len(result.out.splitlines()) <= 24
+    assert (tmp_path / "r.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_days_are_written_at_full_precision(hmm, price_file, prices):
+    result = hmm("market", "regimes", "-", "-o", "-", stdin=price_file.read_bytes())
+    assert result.out.startswith("date,return,p_turbulent,")
+    days = pd.read_csv(io.StringIO(result.out), converters={"p_turbulent": float})
+    assert days["date"].tolist() == prices.index[1:].strftime("%F").tolist()
+    assert days["p_turbulent"].tolist() == find_regimes(prices).days["p_turbulent"].tolist()
+
+
+def test_backtest_reports_what_the_library_finds(hmm, price_file, prices, tmp_path):
+    days = tmp_path / "days.csv"
+    result = hmm(
+        "market", "backtest", price_file, "--test-from", "2014-03-03", "--json", "-o", days
+    )
+    assert json.loads(result.out)["log_score"] == backtest(prices, "2014-03-03").log_score
+    header, first, *_ = days.read_text().splitlines()
+    assert header.startswith("date,return,p_turbulent,var_1,var_5,")
+    assert first.startswith("2014-03-03,")
+
+
+def test_a_test_of_one_day_claims_nothing(hmm, price_file, tmp_path):
+    picture = tmp_path / "b.svg"
+    result = hmm("market", "backtest", price_file, "--test-from", "2015-12-28", "--plot", picture)
+    assert result.out.count("too short to judge") == 3
+    assert "nan" not in result.out
+
+
+def test_weekly_prices_are_reported_in_weeks(hmm, prices, price_file):
+    prices.resample("W").last().to_csv(price_file)
+    assert "next week" in hmm("market", "regimes", price_file).out
+    assert "weeks" in hmm("market", "backtest", price_file).out
+
+
+def test_holes_gaps_and_splits_are_pointed_out(hmm, prices, price_file):
+    prices["2013-05-01":] /= 2
+    prices["2011-03-01"] = np.nan
+    prices.drop(prices["2012-01":"2012-03"].index).to_csv(price_file)
+    notes = hmm("market", "regimes", price_file).err
+    assert "Skipped 1 row " in notes
+    assert "94 days before 2012-04-02" in notes
+    assert "leaps on 2013-05-01" in notes
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--ticker", "X"], "either a file"),
+        (["--regimes", 1_000_000], "from 2 to 8"),
+        (["--bins", 2], "from 4 to 50"),
+        (["--cost", "nan"], "the cost must be"),
+        (["--column", "Open"], "one of 'Close'"),
+        (["--date-order", "sideways"], "dmy, mdy or ymd"),
+        (["--test-from", "1999"], "prices.csv: cannot test from 1999-01-01"),
+        (["--json", "-o", "-"], "cannot share"),
+    ],
+)
+def test_bad_options_get_one_message(hmm, price_file, options, message):
+    result = hmm("market", "backtest", price_file, *options)
+    assert (result.code != 0, result.out) == (True, "")
+    assert message in result.err
+
+
+def test_the_shade_covers_the_turbulent_spells(prices):
+    found = find_regimes(prices, smooth=True)
+    shades = plot_regimes(found).axes[0].collections[-1].get_paths()
+    ends = [pd.Timestamp(path.vertices[:, 0].max(), unit="D") for path in shades]
+    assert ends == found.spells.query("regime == 'turbulent'")["end"].tolist()
+
+
+def test_the_demo_names_its_data_and_beats_its_baseline(no_corpora):
+    result = demo.run()
+    assert "WTI" in result.data
+    assert result.figures["log_score"] > result.figures["baseline_log_score"] + 0.02

@@ -1,0 +1,131 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from applications.market import Bins, RegimeModel, find_regimes, log_returns
+from applications.market.forecast import calibrate
+from hmmcore import storage
+from hmmcore.errors import InputError, ModelFileError
+
+
+@pytest.fixture(scope="module")
+def found(simulated):
+    return find_regimes(simulated[0])
+
+
+def test_the_standard_bins_hold_their_shares():
+    returns = np.random.default_rng(0).normal(size=1000)
+    counts = Bins.from_returns(returns).counts(returns)
+    assert counts.tolist() == [10, 40, 100, 150, 200, 200, 150, 100, 40, 10]
+
+
+def test_other_bins_are_evenly_spaced_in_normal_score():
+    returns = np.random.default_rng(0).normal(size=200_000)
+    edges = Bins.from_returns(returns, 14).edges
+    assert edges == pytest.approx(np.linspace(-2.326, 2.326, 13), abs=0.03)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_ties_leave_no_bin_empty(seed):
+    random = np.random.default_rng(seed)
+    returns = random.choice([-1.0, 0.0, 1.0], 150, p=random.dirichlet([0.5, 3, 0.5]))
+    assert Bins.from_returns(returns).counts(returns).all()
+
+
+def test_the_planted_regimes_are_found(found, simulated):
+    assert np.mean((found.days["regime"] == "turbulent") == simulated[1]) > 0.95
+    volatility = found.model.describe()["volatility"]
+    assert volatility.tolist() == pytest.approx([0.6 * 252**0.5, 2.4 * 252**0.5], rel=0.08)
+    assert found.evidence > 0
+
+
+def test_smoothing_dates_the_spells_better(found, prices, simulated):
+    smoothed = find_regimes(prices, smooth=True)
+    assert smoothed.spells["length"].tolist() == pytest.approx(
+        [250, 120, 300, 150, 260, 130, 250, 100], abs=12
+    )
+    assert smoothed.today.probability == pytest.approx(found.today.probability)
+
+
+def test_the_outlook_and_the_spells_agree_with_the_days(found, prices):
+    today, days = found.today, found.days
+    assert (today.date, today.regime) == (prices.index[-1], "turbulent")
+    assert (
+        days["regime"].iloc[-today.lasted - 1 :].tolist() == ["calm"] + ["turbulent"] * today.lasted
+    )
+    assert today.since == days.index[-today.lasted]
+    stay = found.model.hmm.transition[1, 1]
+    assert today.expected_remaining == pytest.approx(stay / (1 - stay))
+    assert (today.var_1, today.var_5) == pytest.approx((2.326 * 2.4, 1.645 * 2.4), rel=0.3)
+    growth = (1 + found.spells["change"] / 100).prod()
+    assert growth == pytest.approx(prices.iloc[-1] / prices.iloc[0])
+
+
+def test_noise_is_not_passed_off_as_regimes(prices):
+    noise = np.exp(np.random.default_rng(1).normal(0, 0.01, len(prices)).cumsum())
+    assert find_regimes(pd.Series(noise, prices.index)).evidence < 0
+
+
+def test_more_regimes_are_ordered_by_volatility(prices):
+    table = RegimeModel.train(prices, regimes=4, bins=14).describe()
+    assert table.index.tolist() == ["calm", "normal", "nervous", "turbulent"]
+    assert table["volatility"].is_monotonic_increasing
+
+
+def test_weekly_prices_are_annualised_by_the_week(prices):
+    model = RegimeModel.train(prices.resample("W").last())
+    assert model.period.name == "week"
+    assert model.describe()["volatility"].tolist() == pytest.approx([9.5, 38.1], rel=0.2)
+    with pytest.raises(InputError, match="every week, but these come every day"):
+        model.probabilities(prices)
+
+
+def test_many_zero_returns_work(prices, simulated):
+    returns = log_returns(prices).where(np.random.default_rng(2).random(len(prices) - 1) < 0.4, 0)
+    found = find_regimes(np.exp(returns.cumsum() / 100))
+    assert len(found.model.bins) < 10
+    assert np.mean((found.days["regime"] == "turbulent") == simulated[1][1:]) > 0.9
+
+
+def test_forecasts_are_the_training_returns_reweighted(found, prices):
+    forecasts = found.model.forecasts(prices)[::97]
+    sample, symbols = forecasts.sample, forecasts.bins.encode(forecasts.sample)
+    weights = forecasts.symbols[:, symbols] / np.bincount(symbols)[symbols]
+    for level in (0.01, 0.05, 0.5):
+        expected = sample[(weights.cumsum(axis=1) >= level).argmax(axis=1)]
+        assert forecasts.quantile(level).tolist() == expected.tolist()
+    below = forecasts.probabilities(Bins(np.array([0.3])))[:, 0]
+    assert below == pytest.approx(weights[:, sample < 0.3].sum(axis=1))
+
+
+def test_calibration_mends_a_value_at_risk_that_is_too_low():
+    returns = np.random.default_rng(3).normal(size=20_000)
+    at_risk = calibrate(np.tile([1.6, 1.1], (len(returns), 1)), returns)
+    assert (returns[:, None] < -at_risk).mean(axis=0) == pytest.approx([0.01, 0.05], abs=0.001)
+    assert (at_risk[:, 0] >= at_risk[:, 1]).all()
+
+
+def test_a_saved_model_answers_the_same(found, prices, tmp_path):
+    found.model.save(tmp_path / "m.hmm")
+    loaded = RegimeModel.load(tmp_path / "m.hmm")
+    assert loaded.probabilities(prices).equals(found.model.probabilities(prices))
+    assert loaded.describe().equals(found.model.describe())
+
+    content = storage.load(tmp_path / "m.hmm", "market regimes", dict)
+    storage.save(tmp_path / "m.hmm", "market regimes", content | {"edges": content["edges"][1:]})
+    with pytest.raises(ModelFileError, match="do not fit together"):
+        RegimeModel.load(tmp_path / "m.hmm")
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda prices: prices[:60], "too short: it has 59 returns"),
+        (lambda prices: prices[:0], "too short: it has 0 returns"),
+        (lambda prices: prices * 0 + 5, "price is constant from 2010-01-05"),
+        (lambda prices: prices * 0 + 1.001 ** np.arange(len(prices)), "all but constant"),
+    ],
+)
+def test_a_history_without_regimes_is_refused(prices, change, message):
+    with pytest.raises(InputError, match=message):
+        RegimeModel.train(change(prices))

@@ -1,0 +1,124 @@
+"""The real yfinance, talking to a fake Yahoo that lives in its HTTP session."""
+
+import json
+
+import pandas as pd
+import pytest
+import requests
+import yfinance
+from yfinance.data import SingletonMeta
+
+import hmm_datasets
+from applications.market import DownloadError, demo, fetch_prices
+
+
+class FakeYahoo(requests.adapters.BaseAdapter):
+    def __init__(self, prices):
+        super().__init__()
+        self.prices, self.trouble, self.quote_status, self.urls = prices, None, 200, []
+
+    def send(self, request, **_):
+        self.urls.append(request.url)
+        if self.trouble == "offline":
+            raise requests.ConnectionError("no route")
+        response = requests.Response()
+        response.status_code, body = self.answer(request.url)
+        response._content = (body if isinstance(body, str) else json.dumps(body)).encode()
+        response.url, response.request = request.url, request
+        return response
+
+    def answer(self, url):
+        if self.trouble:
+            return {"limit": (429, "Too Many Requests"), "down": (503, "<html>")}[self.trouble]
+        if "/finance/quote" in url:
+            return self.quote_status, {"quoteResponse": {"result": [], "error": None}}
+        if "/chart/" not in url:
+            return 200, "crumb"
+        if "NOSUCH" in url:
+            error = {"code": "Not Found", "description": "No data found"}
+            return 404, {"chart": {"result": None, "error": error}}
+        opens = (self.prices.index + pd.Timedelta(hours=9)).tz_localize("Asia/Tokyo")
+        raw = (self.prices + 100).tolist()
+        result = {
+            "meta": {
+                "currency": "JPY",
+                "instrumentType": "EQUITY",
+                "exchangeTimezoneName": "Asia/Tokyo",
+                "validRanges": ["1d", "max"],
+            },
+            "timestamp": [int(time.timestamp()) for time in opens],
+            "indicators": {
+                "quote": [dict.fromkeys(["open", "high", "low", "close", "volume"], raw)],
+                "adjclose": [{"adjclose": self.prices.tolist()}],
+            },
+        }
+        return 200, {"chart": {"result": [result], "error": None}}
+
+    def close(self):
+        pass
+
+
+@pytest.fixture
+def yahoo(prices, monkeypatch, tmp_path):
+    """Make every session that yfinance opens the fake one, with nothing remembered."""
+    fake, session = FakeYahoo(prices), requests.Session()
+    session.mount("https://", fake)
+    session.mount("http://", fake)
+    for module in ("base", "data", "scrapers.history"):
+        monkeypatch.setattr(f"yfinance.{module}.new_session", lambda: session)
+    monkeypatch.setattr("curl_cffi.Curl.perform", lambda *_, **__: pytest.fail("curl was used"))
+    monkeypatch.setattr(SingletonMeta, "_instances", {})
+    monkeypatch.setattr("yfinance.base._tz_info_fetch_ctr", 0)
+    yfinance.set_tz_cache_location(str(tmp_path / "yfinance"))
+    return fake
+
+
+def test_the_whole_adjusted_history_comes_on_the_exchanges_dates(yahoo, prices):
+    fetched = fetch_prices("7203.t")
+    assert fetched.index.tolist() == prices.index.tolist()
+    assert fetched.tolist() == pytest.approx(prices.tolist())
+    assert "period1=-" in yahoo.urls[-1]  # From before 1970, and not the default month.
+    assert yfinance.config.debug.hide_exceptions
+
+
+@pytest.mark.parametrize(
+    ("ticker", "trouble", "quote_status", "message"),
+    [
+        ("NOSUCH", None, 200, "unknown ticker"),
+        ("NOSUCH", None, 401, "unknown ticker"),
+        ("NOSUCH", None, 404, "unknown ticker"),
+        ("AAPL", "limit", 200, "rate limit"),
+        ("AAPL", "offline", 200, "offline"),
+        ("AAPL", "down", 200, "a reply that yfinance could not use"),
+        ("AAPL MSFT", None, 200, "is not a ticker"),
+    ],
+)
+def test_each_failure_has_its_own_message(
+    yahoo, hmm, tmp_path, ticker, trouble, quote_status, message
+):
+    yahoo.trouble, yahoo.quote_status = trouble, quote_status
+    result = hmm("market", "regimes", "--ticker", ticker, "-o", tmp_path / "days.csv")
+    assert result.code != 0
+    assert message in result.err
+    assert result.out == ""
+    assert not (tmp_path / "days.csv").exists()
+
+
+def test_a_ticker_gives_what_its_file_gives(yahoo, hmm, price_file):
+    fetched = json.loads(hmm("market", "regimes", "--ticker", "X", "--json").out)
+    read = json.loads(hmm("market", "regimes", price_file, "--json").out)
+    assert (fetched["since"], fetched["var_1"]) == (read["since"], pytest.approx(read["var_1"]))
+
+
+def test_the_demo_saves_the_index_and_uses_it(yahoo, no_corpora, prices):
+    yahoo.prices = prices.set_axis(pd.bdate_range("1996-01-02", periods=len(prices)))
+    assert demo.run(download=True).data == "S&P 500 daily closes, 1996 to 2001"
+    assert "%5EGSPC" in yahoo.urls[-1]
+    assert hmm_datasets.locate("sp500")
+
+
+def test_offline_the_demo_says_where_the_index_belongs(yahoo, no_corpora):
+    yahoo.trouble = "offline"
+    with pytest.raises(DownloadError, match=r"offline.*sp500\.csv"):
+        demo.run(download=True)
+    assert not any(no_corpora.iterdir())
