@@ -1,0 +1,17 @@
+from .annotation import Intervals as Intervals
+from .annotation import read_intervals as read_intervals
+from .baseline import find_by_rule as find_by_rule
+from .evaluate import Agreement as Agreement
+from .evaluate import Evaluation as Evaluation
+from .evaluate import evaluate_islands as evaluate_islands
+from .islands import Island as Island
+from .islands import Islands as Islands
+from .islands import Rules as Rules
+from .model import IslandModel as IslandModel
+from .plot import plot_region as plot_region
+from .read import Record as Record
+from .read import read_records as read_records
+from .regions import Region as Region
+from .symbols import encode as encode
+from .write import write_bedgraph as write_bedgraph
+from .write import write_islands as write_islands

@@ -1,0 +1,137 @@
+"""Telling a sequence file's format from its content, and handing it to Biopython's parser."""
+
+import io
+import os
+import re
+import shutil
+import tempfile
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from itertools import chain
+from pathlib import Path
+from typing import IO, Any, TextIO
+
+from Bio.GenBank.Scanner import EmblScanner, GenBankScanner
+from Bio.SeqIO.FastaIO import SimpleFastaParser
+from Bio.SeqIO.TwoBitIO import TwoBitIterator
+
+from applications.reading import as_text, name_of, open_binary
+from hmmcore.errors import InputError
+from hmmcore.files import FilePath
+from hmmcore.progress import progress
+
+Entry = tuple[str, Any]  # A title, and letters as a string or a Biopython `Seq`.
+Parser = Iterator[Entry]
+
+UNNAMED = "sequence"
+_TWO_BIT = (b"\x43\x27\x41\x1a", b"\x1a\x41\x27\x43")  # Its signature, in either byte order.
+_FIRST_RECORD = re.compile(
+    r"(?P<fastq>\A@)|(?P<bare>\A[\d\s]{0,99}(?i:[ACGTUN] ?){10})"
+    r"|(?:^|\r)(?:(?P<FASTA>>)|(?P<GenBank>LOCUS {7})|(?P<EMBL>ID {3}))",
+    re.MULTILINE,
+)
+_COMMENT = re.compile(r"\n[;#].*")
+_CHUNK = 1 << 18  # Characters read at once; they stay in the processor's cache.
+_LONG_JOB = 5_000_000  # Bytes from which a file is sure to be worth a progress bar.
+# Biopython reports a damaged file with whichever of these its parser happens to meet.
+_PARSER_FAULTS = (ValueError, AssertionError, LookupError, RuntimeError, OverflowError)
+
+
+@contextmanager
+def open_entries(file: FilePath) -> Iterator[Parser]:
+    """Open FASTA, GenBank, EMBL or 2bit for reading a record at a time, with a progress bar."""
+    name = name_of(file)
+    size = Path(file).stat().st_size if str(file) != "-" and Path(file).is_file() else None
+    with ExitStack() as stack:
+        stream = stack.enter_context(open_binary(file))
+        bar = progress("Scanning DNA", size, at_once=(size or 0) > _LONG_JOB)
+        tick = _ticker(stack.enter_context(bar), stream.fileno() if size else None)
+        if stream.peek().startswith(_TWO_BIT):
+            if not (size and isinstance(stream.raw, io.BufferedReader)):
+                # The parser jumps about in a real file, which a pipe or a gzip stream is not.
+                packed, stream = stream, stack.enter_context(tempfile.TemporaryFile())  # type: ignore[arg-type]
+                shutil.copyfileobj(packed, stream)
+                stream.seek(0)
+            kind, entries = "2bit", _two_bit(stream, tick)
+        else:
+            text = stack.enter_context(as_text(stream, name))
+            kind = _text_format(stream.peek().decode(text.encoding, "ignore"), name)
+            entries = _text_entries(text, kind, tick)
+        try:
+            yield entries
+        except (InputError, UnicodeDecodeError):
+            raise
+        except (*_PARSER_FAULTS, Warning) as error:
+            cause = " ".join(str(error).split())[:200] or "it is damaged"
+            raise InputError(f"{name}: cannot read this {kind} file: {cause}") from error
+
+
+def _ticker(advance: Callable[[float], None], descriptor: int | None) -> Callable[[], None]:
+    """Return a function that moves the bar to the place reached in the file, packed or not."""
+    reached = 0
+
+    def tick() -> None:
+        nonlocal reached
+        place = 0 if descriptor is None else os.lseek(descriptor, 0, os.SEEK_CUR)
+        advance(place - reached)
+        reached = place
+
+    return tick
+
+
+def _text_format(sample: str, name: str) -> str:
+    if not sample.strip():
+        raise InputError(f"{name}: the file is empty")
+    match = _FIRST_RECORD.search(sample)
+    if not match or not match.lastgroup or match["fastq"]:
+        raise InputError(
+            f"{name}: the format is not FASTA, GenBank, EMBL or 2bit; "
+            "a FASTA record starts with a line such as '>name'"
+        )
+    return match.lastgroup
+
+
+def _text_entries(text: TextIO, kind: str, tick: Callable[[], None]) -> Parser:
+    if kind in ("GenBank", "EMBL"):
+        return _flat_file(text, GenBankScanner() if kind == "GenBank" else EmblScanner(), tick)
+    title = [f">{UNNAMED}"] if kind == "bare" else []
+    return SimpleFastaParser(chain(title, _long_lines(text, tick)))  # type: ignore[no-any-return]
+
+
+def _long_lines(text: TextIO, tick: Callable[[], None]) -> Iterator[str]:
+    """Yield FASTA without its comments, and with the bases unwrapped into a few long lines.
+
+    The parser keeps an object for every line. At 60 bases each, a chromosome's millions of them
+    would cost more time than the decoding, and twice the memory of the bases.
+    """
+    while chunk := text.read(_CHUNK):
+        chunk = f"\n{chunk}{text.readline()}"
+        if ";" in chunk or "#" in chunk:
+            chunk = _COMMENT.sub("", chunk)
+        continued, *records = chunk.split("\n>") if ">" in chunk else [chunk]
+        yield continued.replace("\n", "") or "\n"
+        for record in records:
+            title, _, bases = record.partition("\n")
+            yield f">{title}"
+            yield bases.replace("\n", "") or "\n"
+        tick()
+
+
+def _flat_file(text: TextIO, scanner: Any, tick: Callable[[], None]) -> Parser:
+    def parse() -> Entry | None:
+        with warnings.catch_warnings():
+            # Oddities in the annotation do not concern us, but lost bases do.
+            warnings.simplefilter("ignore")
+            warnings.filterwarnings("error", "Premature end|Expected sequence length")
+            record = scanner.parse(text, do_features=False)
+        tick()
+        return None if record is None else (record.id, record.seq)
+
+    return iter(parse, None)
+
+
+def _two_bit(stream: IO[bytes], tick: Callable[[], None]) -> Parser:
+    for record in TwoBitIterator(stream):
+        yield record.id, record.seq  # Its bases stay on disk until they are asked for.
+        tick()

@@ -1,0 +1,108 @@
+"""The picture of a region: the posterior, the composition, the calls and a reference."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator, StrMethodFormatter
+from numpy.typing import NDArray
+
+from applications.dna.annotation import Annotation, read_intervals
+from applications.dna.batches import Batch
+from applications.dna.islands import Island
+from applications.dna.model import IslandModel, only_record
+from applications.dna.read import Source
+from applications.dna.regions import Region
+from applications.dna.spans import Spans
+from applications.dna.symbols import C, Codes, G, T
+from hmmcore.style import BLUE, GREEN, GREY, ORANGE, PURPLE, Picture, styled
+
+POINTS = 1200  # Across the picture; about one for each pixel.
+WINDOW = 200  # The composition is measured over at least this many bases, an island's minimum.
+
+
+@styled
+def plot_region(
+    model: IslandModel,
+    source: Source,
+    region: str | Region | None = None,
+    *,
+    reference: Annotation | None = None,
+    islands: Iterable[Island] | None = None,
+) -> Picture:
+    """Draw one record, or a region of it, of any length.
+
+    Args:
+        model: Gives the posterior. Where a point stands for many bases, it shows their highest.
+        source: The DNA; see `read_records`.
+        region: What to draw, if the source has several records or only a part is wanted.
+        reference: Known islands, to draw under the calls.
+        islands: The calls to draw; by default, those that the model makes.
+    """
+    record = only_record(source, region)
+    batch, length = Batch.of([record]), len(record.codes)
+    step = -(-length // POINTS)
+    positions = record.start + np.minimum(np.arange(0, length, step) + (step + 1) / 2, length)
+    tracks = {"Calls": read_intervals(model.find(record) if islands is None else islands)}
+    if reference is not None:
+        tracks["Reference"] = read_intervals(reference)
+
+    figure = Picture(figsize=(10, 5.5))
+    top, middle, lower, bottom = figure.subplots(4, sharex=True, height_ratios=(3, 2.5, 2.5, 1.6))
+    top.set_title(f"CpG islands in {record.name[:60]}:{record.start + 1:,}-{record.end:,}")
+    top.fill_between(positions, _highest_posterior(model, batch, step), color=BLUE, linewidth=0.5)
+    top.set(ylabel="P(island)", ylim=(0, 1.03))
+
+    gc, obs_exp = _composition(batch.array, step)
+    _curve(middle, positions, gc, model.rules.min_gc, GREEN, "GC share")
+    _curve(lower, positions, obs_exp, model.rules.min_obs_exp, PURPLE, "CpG observed\n/ expected")
+    lower.set_ylim(bottom=0)
+
+    for row, (track, colour) in enumerate(zip(tracks.values(), (BLUE, ORANGE), strict=False)):
+        _bars(bottom, track.within(record.name, record.start, record.end), row, colour)
+    bottom.set_yticks(range(len(tracks)), list(tracks))
+    bottom.tick_params(axis="y", length=0)
+    bottom.spines["left"].set_visible(False)
+    bottom.set(xlim=(record.start, record.end), ylim=(len(tracks) - 0.4, -0.6), xlabel="Position")
+    bottom.xaxis.set_major_locator(MaxNLocator(7, integer=True, steps=[1, 2, 5, 10]))
+    bottom.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+    figure.align_ylabels()
+    return figure
+
+
+def _highest_posterior(model: IslandModel, batch: Batch, step: int) -> NDArray[np.float64]:
+    highest = np.zeros(-(-len(batch.codes) // step))
+    for start, tile in model.posterior_tiles(batch):
+        edges = np.arange(-(start % step), len(tile), step).clip(0)
+        points = highest[start // step :][: len(edges)]
+        np.maximum(points, np.maximum.reduceat(tile, edges), out=points)
+    return highest
+
+
+def _composition(codes: Codes, step: int) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Return the GC share and the observed/expected CpG around each point; NaN in a gap."""
+
+    def count(start: int) -> list[Any]:
+        here, following = codes[start : start + step], codes[start + 1 : start + step + 1]
+        cpg = (here[: len(following)] == C) & (following == G)
+        return [np.count_nonzero(kind) for kind in (here <= T, here == C, here == G, cpg)]
+
+    counts = np.array([count(start) for start in range(0, len(codes), step)], float)
+    reach = WINDOW // step // 2
+    window = np.ones(2 * reach + 1)
+    known, c, g, cpg = (np.convolve(column, window)[reach:][: len(counts)] for column in counts.T)
+    known[(counts[:, 0] == 0) | (known == 0)] = np.nan
+    return (c + g) / known, cpg * known / np.maximum(c * g, 1)
+
+
+def _curve(axes: Axes, x: Any, y: Any, limit: float, colour: str, label: str) -> None:
+    axes.plot(x, y, color=colour, linewidth=0.8)
+    axes.axhline(limit, color=GREY, linewidth=0.8, linestyle="--")
+    axes.set_ylabel(label)
+
+
+def _bars(axes: Axes, spans: Spans, row: int, colour: str) -> None:
+    # The outline keeps an island in sight when it is narrower than a pixel.
+    widths = [(start, end - start) for start, end in spans.tolist()]
+    axes.broken_barh(widths, (row - 0.35, 0.7), color=colour, linewidth=0.5)

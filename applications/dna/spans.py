@@ -1,0 +1,131 @@
+"""Stretches of a sequence. Spans are an (n, 2) array of starts and ends, in order and apart."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from applications.dna.symbols import UNKNOWN, C, Codes, G
+from hmmcore.jit import compiled
+
+Spans = NDArray[np.int64]
+
+CPG_SCORE = 17  # UCSC's score for a CpG; every other pair of bases scores -1.
+
+
+def as_spans(pairs: object) -> Spans:
+    """Return pairs of positions, even none, as spans."""
+    return np.array(pairs, np.int64).reshape(-1, 2)
+
+
+def runs(values: Codes, low: int, high: int, within: Spans, max_gap: int) -> Spans:
+    """Return the runs of values from `low` to `high`, joined across gaps of up to `max_gap`."""
+    return as_spans(_runs(_frozen(values), low, high, within, max_gap))
+
+
+def between_gaps(codes: Codes, within: Spans) -> Spans:
+    """Return the stretches between gaps. A lone N is an unread base, and two or more are a gap."""
+    return runs(codes, 0, UNKNOWN - 1, within, max_gap=1)
+
+
+def dense_segments(
+    codes: Codes, within: Spans, min_length: int, hidden: Codes | None = None, hide: int = 0
+) -> Spans:
+    """Return the segments of maximal score, at +17 for a CpG and -1 for any other pair.
+
+    These are the candidates of UCSC's rule. Each starts and ends with a CpG, and has at least one
+    in 18 bases. A CpG does not count where `hidden` has the value `hide`.
+    """
+    if hidden is None:
+        hidden, hide = codes, UNKNOWN  # No C is an N, so nothing is hidden.
+    return as_spans(_dense_segments(_frozen(codes), within, min_length, _frozen(hidden), hide))
+
+
+def widen(spans: Spans, margin: int, within: Spans) -> Spans:
+    """Add a margin to each span, without leaving the stretch that holds it."""
+    holders = within[np.searchsorted(within[:, 0], spans[:, 0], "right") - 1]
+    return as_spans(np.clip(spans + np.array([-margin, margin]), holders[:, :1], holders[:, 1:]))
+
+
+def merge(spans: Spans) -> Spans:
+    """Put any spans in order, and unite those that overlap. Those that only touch stay apart."""
+    starts, ends = np.sort(spans, axis=0).T
+    apart = starts[1:] >= ends[:-1]
+    return np.column_stack(
+        (np.r_[starts[:1], starts[1:][apart]], np.r_[ends[:-1][apart], ends[-1:]])
+    )
+
+
+def covered(spans: Spans, cover: Spans) -> NDArray[np.int64]:
+    """Return how many bases of each of `spans`, which may be in any order, lie in `cover`."""
+    starts, ends = np.vstack(([0, 0], cover)).T
+    last = np.searchsorted(starts, spans, "right") - 1
+    before = np.cumsum(ends - starts)[last] - np.maximum(ends[last] - spans, 0)
+    return before[:, 1] - before[:, 0]  # type: ignore[no-any-return]
+
+
+def cut(spans: Spans, size: int) -> Spans:
+    """Cut spans into pieces of at most `size`."""
+    counts = -((spans[:, 0] - spans[:, 1]) // size)
+    starts, ends = np.repeat(spans, counts, axis=0).T
+    starts = starts + size * (np.arange(len(starts)) - np.repeat(counts.cumsum() - counts, counts))
+    return np.column_stack((starts, np.minimum(starts + size, ends)))
+
+
+def _frozen(values: Codes) -> Codes:
+    """Return a read-only view, since Numba would compile again for an array that is writeable."""
+    view = values.view()
+    view.flags.writeable = False
+    return view
+
+
+@compiled
+def _runs(values: Codes, low: int, high: int, within: Spans, max_gap: int) -> list[int]:
+    edges = []
+    for span in range(len(within)):
+        offset = within[span, 0]
+        part = values[offset : within[span, 1]]
+        end = -1
+        for at in range(len(part)):
+            if low <= part[at] <= high:
+                if at != end and (end < 0 or at - end > max_gap):
+                    if end >= 0:
+                        edges.append(offset + end)
+                    edges.append(offset + at)
+                end = at + 1
+        if end >= 0:
+            edges.append(offset + end)
+    return edges
+
+
+@compiled
+def _dense_segments(
+    codes: Codes, within: Spans, min_length: int, hidden: Codes, hide: int
+) -> list[int]:
+    edges = []
+    for span in range(len(within)):
+        offset = within[span, 0]
+        part = codes[offset : within[span, 1]]
+        # Only the CpGs matter, and they are one base in a hundred: list them without branching.
+        count = 0
+        for at in range(len(part) - 1):
+            count += (part[at] == C) & (part[at + 1] == G)
+        places, count = np.empty(count + 1, np.int64), 0
+        for at in range(len(part) - 1):
+            places[count] = offset + at
+            count += (part[at] == C) & (part[at + 1] == G)
+
+        first = 0
+        while first < count:
+            peak, score, best = first, 0, 0
+            for cpg in range(first, count):
+                if cpg > first:
+                    score -= places[cpg] - places[cpg - 1] - 1
+                    if score <= 0:
+                        break
+                score += -1 if hidden[places[cpg]] == hide else CPG_SCORE
+                if score > best:
+                    best, peak = score, cpg
+            if best and places[peak] + 2 - places[first] >= min_length:
+                edges.append(places[first])
+                edges.append(places[peak] + 2)
+            first = peak + 1  # The slope down from the peak may hold lesser segments of its own.
+    return edges
