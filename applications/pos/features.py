@@ -1,0 +1,158 @@
+"""The clues to a word's tag: its affixes, its shape, and the tags of known words that resemble it.
+
+A clue is a hash, not a string, because building twenty strings for each new word would cost more
+than all the rest of tagging. Model files hold these hashes: a change here breaks saved taggers.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from applications.pos.hashing import (
+    ABSENT,
+    Table,
+    hash_letters,
+    look_up,
+    look_up_all,
+    make_table,
+    mix,
+)
+from applications.pos.lexicon import UNKNOWN, Lexicon
+from hmmcore.jit import compiled
+
+LONGEST_SUFFIX, LONGEST_PREFIX = 5, 4
+SHORTEST_STEM = 3
+LONGEST_ENDING = 3  # Letters that a known word may have after the stem that it shares.
+LONGEST_CUT = 4  # Letters that may be cut from a new word to find that stem.
+LONGEST_WORD = 12  # Longer words count as this long.
+SHAPE_RUNS = 6  # "McDonald's" has the shape Xx Xx ' x: six runs of one kind of character.
+N_CLUES = LONGEST_SUFFIX + LONGEST_PREFIX + 11
+UPPER, LETTER, DIGIT, HYPHEN = map(ord, "Xx0-")
+WHOLE, STEM, SUFFIX, PREFIX = 1, 2, 3, 4  # Seeds, so that equal letters in two roles differ.
+
+Integers = NDArray[np.int64]
+
+
+class Spellings(NamedTuple):
+    """Words joined end to end: word `i` lies between `offsets[i]` and `offsets[i + 1]`."""
+
+    letters: NDArray[np.uint32]  # Code points, in lower case.
+    kinds: NDArray[np.uint32]  # UPPER, LETTER, DIGIT, or else the character itself.
+    offsets: Integers
+
+
+class Relatives(NamedTuple):
+    """An index of the known words, by their lower-case spelling and by their stems."""
+
+    first: Table  # The commonest word with that spelling or stem.
+    second: Table  # The next, for when the first is the very word that is asked about.
+    spellings: Spellings
+    tags: Integers  # Each word's commonest tag.
+    tag_sets: Integers  # A hash of all its tags.
+
+
+def spell(words: Sequence[str]) -> Spellings:
+    """Lay words out for compiled code."""
+    text = "".join(words)
+    # Lower-casing must keep each letter in place, and must not see the next word.
+    lower = text.replace("İ", "I").lower().replace("ς", "σ")
+    original, letters = (
+        np.frombuffer(each.encode("utf-32-le", "surrogatepass"), np.uint32)
+        for each in (text, lower)
+    )
+    kinds = letters.copy()
+    kinds[np.strings.isalpha(letters.view("U1"))] = LETTER
+    kinds[np.strings.isdigit(letters.view("U1"))] = DIGIT
+    kinds[np.strings.isupper(original.view("U1"))] = UPPER
+    return Spellings(letters, kinds, np.cumsum([0, *map(len, words)], dtype=np.int64))
+
+
+def index_relatives(lexicon: Lexicon) -> Relatives:
+    """Index the words of a lexicon."""
+    spellings = spell(lexicon.words)
+    keys = _relative_keys(spellings).ravel()
+    words = np.arange(len(keys)) // (LONGEST_ENDING + 2)
+    first = make_table(keys, words)
+    second = make_table(np.where(look_up_all(first, keys) == words, ABSENT, keys), words)
+    counts = lexicon.counts
+    tag_sets = np.add.reduceat((counts.indices.astype(np.int64) + 101) ** 5, counts.indptr[:-2])
+    return Relatives(first, second, spellings, lexicon.commonest_tags, tag_sets)
+
+
+@compiled
+def _relative_keys(spellings: Spellings) -> Integers:
+    keys = np.full((len(spellings.offsets) - 1, LONGEST_ENDING + 2), ABSENT)
+    for word in range(len(keys)):
+        begin, end = spellings.offsets[word], spellings.offsets[word + 1]
+        keys[word, -1] = hash_letters(WHOLE, spellings.letters, begin, end)
+        for cut in range(min(LONGEST_ENDING, end - begin - SHORTEST_STEM) + 1):
+            keys[word, cut] = hash_letters(STEM, spellings.letters, begin, end - cut)
+    return keys
+
+
+@compiled
+def _relative(relatives: Relatives, key: int, itself: int) -> int:
+    """Find a known word by `key`. A word is not its own relative, or training would cheat."""
+    word = look_up(relatives.first, key)
+    return look_up(relatives.second, key) if word == itself and word != UNKNOWN else word
+
+
+@compiled
+def find_clues(
+    spellings: Spellings, initial: NDArray[np.bool_], numbers: Integers, relatives: Relatives
+) -> Integers:
+    """Return `N_CLUES` hashes for each word, with `ABSENT` for those that do not apply.
+
+    Args:
+        spellings: The words.
+        initial: Whether each is capitalised and opens a sentence.
+        numbers: The number of each in the lexicon, or `UNKNOWN`.
+        relatives: The index of that lexicon.
+    """
+    letters, kinds, offsets = spellings
+    clues = np.full((len(numbers), N_CLUES), ABSENT)
+    for word in range(len(numbers)):
+        begin, end, clue = offsets[word], offsets[word + 1], clues[word]
+        length = end - begin
+        capital = int(length > 0 and kinds[begin] == UPPER) + initial[word]
+
+        shape, runs, tail = mix(0, initial[word]), 0, begin
+        for at in range(begin, end):
+            if runs < SHAPE_RUNS and (at == begin or kinds[at] != kinds[at - 1]):
+                shape, runs = mix(shape, kinds[at]), runs + 1
+            if kinds[at] == HYPHEN:
+                tail = at + 1
+        clue[0] = mix(10, capital)
+        clue[1] = mix(11, shape)
+        clue[2] = mix(12, min(length, LONGEST_WORD))
+
+        # The same word in another letter case, and the last part of a hyphenated one.
+        other = _relative(relatives, hash_letters(WHOLE, letters, begin, end), numbers[word])
+        clue[3] = mix(mix(13, capital), relatives.tags[other] if other != UNKNOWN else UNKNOWN)
+        if other != UNKNOWN:
+            clue[4] = mix(mix(14, capital > 0), relatives.tag_sets[other])
+        if tail > begin:
+            part = look_up(relatives.first, hash_letters(WHOLE, letters, tail, end))
+            clue[5] = mix(15, 0)
+            clue[6] = mix(16, relatives.tags[part] if part != UNKNOWN else UNKNOWN)
+
+        # The known word that shares the longest stem: "walking" makes "walked" a verb.
+        for cut in range(min(LONGEST_CUT, length - SHORTEST_STEM) + 1):
+            kin = _relative(relatives, hash_letters(STEM, letters, begin, end - cut), numbers[word])
+            if kin != UNKNOWN:
+                tag, known = relatives.tags[kin], relatives.spellings
+                ending = hash_letters(mix(17, tag), letters, end - cut, end)
+                theirs = known.offsets[kin] + length - cut, known.offsets[kin + 1]
+                clue[7] = ending
+                clue[8] = hash_letters(mix(18, ending), known.letters, *theirs)
+                clue[9] = mix(mix(19, tag), min(length - cut, LONGEST_WORD // 2 + 1))
+                clue[10] = hash_letters(mix(20, tag), letters, end - 2, end)
+                break
+
+        for size in range(1, min(LONGEST_SUFFIX, length) + 1):
+            clue[10 + size] = hash_letters(SUFFIX, letters, end - size, end)
+        for size in range(1, min(LONGEST_PREFIX, length) + 1):
+            clue[-size] = hash_letters(PREFIX, letters, begin, begin + size)
+    return clues

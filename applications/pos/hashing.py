@@ -1,0 +1,68 @@
+"""Hashes that are the same in every process, and a table of them that compiled code can search."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hmmcore.jit import compiled
+
+ABSENT = -1  # No hash is negative, so this marks an empty slot, a missing key or a missing value.
+_ODD = 0x2545F4914F6CDD1D  # The multiplier of the xorshift* generator, which spreads bits well.
+_BITS = (1 << 40) - 1  # Enough for collisions to be rare, and few enough for files to be small.
+
+Table = NDArray[np.int64]  # Rows of (key, value), by open addressing.
+
+
+@compiled
+def mix(state: int, value: int) -> int:
+    """Return the hash of `value` following whatever gave the hash `state`."""
+    return ((((state * _ODD) ^ value) * _ODD) >> 24) & _BITS
+
+
+@compiled
+def hash_letters(seed: int, letters: NDArray[np.uint32], begin: int, end: int) -> int:
+    """Return the hash of `letters[begin:end]`."""
+    for at in range(begin, end):
+        seed = mix(seed, letters[at])
+    return seed
+
+
+@compiled
+def _slot(table: Table, key: int) -> int:
+    """Return the row that holds `key`, or the empty one where it belongs."""
+    last = len(table) - 1
+    slot = key & last
+    while table[slot, 0] != key and table[slot, 0] != ABSENT:
+        slot = (slot + 1) & last
+    return slot
+
+
+@compiled
+def look_up(table: Table, key: int) -> int:
+    """Return the value of `key`, or `ABSENT`."""
+    return table[_slot(table, key), 1] if key != ABSENT else ABSENT
+
+
+@compiled
+def look_up_all(table: Table, keys: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Return the value of each key, or `ABSENT`."""
+    values = np.empty_like(keys)
+    for at in range(len(keys)):
+        values[at] = look_up(table, keys[at])
+    return values
+
+
+def make_table(keys: NDArray[np.int64], values: NDArray[np.int64]) -> Table:
+    """Return a table that gives each key its first value. `ABSENT` keys are left out."""
+    present = keys != ABSENT
+    # A power of two, and at most half full, so that a search soon meets an empty slot.
+    table = np.full((2 << int(present.sum()).bit_length(), 2), ABSENT)
+    _fill(table, keys[present], values[present])
+    return table
+
+
+@compiled
+def _fill(table: Table, keys: NDArray[np.int64], values: NDArray[np.int64]) -> None:
+    for at in range(len(keys)):
+        slot = _slot(table, keys[at])
+        if table[slot, 0] == ABSENT:
+            table[slot, 0], table[slot, 1] = keys[at], values[at]

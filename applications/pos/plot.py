@@ -1,0 +1,55 @@
+"""Pictures of a tagger's doubts and of its mistakes."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.colors import PowerNorm
+from matplotlib.patches import Rectangle
+
+from applications import confusion_plot
+from applications.pos.evaluate import Evaluation
+from applications.pos.model import TaggingModel
+from hmmcore.errors import InputError
+from hmmcore.style import ORANGE, Picture, styled
+
+MAX_WORDS = 60  # More could not be read along the axis.
+MAX_TAGS = 40
+VISIBLE = 0.01  # A tag that is never this probable gets no row.
+
+
+def plot_confusion(evaluation: Evaluation) -> Picture:
+    """Draw which tags were taken for which."""
+    title = f"Tags: {evaluation.accuracy:.2%} of {len(evaluation.truth):,} right"
+    return confusion_plot.plot_confusion(evaluation.confusion, title)
+
+
+@styled
+def plot_tag_probabilities(tagger: TaggingModel, words: Sequence[str]) -> Picture:
+    """Draw the posterior of each tag at each word of a sentence, and the best path through them.
+
+    Of a longer sentence, the first 60 words are drawn.
+    """
+    best = [tagger.tags.index(tag) for _, tag in tagger.tag(words)[:MAX_WORDS]]
+    if not best:
+        raise InputError("there are no words to draw")
+    posterior = tagger.tag_probabilities(words)[:MAX_WORDS]
+    peak = posterior.max(axis=0)
+    likely = [tag for tag in np.argsort(-peak)[:MAX_TAGS].tolist() if peak[tag] >= VISIBLE]
+    rows = sorted({*best, *likely}, key=lambda tag: tagger.tags[tag])
+    shown = posterior[:, rows].T
+
+    figure = Picture(figsize=(max(6, 1.5 + 0.5 * len(best)), 1.8 + 0.3 * len(rows)))
+    axes = figure.subplots()
+    axes.imshow(shown, norm=PowerNorm(0.5, vmin=0, vmax=1), aspect="auto")
+    for row, column in zip(*np.nonzero(shown >= VISIBLE), strict=True):
+        value = shown[row, column]
+        ink = "white" if value > 0.35 else "black"
+        axes.text(column, row, f"{100 * value:.0f}", ha="center", va="center", color=ink, size=8)
+    for column, tag in enumerate(best):
+        corner = (column - 0.5, rows.index(tag) - 0.5)
+        axes.add_patch(Rectangle(corner, 1, 1, fill=False, color=ORANGE, linewidth=2))
+    labels = [word[:20] for word in words[:MAX_WORDS]]
+    axes.set_xticks(range(len(best)), labels, rotation=40, ha="right", rotation_mode="anchor")
+    axes.set_yticks(range(len(rows)), [tagger.tags[tag][:20] for tag in rows])
+    axes.set_title("P(tag | sentence) in per cent; the best path is outlined")
+    return figure

@@ -1,0 +1,59 @@
+"""Tagging a stream of sentences in batches, so that memory stays flat however long it is."""
+
+import select
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+
+from applications.pos.model import TaggingModel
+from applications.pos.text import Sentence
+from applications.pos.write import Answer
+
+BATCH = 20_000  # Tokens. Larger batches guess fewer words twice, but gain little more.
+
+
+def tag_stream(
+    tagger: TaggingModel,
+    sentences: Iterable[Sentence],
+    *,
+    confidence: bool = False,
+    best: int | None = None,
+    paused: Callable[[], bool] = bool,
+) -> Iterator[list[Answer]]:
+    """Yield the answers a batch at a time. A batch is cut short whenever `paused()` is true."""
+    batch: list[tuple[int, Sentence]] = []
+    size = 0
+    for number, sentence in enumerate(sentences, 1):
+        batch.append((number, sentence))
+        size += (len(sentence.words) + 1) * (best or 1)
+        if size >= BATCH or paused():
+            yield _answers(tagger, batch, confidence, best)
+            batch, size = [], 0
+    if batch:
+        yield _answers(tagger, batch, confidence, best)
+
+
+def stdin_paused() -> bool:
+    """Tell whether whoever writes to standard input has stopped, perhaps to await an answer."""
+    with suppress(OSError):  # It is no real file, or this is Windows, which cannot ask a pipe.
+        return not select.select([sys.stdin], [], [], 0)[0]
+    return False
+
+
+def _answers(
+    tagger: TaggingModel, batch: list[tuple[int, Sentence]], confidence: bool, best: int | None
+) -> list[Answer]:
+    words = [sentence.words for _, sentence in batch]
+    tagged = tagger.tag_sents_with_confidence(words) if confidence else tagger.tag_sents(words)
+    ranked = tagger.best_taggings_sents(words, best) if best else [None] * len(batch)
+    return [
+        Answer(
+            number,
+            sentence,
+            tagger.tagset,
+            [token[1] for token in tokens],
+            [float(token[-1]) for token in tokens] if confidence else None,
+            alternatives,
+        )
+        for (number, sentence), tokens, alternatives in zip(batch, tagged, ranked, strict=True)
+    ]

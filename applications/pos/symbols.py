@@ -1,0 +1,123 @@
+"""From sentences to numbered forms, so that each distinct word is worked on only once."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import count
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hmmcore.errors import InputError
+
+OPENING_QUOTE, CLOSING_QUOTE = "``", "''"
+
+# Corpora and users spell the same mark in different ways.
+_MARKS = {
+    **dict.fromkeys(["“", "„", "‘"], OPENING_QUOTE),
+    **dict.fromkeys(["[", "{", "-LRB-", "-LSB-", "-LCB-"], "("),
+    **dict.fromkeys(["]", "}", "-RRB-", "-RSB-", "-RCB-"], ")"),
+    **dict.fromkeys(["—", "–", "―"], "--"),
+    **dict.fromkeys(["£", "€", "¥"], "$"),
+    "”": CLOSING_QUOTE,
+    "…": "...",
+}
+_LETTERS = str.maketrans({"’": "'", "ʼ": "'", "‐": "-", "‑": "-", "\xad": None})
+_EMOJI = re.compile("[\u2600-\u27bf\U0001f1e6-\U0001faff]")
+_OPENERS = frozenset([OPENING_QUOTE, "“", "„", "«", "‘", "`", "(", "-LRB-"])
+_INITIAL = "\0"  # Put before a capitalised word that opens a sentence, to count it apart.
+
+
+@dataclass(frozen=True, eq=False)
+class Tokens:
+    """Sentences as numbers.
+
+    Attributes:
+        forms: The distinct words. One that is capitalised is listed again where it opens a
+            sentence, since there its capital says little.
+        initial: For each form, whether it is such an opening word.
+        index: For each token, the number of its form.
+        lengths: For each sentence, the number of its tokens.
+    """
+
+    forms: list[str]
+    initial: NDArray[np.bool_]
+    index: NDArray[np.intp]
+    lengths: NDArray[np.intp]
+
+
+def index_tokens(sentences: Sequence[Sequence[str]], *, respell: bool) -> Tokens:
+    """Number the words of `sentences`; with `respell`, in one standard spelling."""
+    words: list[str] = []
+    for sentence in sentences:
+        first = len(words)
+        try:
+            text = "".join(sentence)  # Also the quickest check that all are strings.
+        except TypeError:
+            raise InputError(f"a sentence must be a list of words, not {sentence!r:.80}") from None
+        quoted = respell and ('"' in text or "‘" in text)
+        words.extend(_turn_quotes(sentence) if quoted else sentence)
+        if first < len(words) and words[first] in _OPENERS:
+            first += 1
+        if first < len(words) and words[first][:1].isupper():
+            words[first] = _INITIAL + words[first]
+
+    numbers, index = number(words)
+    forms = [word.removeprefix(_INITIAL) for word in numbers]
+    initial = np.array([word[:1] == _INITIAL for word in numbers], np.bool_)
+    if respell:
+        forms = [_MARKS.get(form) or (form if form.isascii() else _plain(form)) for form in forms]
+    return Tokens(forms, initial, index, np.array([len(each) for each in sentences], np.intp))
+
+
+def number(items: Sequence[str]) -> tuple[list[str], NDArray[np.intp]]:
+    """Return the distinct items in order of appearance, and each item's place among them."""
+    places: defaultdict[str, int] = defaultdict(count().__next__)
+    index = np.fromiter(map(places.__getitem__, items), np.intp, len(items))
+    return list(places), index
+
+
+def batches(sentences: Iterable[Iterable[str]], size: int) -> Iterator[list[list[str]]]:
+    """Yield lists of whole sentences, each list with about `size` tokens."""
+    batch: list[Any] = []
+    tokens = 0
+    for sentence in sentences:
+        if isinstance(sentence, str | bytes):
+            raise InputError(
+                f"a sentence must be a list of words, not the string {sentence!r:.80}; "
+                "use tag_text for raw text"
+            )
+        batch.append(sentence if isinstance(sentence, list) else list(sentence))
+        tokens += len(batch[-1])
+        if tokens >= size:
+            yield batch
+            batch, tokens = [], 0
+    if batch:
+        yield batch
+
+
+def _turn_quotes(sentence: Sequence[str]) -> list[str]:
+    """Pair up the marks that do not show their side, which is more than an HMM can remember."""
+    words = list(sentence)
+    places = [place for place, word in enumerate(words) if word == '"']
+    # An odd one at the very end closes a quotation that an earlier sentence opened.
+    inside = len(places) % 2 == 1 and places[-1] == len(words) - 1 and places[0] > 0
+    for place in places:
+        words[place] = CLOSING_QUOTE if inside else OPENING_QUOTE
+        inside = not inside
+    inside = False
+    for place, word in enumerate(words):
+        if word == "‘":
+            inside = True
+        elif word == "’" and inside:  # Elsewhere it is an apostrophe.
+            words[place], inside = CLOSING_QUOTE, False
+    return words
+
+
+def _plain(word: str) -> str:
+    if _EMOJI.match(word):
+        return ":)"  # Few corpora have emoji, but text from the web has their forerunner.
+    return unicodedata.normalize("NFC", word).translate(_LETTERS)

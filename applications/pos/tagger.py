@@ -1,0 +1,17 @@
+"""The tagger as NLTK knows one. It stands apart because NLTK takes seconds to import."""
+
+from nltk.tag.api import TaggerI
+
+from applications.pos.model import TaggingModel
+
+
+class Tagger(TaggingModel, TaggerI):  # type: ignore[misc]  # NLTK has no type annotations.
+    """A part-of-speech tagger that drops into NLTK code: see `TaggingModel` for its own methods.
+
+    Example:
+        >>> tagger = Tagger.shipped("universal")
+        >>> tagger.tag(["We", "can", "fish"])
+        [('We', 'PRON'), ('can', 'AUX'), ('fish', 'VERB')]
+        >>> tagger.accuracy([[("Dogs", "NOUN"), ("sleep", "VERB")]])
+        1.0
+    """
