@@ -43,6 +43,11 @@ class Counts:
     emission: tuple[Floats, ...]
     log_likelihood: float = 0.0
 
+    @property
+    def visits(self) -> Floats:
+        """(N,) The number of steps spent in each state."""
+        return np.asarray(self.start + self.transition.sum(axis=0))
+
     def __add__(self, other: "Counts") -> "Counts":
         return Counts(
             self.start + other.start,
@@ -58,10 +63,10 @@ def training_problem(model: HMM, data: Any, allowed: Any = None) -> Problem:
     if isinstance(data, Likelihoods):
         return model._problem(data, allowed)
     sequences = as_sequences(data)
-    return model._problem(sequences, None if allowed is None else _per_sequence(allowed, sequences))
+    return model._problem(sequences, None if allowed is None else per_sequence(allowed, sequences))
 
 
-def _per_sequence(labels: Any, data: Sequences) -> Any:
+def per_sequence(labels: Any, data: Sequences) -> Any:
     """Return `labels` with an entry for each sequence, though one alone may come unwrapped."""
     if len(data) != 1 or isinstance(labels, Sequences):
         return labels
@@ -79,7 +84,7 @@ def expected_counts(
 def count_labelled(model: HMM, data: Any, state_sequences: Any) -> Counts:
     """Return the counts of data whose states are known. `model` gives the shapes and names."""
     problem = training_problem(model, data)
-    labels = Sequences(_per_sequence(state_sequences, problem.data))
+    labels = Sequences(per_sequence(state_sequences, problem.data))
     if len(labels) != len(problem.data):
         raise InputError(f"{len(problem.data)} sequences, but {len(labels)} sequences of states")
     if len(differing := np.flatnonzero(labels.lengths != problem.data.lengths)):

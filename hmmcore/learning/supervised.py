@@ -4,13 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from hmmcore import checks
 from hmmcore.builders import Labels
 from hmmcore.errors import InputError
-from hmmcore.learning.counts import Counts, _per_sequence, count_labelled
-from hmmcore.learning.update import Frozen, Prior, distributions, reestimate
+from hmmcore.learning.counts import Counts, count_labelled, per_sequence
+from hmmcore.learning.templates import alphabet, require_steps, uniform_model
+from hmmcore.learning.update import Frozen, Prior, reestimate, rows_of
 from hmmcore.model import HMM
-from hmmcore.names import Alphabet
 from hmmcore.sequences import Sequences, as_sequences
 
 
@@ -46,11 +45,10 @@ def fit_supervised(
         (('-', 'c', 'v'), [0.0, 0.3333333333333333, 0.6666666666666666])
     """
     data = as_sequences(data)
-    labels = Sequences(_per_sequence(state_sequences, data))
-    if not len(data.values):
-        raise InputError("there is nothing to learn from: the data are empty")
+    labels = Sequences(per_sequence(state_sequences, data))
+    require_steps(len(data.values))
     if template is None:
-        template = _uniform(
+        template = uniform_model(
             alphabet("state", states, labels), alphabet("symbol", symbols, data), end
         )
     elif states is not None or symbols is not None or end:
@@ -64,33 +62,9 @@ def fit_supervised(
     return reestimate(template, counts, pseudocount, frozen)
 
 
-def alphabet(noun: str, declared: Labels | None, data: Sequences) -> Alphabet:
-    """Return the alphabet declared by a size or by names, or else the one that the data show."""
-    if declared is None:
-        return Alphabet.found_in(noun, data)
-    if isinstance(declared, int | np.integer):
-        return Alphabet(noun, checks.whole(f"the number of {noun}s", declared, 1))
-    names = declared if hasattr(declared, "__len__") else tuple(declared)
-    return Alphabet.checked(noun, len(names), names)  # type: ignore[arg-type]
-
-
-def _uniform(states: Alphabet, symbols: Alphabet, end: bool) -> HMM:
-    n_states = states.size
-    checks.model_size(n_states, symbols.size)
-    move = 1 / (n_states + end)
-    return HMM(
-        np.full(n_states, 1 / n_states),
-        np.full((n_states, n_states), move),
-        np.full((n_states, symbols.size), 1 / symbols.size),
-        np.full(n_states, move) if end else None,
-        states,
-        symbols,
-    )
-
-
 def _check_allowed(template: HMM, counts: Counts) -> None:
     end = template.end is not None
-    pairs = zip(distributions(template, end=end), distributions(counts, end=end), strict=True)
+    pairs = zip(rows_of(template, end=end), rows_of(counts, end=end), strict=True)
     for i, (allowed, seen) in enumerate(pairs):
         if len(forbidden := np.argwhere((allowed == 0) & (seen > 0))):
             name, place = ("start", "transition", "emission")[min(i, 2)], forbidden[0].tolist()

@@ -1,0 +1,60 @@
+"""Dirichlet distributions over a model's rows: what variational Bayes and Gibbs sampling share."""
+
+from dataclasses import dataclass
+from numbers import Real
+
+import numpy as np
+
+from hmmcore.arrays import Floats
+from hmmcore.errors import InputError
+from hmmcore.learning.update import Frozen, Prior, Rows, Update
+from hmmcore.model import HMM
+
+
+@dataclass(frozen=True, eq=False)
+class Interval:
+    """The ends of a credible interval for each entry of a parameter."""
+
+    low: Floats
+    high: Floats
+
+
+class Bayesian(Update):
+    """A rule whose prior holds Dirichlet concentrations, so that `with_prior` is a posterior.
+
+    Attributes:
+        concentrations: Those of the prior. They are zero where a parameter is zero or frozen.
+    """
+
+    def __init__(self, template: HMM, prior: float | Prior | None, frozen: Frozen | None) -> None:
+        super().__init__(template, prior, frozen)
+        self.concentrations = self.proper("prior", self.prior)
+
+    def proper(self, noun: str, given: list[Floats | None]) -> Rows:
+        """Return what `spread` gave, having checked that it describes distributions."""
+        pairs = zip(given, self.fixed, strict=True)
+        rows = [np.zeros_like(like) if array is None else array for array, like in pairs]
+        for i, array in enumerate(rows):
+            if (self.learnable(i) & (array == 0)).any():
+                name = ("start", "transition", "emission")[min(i, 2)]
+                raise InputError(f"the {name} {noun} must be above 0: it is a concentration")
+        return rows
+
+
+def by_name(rows: Rows) -> dict[str, Floats]:
+    """Return arrays by the names of their parameters; leading axes, such as draws, are kept."""
+    start, moves, *emission = rows
+    n_states = start.shape[-1]
+    named = {"start": start, "transition": moves[..., :n_states]}
+    if moves.shape[-1] > n_states:
+        named["end"] = moves[..., n_states]
+    if len(emission) == 1:
+        return named | {"emission": emission[0]}
+    return named | {f"emission_{s}": array for s, array in enumerate(emission)}
+
+
+def tails(level: float) -> tuple[float, float]:
+    """Return the quantiles at the ends of the central interval that holds `level`."""
+    if not (isinstance(level, Real) and 0 < float(level) < 1):
+        raise InputError(f"level must lie between 0 and 1, as 0.95 does, not {level!r}")
+    return (1 - level) / 2, (1 + level) / 2

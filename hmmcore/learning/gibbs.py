@@ -1,0 +1,224 @@
+"""Gibbs sampling: draw a path given the parameters, then the parameters given the path."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from hmmcore import checks
+from hmmcore.arrays import Floats, Ints
+from hmmcore.builders import Labels
+from hmmcore.errors import InputError
+from hmmcore.learning.counts import Counts, count_sampled
+from hmmcore.learning.dirichlet import Bayesian, Interval, by_name, tails
+from hmmcore.learning.loop import Learner
+from hmmcore.learning.search import ROUGH_TOL, learn, useful_threads
+from hmmcore.learning.symmetry import exchangeable, matching_orders, reordered, stable_order
+from hmmcore.learning.training import Training, is_bag, log_likelihood, prepare
+from hmmcore.learning.update import Frozen, Prior, Rows, Update, normalised, with_rows
+from hmmcore.model import HMM, Seed
+from hmmcore.progress import progress
+from hmmcore.results import Sample
+from hmmcore.threads import thread_map
+
+SEARCH_UPDATES = 30  # A chain needs to start near a good optimum, not at it.
+MOST_CHAINS = 1_000
+SMALL = 0.1  # Gamma draws of a smaller shape can underflow, and leave a row with nothing in it.
+
+
+@dataclass(frozen=True, eq=False)
+class GibbsFit:
+    """Draws from the posterior distribution of a model's parameters, with their states aligned.
+
+    Attributes:
+        model: The posterior mean.
+        log_likelihood: Of the data under that model.
+        log_likelihoods: (chains, draws) Of the data under each draw.
+    """
+
+    model: HMM
+    log_likelihood: float
+    log_likelihoods: Floats
+    _rows: Rows = field(repr=False)
+
+    @property
+    def draws(self) -> dict[str, Floats]:
+        """Arrays of shape (chains, draws, ...) by parameter: a posterior as ArviZ takes it."""
+        return by_name(self._rows)
+
+    @cached_property
+    def r_hat(self) -> dict[str, Floats]:
+        """Rank-normalised split R-hat. It is NaN for a constant, and for a single chain."""
+        return self._diagnostic("rhat")
+
+    @cached_property
+    def ess(self) -> dict[str, Floats]:
+        """The bulk effective sample size. It is NaN for a constant."""
+        return self._diagnostic("ess")
+
+    def interval(self, level: float = 0.95) -> dict[str, Interval]:
+        """Return central credible intervals for "start", "transition", "emission" and any "end"."""
+        ends = tails(level)
+        return {name: Interval(*np.quantile(a, ends, (0, 1))) for name, a in self.draws.items()}
+
+    def draw(self, chain: int, index: int) -> HMM:
+        """Return one draw as a model."""
+        return with_rows(self.model, [array[chain, index] for array in self._rows])
+
+    def sample(self, length: int, n: int = 1, seed: Seed = 0) -> list[Sample]:
+        """Return n posterior predictive sequences: each comes from a draw picked at random."""
+        rng = checks.generator(seed)
+        n = checks.whole("n", n, 1, checks.MAX_DRAWS // checks.whole("length", length, 1))
+        picks = rng.integers(self.log_likelihoods.shape, size=(n, 2))
+        return [self.draw(*pick).sample(length, rng) for pick in picks]
+
+    def _diagnostic(self, name: str) -> dict[str, Floats]:
+        from arviz_stats.base import array_stats
+
+        found = {}
+        for parameter, draws in self.draws.items():
+            varies = np.ptp(draws, axis=(0, 1)) > 0
+            found[parameter] = np.full(varies.shape, np.nan)
+            if varies.any():
+                statistic = getattr(array_stats, name)
+                found[parameter][varies] = statistic(draws[:, :, varies], chain_axis=0, draw_axis=1)
+        return found
+
+    def __repr__(self) -> str:
+        chains, draws = self.log_likelihoods.shape
+        return f"<GibbsFit: {self.model.n_states} states, {chains} chains of {draws} draws>"
+
+
+def gibbs(
+    data: Any,
+    initial: HMM | Labels,
+    draws: int = 1000,
+    *,
+    burn_in: int = 250,
+    thin: int = 1,
+    chains: int = 4,
+    seed: Seed = 0,
+    prior: float | Prior | None = None,
+    frozen: Frozen | None = None,
+    symbols: Labels | None = None,
+    allowed: Any = None,
+    threads: int | None = None,
+) -> GibbsFit:
+    """Draw a model's parameters from their posterior distribution.
+
+    The arguments are those of `baum_welch`, but for these:
+
+    Args:
+        initial: A model at which every chain starts, or the number or names of the states. Then
+            each chain starts from a search of its own, so that R-hat can show rival optima.
+        draws: How many draws each chain keeps.
+        burn_in: How many sweeps each chain first discards.
+        thin: A chain keeps one sweep in this many.
+        chains: The number of independent chains.
+        prior: Dirichlet concentrations, as a number or a `Prior`; by default 1, which is uniform.
+
+    Example:
+        >>> fit = gibbs("aaaaaaaabbbbbbbb" * 10, 2, draws=200)
+        >>> fit.draws["transition"].shape
+        (4, 200, 2, 2)
+    """
+    if is_bag(data):
+        raise InputError("gibbs needs its data in memory; variational_bayes takes a Dask bag")
+    draws, thin = checks.whole("draws", draws, 1), checks.whole("thin", thin, 1)
+    burn_in = checks.whole("burn_in", burn_in)
+    rngs = checks.generator(seed).spawn(checks.whole("chains", chains, 1, MOST_CHAINS))
+    given = isinstance(initial, HMM)
+    template, training = prepare(data, initial, symbols, allowed, threads)
+    sampler = _Sampler(template, prior, frozen)
+    if (size := chains * draws * sum(a.size for a in sampler.fixed)) > checks.MAX_PARAMETERS:
+        raise InputError(
+            f"the draws would hold {size:,} numbers, past the limit of {checks.MAX_PARAMETERS:,}; "
+            "keep fewer draws, or use variational Bayes"
+        )
+    kept = [np.empty((chains, draws, *array.shape)) for array in sampler.fixed]
+    scores = np.empty((chains, draws))
+
+    def run(chain: int, tick: Callable[[float], None]) -> None:
+        rng, rows = rngs[chain], sampler.fixed
+        if not given:
+            mode = Update(template, 1.0 if prior is None else prior, frozen)
+            learner = Learner(mode, SEARCH_UPDATES, ROUGH_TOL)
+            rows = learn(learner, training, given=False, restarts=None, rng=rng).point.estimate
+        counts = _sample_counts(training, rows, rng)
+        for sweep in range(1 - burn_in, draws * thin + 1):
+            rows = sampler.draw(counts, rng)
+            counts = _sample_counts(training, rows, rng)
+            if sweep > 0 and sweep % thin == 0:
+                place = chain, sweep // thin - 1
+                scores[place] = counts.log_likelihood
+                for store, array in zip(kept, rows, strict=True):
+                    store[place] = array
+            tick(1)
+
+    with progress("Sampling", chains * (burn_in + draws * thin)) as tick:
+        workers = useful_threads(sampler, training)
+        list(thread_map(partial(run, tick=tick), list(range(chains)), workers))
+
+    flat = [array.reshape(chains * draws, *array.shape[2:]) for array in kept]
+    groups = exchangeable(sampler, training.allowed)
+    _align(flat, int(scores.argmax()), groups, sampler.fixed if given else None)
+    means = sampler.repaired([array.mean(axis=0) for array in flat])
+    return GibbsFit(with_rows(template, means), training.total(log_likelihood, means), scores, kept)
+
+
+def _sample_counts(training: Training, rows: Rows, rng: np.random.Generator) -> Counts:
+    return training.total(lambda problem, threads: count_sampled(problem, rng, threads), rows)
+
+
+class _Sampler(Bayesian):
+    """The rule that draws parameters from their posterior given one path's counts."""
+
+    def __init__(self, template: HMM, prior: float | Prior | None, frozen: Frozen | None) -> None:
+        super().__init__(template, prior, frozen)
+        self._small = [((a > 0) & (a < SMALL)).any() for a in self.concentrations]
+
+    def default_prior(self) -> Prior:
+        return Prior(1.0, 1.0, 1.0)
+
+    def draw(self, counts: Counts, rng: np.random.Generator) -> Rows:
+        """A Dirichlet draw is independent gamma draws, scaled to sum to 1."""
+        gammas = (
+            _small_gammas(shapes, rng) if small else rng.standard_gamma(shapes)
+            for shapes, small in zip(self.with_prior(counts), self._small, strict=True)
+        )
+        return list(map(normalised, gammas, self.fixed))
+
+
+def _small_gammas(shapes: Floats, rng: np.random.Generator) -> Floats:
+    """Draw Gamma(a) as Gamma(a + 1) * U ** (1 / a), in logs, each row scaled to its largest."""
+    used = shapes > 0
+    logs = np.log(rng.standard_gamma(shapes + 1))
+    logs -= rng.standard_exponential(shapes.shape) / np.where(used, shapes, 1.0)
+    largest = logs.max(axis=-1, keepdims=True, where=used, initial=-np.inf)
+    return np.exp(logs - largest, where=used, out=np.zeros_like(logs))
+
+
+def _align(draws: Rows, best: int, groups: list[Ints], given: Rows | None) -> None:
+    """Renumber each draw's states in place: to match the likeliest draw, and then their mean.
+
+    The posterior does not care which state is called which, so a chain may swap them at any time.
+    In the end they follow the `given` parameters, or else the stable order.
+    """
+    if all(len(group) == 1 for group in groups):
+        return
+    _renumber(draws, matching_orders(draws, [array[best] for array in draws], groups))
+    mean = [array.mean(axis=0) for array in draws]
+    if given is None:
+        order = stable_order(mean, groups)
+    else:
+        order = matching_orders([array[None] for array in mean], given, groups)[0]
+    _renumber(draws, matching_orders(draws, reordered(mean, order), groups))
+
+
+def _renumber(draws: Rows, orders: Ints) -> None:
+    for i in np.flatnonzero((orders != np.arange(orders.shape[1])).any(axis=1)):
+        moved = reordered([array[i] for array in draws], orders[i])
+        for array, values in zip(draws, moved, strict=True):
+            array[i] = values

@@ -1,0 +1,171 @@
+"""Variational Bayes: Baum-Welch's loop, with a Dirichlet distribution in place of each row.
+
+The E-step is the same, run under exp(E[log parameter]). Those weights sum to less than 1, and to
+far less in a row with few counts, which is why a state that the data do not need empties out.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from scipy.special import betaincinv, digamma, gammaln
+
+from hmmcore import checks
+from hmmcore.arrays import Floats
+from hmmcore.builders import Labels
+from hmmcore.errors import InputError
+from hmmcore.learning.counts import Counts
+from hmmcore.learning.dirichlet import Bayesian, Interval, by_name, tails
+from hmmcore.learning.em import Fit
+from hmmcore.learning.loop import Climb, Learner
+from hmmcore.learning.search import final_order, finish, learn
+from hmmcore.learning.symmetry import reordered
+from hmmcore.learning.training import log_likelihood, prepare
+from hmmcore.learning.update import Frozen, Prior, Rows, normalised, with_rows
+from hmmcore.model import HMM, Seed
+
+LEAST_LOG_WEIGHT = -690.0  # Below this exp underflows, and would forbid what is only unlikely.
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class VariationalFit(Fit):
+    """A `Fit` whose model is the posterior mean, and whose history is the evidence lower bound.
+
+    Attributes:
+        posterior: The Dirichlet concentrations. It can be the `prior` for more data.
+        occupancy: (N,) The share of the steps that each state explains; near 0 for a surplus one.
+    """
+
+    posterior: Prior
+    occupancy: Floats
+    _concentrations: Rows = field(repr=False)
+    _means: Rows = field(repr=False)
+
+    @property
+    def bound(self) -> float:
+        """The lower bound on the log evidence, log P(data), at the end."""
+        return float(self.history[-1])
+
+    def interval(self, level: float = 0.95) -> dict[str, Interval]:
+        """Return central credible intervals for "start", "transition", "emission" and any "end".
+
+        They ignore the doubt about the hidden path, so they are too narrow where states overlap.
+        """
+        pairs = list(zip(self._concentrations, self._means, strict=True))
+        low, high = (by_name([_quantile(*pair, q) for pair in pairs]) for q in tails(level))
+        return {name: Interval(low[name], high[name]) for name in low}
+
+
+def variational_bayes(
+    data: Any,
+    initial: HMM | Labels,
+    max_iter: int = 100,
+    tol: float | None = 1e-6,
+    seed: Seed = 0,
+    *,
+    prior: float | Prior | None = None,
+    posterior: Prior | None = None,
+    frozen: Frozen | None = None,
+    symbols: Labels | None = None,
+    allowed: Any = None,
+    restarts: int | None = None,
+    threads: int | None = None,
+) -> VariationalFit:
+    """Learn an approximate posterior distribution over a model's parameters.
+
+    The arguments are those of `baum_welch`, but for these:
+
+    Args:
+        prior: Dirichlet concentrations, as a number or a `Prior`. By default they are 1 / N for
+            the start and the transitions, which lets surplus states empty, and 1/2 for emissions.
+        posterior: The concentrations to start from, in place of a search or of the counts that
+            `initial` expects. With an earlier fit's `posterior`, that fit goes on.
+
+    Example:
+        >>> fit = variational_bayes("abc" * 100, 5)
+        >>> int((fit.occupancy > 0.01).sum())
+        3
+    """
+    given, rng = isinstance(initial, HMM), checks.generator(seed)
+    template, training = prepare(data, initial, symbols, allowed, threads)
+    update = _MeanField(template, prior, frozen)
+    learner = Learner(update, max_iter, tol)
+    if posterior is None:
+        climb = learn(learner, training, given=given, restarts=restarts, rng=rng)
+    elif restarts is None:
+        start = update.proper("posterior", update.spread(posterior, Prior(0.0, 0.0, 0.0)))
+        climb = finish(Climb(learner, training, start), training)
+    else:
+        raise InputError("a posterior to start from leaves no room for restarts")
+
+    estimate, visits = climb.point.estimate, climb.counts.visits
+    if not given and posterior is None:
+        order = final_order(climb, training)
+        estimate, visits = reordered(estimate, order), visits[order]
+    means = update.parameters(estimate)
+    emission = estimate[2] if len(estimate) == 3 else tuple(estimate[2:])
+    return VariationalFit(
+        with_rows(template, means),
+        training.total(log_likelihood, means),
+        np.array(climb.history),
+        climb.settled(tol),
+        Prior(estimate[0], estimate[1], emission),
+        visits / visits.sum(),
+        estimate,
+        means,
+    )
+
+
+class _MeanField(Bayesian):
+    """The rule whose estimate is the concentrations of the posterior."""
+
+    empties_states = True
+
+    def __init__(self, template: HMM, prior: float | Prior | None, frozen: Frozen | None) -> None:
+        super().__init__(template, prior, frozen)
+        self._prior_log_beta = sum(map(_log_beta, self.concentrations))
+
+    def default_prior(self) -> Prior:
+        sparse = 1 / self.template.n_states
+        return Prior(sparse, sparse, 0.5)
+
+    def first_estimate(self, rows: Rows, count: Callable[[], Counts]) -> Rows:
+        return self.with_prior(count())
+
+    def __call__(self, estimate: Rows, counts: Counts) -> Rows:
+        return self.with_prior(counts)
+
+    def assess(self, estimate: Rows) -> tuple[Rows, float]:
+        """Return exp(E[log parameter]), and minus the divergence of posterior from prior."""
+        weights, divergence = [], self._prior_log_beta
+        for posterior, prior, fixed in zip(estimate, self.concentrations, self.fixed, strict=True):
+            totals = posterior.sum(axis=-1, keepdims=True)
+            logs = digamma(_or_one(posterior)) - digamma(_or_one(totals))
+            divergence += float(((posterior - prior) * logs).sum()) - _log_beta(posterior)
+            weights.append(np.where(prior > 0, np.exp(np.maximum(logs, LEAST_LOG_WEIGHT)), fixed))
+        return weights, -divergence
+
+    def parameters(self, estimate: Rows) -> Rows:
+        return list(map(normalised, estimate, self.fixed))
+
+    def repaired(self, rough: Rows) -> Rows:
+        return list(map(np.maximum, rough, self.concentrations))
+
+
+def _or_one(concentrations: Floats) -> Floats:
+    """Put 1 for the entries that are outside the distribution: log Γ(1) is 0."""
+    return concentrations if concentrations.all() else np.where(concentrations, concentrations, 1.0)
+
+
+def _log_beta(concentrations: Floats) -> float:
+    """Return the sum, over the rows, of the logarithm of the Dirichlet's normalising constant."""
+    totals = concentrations.sum(axis=-1, keepdims=True)
+    return float(gammaln(_or_one(concentrations)).sum() - gammaln(_or_one(totals)).sum())
+
+
+def _quantile(concentrations: Floats, means: Floats, q: float) -> Floats:
+    """Each entry of a Dirichlet has a beta distribution, unless it is certain."""
+    others = concentrations.sum(axis=-1, keepdims=True) - concentrations
+    uncertain = (concentrations > 0) & (others > 0)
+    return np.where(uncertain, betaincinv(_or_one(concentrations), _or_one(others), q), means)
