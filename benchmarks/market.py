@@ -32,20 +32,20 @@ Returns are 100 × the log change in price. Every model is refitted each January
 returns, and forecasts each day from the days before it. The log score is the mean log probability
 given to the bin that the return fell in; the ten bins are cut at the training quantiles 1, 5, 15,
 30, 50, 70, 85, 95 and 99%. Higher is better. Its difference from our two-regime model comes with a
-95% block-bootstrap interval. A switch is a change in the likeliest regime. Our value at risk is
-corrected by its own past breaches and the peers' is not, so our uncorrected rates stand in
-brackets. hmmlearn gets a sticky start, and its fitted models are filtered by `hmmcore`, since it
-has no filter. Times are for the whole walk in one process, without imports.
-`python -m benchmarks.market` repeats this.
+95% block-bootstrap interval. A switch is the most volatile regime's forecast probability crossing
+one half. Our value at risk is corrected by its own past breaches and the peers' is not, so our
+uncorrected rates stand in brackets. hmmlearn gets one sticky start, and its fitted models are
+filtered by `hmmcore`, since it has no filter. Times are for the whole walk in one process, without
+imports. `python -m benchmarks.market` repeats this.
 """
 
 
 @dataclass(frozen=True)
 class Forecast:
-    """A peer's forecasts of the test days: their distribution function, and likeliest regimes."""
+    """A peer's forecasts of the test days: their distribution function, and which are turbulent."""
 
     cdf: Callable[[np.ndarray], np.ndarray]  # From one point a day to one probability a day.
-    regime: np.ndarray | None = None
+    turbulent: np.ndarray | bool = False
 
 
 def mixture(weights: np.ndarray, means: np.ndarray, variances: np.ndarray) -> Forecast:
@@ -54,7 +54,7 @@ def mixture(weights: np.ndarray, means: np.ndarray, variances: np.ndarray) -> Fo
     def cdf(points: np.ndarray) -> np.ndarray:
         return (weights * stats.norm.cdf(points[:, None], means, np.sqrt(variances))).sum(axis=1)
 
-    return Forecast(cdf, weights[:, np.argsort(variances)].argmax(axis=1))
+    return Forecast(cdf, weights[:, variances.argmax()] > 0.5)
 
 
 def markov_regression(returns: np.ndarray, trained: int) -> Forecast:
@@ -106,7 +106,7 @@ def walk(
         edges, fell_in = np.concatenate([[-np.inf], bins.edges, [np.inf]]), bins.encode(outcome)
         probability = forecast.cdf(edges[fell_in + 1]) - forecast.cdf(edges[fell_in])
         columns = {"log_score": np.log(probability), "rank": forecast.cdf(outcome)}
-        years.append(pd.DataFrame(columns).assign(regime=forecast.regime))
+        years.append(pd.DataFrame(columns).assign(turbulent=forecast.turbulent))
     return pd.concat(years)
 
 
@@ -132,7 +132,7 @@ def compare(title: str, prices: pd.Series, year: int) -> str:
         begin = time.perf_counter()
         days = walk(peer, log_returns(prices), year)
         seconds[name] = time.perf_counter() - begin
-        changes = np.count_nonzero(np.diff(days["regime"].fillna(0))) * TRADING_DAYS / len(days)
+        changes = np.count_nonzero(np.diff(days["turbulent"])) * TRADING_DAYS / len(days)
         rates = [f"{(days['rank'] < level).mean():.2%}" for level in LEVELS.values()]
         took = harness.duration(seconds[name])
         rows.append(

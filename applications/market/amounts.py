@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Callable, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
+from hmmcore.arrays import Floats
 from hmmcore.errors import InputError
 
 # How exports mark a day without a price: FRED's ".", Yahoo's "null", a spreadsheet's "#N/A".
@@ -27,9 +27,7 @@ def looks_like_amount(cell: str) -> bool:
     return bool(_WITH_POINT.fullmatch(text) or _WITH_POINT.fullmatch(text.translate(_SWAP_MARKS)))
 
 
-def parse_amounts(
-    cells: Sequence[str], place: Callable[[int], str], separator: str
-) -> NDArray[np.float64]:
+def parse_amounts(cells: Sequence[str], place: Callable[[int], str], separator: str) -> Floats:
     """Return the numbers in `cells`, which may carry a currency and marks between thousands.
 
     Args:
@@ -59,12 +57,12 @@ def _bare(cell: str) -> str:
     return f"-{text[1:-1]}" if text.startswith("(") and text.endswith(")") else text
 
 
-def _read(texts: list[str]) -> NDArray[np.float64]:
+def _read(texts: list[str]) -> Floats:
     return np.array(
         [float(text.replace(",", "")) if _WITH_POINT.fullmatch(text) else np.nan for text in texts]
     )
 
 
-def _largest_leap(numbers: NDArray[np.float64]) -> float:
+def _largest_leap(numbers: Floats) -> float:
     """Return the largest move between neighbours, in whole powers of ten."""
     return float(np.abs(np.diff(np.log10(numbers[numbers > 0]))).max(initial=0).round())

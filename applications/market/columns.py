@@ -18,9 +18,9 @@ _PREFERENCE = [
         rf"(?=.*\badj)(?=.*({_CLOSE}|price))|\badjusted$",
         _CLOSE,
         r"\b(price|last|settle|nav|value|kurs|zuletzt|dernier|[uú]ltimo)\b",
-        "",
     )
 ]
+_UNKNOWN, _UNNAMED, _OTHER = range(len(_PREFERENCE), len(_PREFERENCE) + 3)
 
 
 @dataclass(frozen=True)
@@ -38,10 +38,9 @@ class Column:
     @property
     def rank(self) -> int:
         """How unlike a close the headings are: 0 for an adjusted close."""
-        words = [_words(heading) for heading in self.headings if heading]
-        ranks = [rank for rank in map(_rank, words) if rank != len(_PREFERENCE) - 1]
+        ranks = {_rank(_words(heading)) for heading in self.headings if heading}
         # An unknown name may be a ticker's. No name at all is most often a row number's.
-        return min(ranks, default=len(_PREFERENCE) - 1 if words else len(_PREFERENCE))
+        return min(ranks - {_UNKNOWN}, default=_UNKNOWN if ranks else _UNNAMED)
 
     def answers_to(self, wanted: str) -> bool:
         """Tell whether `wanted` is one of the headings, or the name, in any letter case."""
@@ -66,7 +65,10 @@ def choose_column(columns: Sequence[Column], wanted: str | None, source: str) ->
 
     top = min(column.rank for column in columns)
     best = [column for column in columns if column.rank == top]
-    if top > len(_PREFERENCE):
+    if top in (_UNKNOWN, _UNNAMED):
+        # Beside a column called LOW, an unknown one may be a volume, or the two may be tickers.
+        best = [c for c in columns if c.rank == top or c.name.upper() in ("OPEN", "HIGH", "LOW")]
+    if top == _OTHER:
         raise InputError(
             f"{source}: no column holds closing prices; "
             f"to use another, pass --column with one of {_names(columns)}"
@@ -81,8 +83,8 @@ def choose_column(columns: Sequence[Column], wanted: str | None, source: str) ->
 
 def _rank(words: str) -> int:
     if _NOT_A_CLOSE.search(words):
-        return len(_PREFERENCE) + 1
-    return next(rank for rank, pattern in enumerate(_PREFERENCE) if pattern.search(words))
+        return _OTHER
+    return next((rank for rank, kind in enumerate(_PREFERENCE) if kind.search(words)), _UNKNOWN)
 
 
 def _words(heading: str) -> str:

@@ -17,7 +17,7 @@ app = typer.Typer(help="Find calm and turbulent regimes in a price history.", no
 
 File = Annotated[
     Path | None,
-    typer.Argument(metavar="[FILE]", help="Dates and closing prices, as exported; - is stdin."),
+    typer.Argument(metavar="FILE", help="Dates and closing prices, as exported; - is stdin."),
 ]
 Ticker = Annotated[
     str | None, typer.Option("--ticker", help="Download a Yahoo Finance ticker, such as ^GSPC.")

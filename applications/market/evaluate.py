@@ -19,6 +19,7 @@ from applications.market.strategy import (
     sharpe_difference,
 )
 from applications.market.symbols import STANDARD_BINS, Bins
+from hmmcore.arrays import Floats
 from hmmcore.errors import InputError
 from hmmcore.progress import progress
 
@@ -52,7 +53,7 @@ class Backtest:
         direction_accuracy: How often the likelier of up and down came true.
         always_up_accuracy: How often the price rose.
         direction_gain: The first less the second.
-        switches_per_year: How often the likeliest regime changed.
+        switches_per_year: How often `p_turbulent` crossed one half, and so the strategy traded.
         strategy: The record of holding cash whenever turbulence is more likely than not.
         buy_and_hold: The record of never selling.
         sharpe_gain: The first's Sharpe ratio less the second's.
@@ -132,7 +133,7 @@ def backtest(
 
     outcome, period = days["return"], Period.of(returns.index)
     rose, right = outcome > 0, (outcome > 0).where(days["up"], outcome < 0)
-    switches = (days["regime"] != days["regime"].shift()).sum() - 1
+    switches = np.count_nonzero(np.diff(days["invested"]))
     return Backtest(
         days=days,
         prices=prices.iloc[first:],
@@ -197,6 +198,6 @@ def _score(forecasts: Forecasts, returns: pd.Series, names: list[str]) -> pd.Dat
     return pd.DataFrame(columns, returns.index)
 
 
-def _breaches(returns: pd.Series, losses: np.typing.NDArray[np.float64]) -> dict[str, float]:
+def _breaches(returns: pd.Series, losses: Floats) -> dict[str, float]:
     rates = (returns.to_numpy()[:, None] < -losses).mean(axis=0)
     return dict(zip(LEVELS, rates.tolist(), strict=True))

@@ -4,15 +4,13 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from applications.market.symbols import Bins
+from hmmcore.arrays import Floats
 
 LEVELS = {"var_1": 0.01, "var_5": 0.05}  # Each value at risk, and how often it should be breached.
 LEARNING_RATE = 0.05  # A breach raises the value at risk by about 5%, and quiet days lower it.
 MAX_SCALE = 4.0  # Years of stale prices must not talk the value at risk down to nothing.
-
-Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +36,7 @@ class Forecasts:
         """Return the (T, len(bins)) probabilities of other bins than the model's own."""
         overlap = np.zeros((len(self.bins), len(bins)))
         np.add.at(overlap, (self.bins.encode(self.sample), bins.encode(self.sample)), 1)
-        return self.symbols @ (overlap / overlap.sum(axis=1, keepdims=True))
+        return np.asarray(self.symbols @ (overlap / overlap.sum(axis=1, keepdims=True)))
 
     def quantile(self, level: float) -> Floats:
         """Return, for each row, the least return with `level` of the probability at or below it."""
@@ -47,7 +45,7 @@ class Forecasts:
         rows, inside = np.arange(len(cumulative)), (cumulative[:, :-1] < level).sum(axis=1)
         excess = (cumulative[rows, inside] - level) / self.symbols[rows, inside]
         from_top = np.clip(excess * counts[inside], 0, counts[inside] - 1).astype(int)
-        return self.sample[counts.cumsum()[inside] - 1 - from_top]
+        return np.asarray(self.sample[counts.cumsum()[inside] - 1 - from_top])
 
     def losses(self) -> Floats:
         """Return the (T, levels) uncalibrated values at risk, as losses of zero or more."""

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from applications.market.forecast import Forecasts
 from applications.market.prices import Period, Prices, log_returns
 from applications.market.symbols import STANDARD_BINS, Bins
 from hmmcore import HMM, Frozen, Prior, baum_welch, sticky_model, storage
+from hmmcore.arrays import Floats
 from hmmcore.errors import InputError
 from hmmcore.files import FilePath
 
@@ -21,10 +21,12 @@ MIN_BINS = 4  # With fewer, all but the outer 1% of returns share one bin.
 MIN_RETURNS = 100  # Fewer have no 1% quantile.
 WINDOW = 21  # The first guess at volatility averages a month of trading days.
 STAY = 0.98  # The first guess at persistence: regimes that last about fifty periods.
-RESTARTS = 3  # Random starts beside the informed one, in case that ends in a poor optimum.
+# Random starts beside the informed one, for three regimes or more. Two need none: the informed
+# start leads to calm against turbulent, which is the very optimum that is wanted.
+RESTARTS = 2
 # No bin is impossible in any regime, and no regime is a trap, however short the history.
-PRIOR = Prior(transition=0.01, emission=0.5)
-MAX_ITER, TOLERANCE = 300, 1e-3  # A thousandth of a nat over the whole history changes nothing.
+PRIOR_PERIODS, BIN_PSEUDOCOUNT = 10, 0.5
+MAX_ITER, TOLERANCE = 300, 0.01  # A hundredth of a nat over the whole history changes nothing.
 _KIND = "market regimes"
 
 
@@ -50,21 +52,21 @@ class RegimeModel:
 
     hmm: HMM
     bins: Bins
-    sample: NDArray[np.float64]
-    deviations: NDArray[np.float64]
+    sample: Floats
+    deviations: Floats
     period: Period
 
     @classmethod
     def train(
         cls, prices: Prices, regimes: int = 2, bins: int = STANDARD_BINS, seed: int = 0
     ) -> "RegimeModel":
-        """Fit by Baum-Welch from several starts, and keep the likeliest result.
+        """Fit by Baum-Welch, starting from days that are grouped by recent volatility.
 
         Args:
             prices: Prices by date.
             regimes: How many levels of volatility to tell apart.
             bins: How many symbols to cut the returns into; ties may leave fewer.
-            seed: Seed of the random starts.
+            seed: Seed of the further, random starts that three regimes or more get.
         """
         series = log_returns(prices)
         check_history(series, regimes, bins)
@@ -78,12 +80,12 @@ class RegimeModel:
                 start,
                 max_iter=MAX_ITER,
                 tol=TOLERANCE,
-                pseudocount=PRIOR,
+                pseudocount=Prior(0, PRIOR_PERIODS * start.transition, BIN_PSEUDOCOUNT),
                 frozen=Frozen(start=True),
             )
             for start in _starts(returns, cuts, regimes, seed)
         ]
-        best = max(fits, key=lambda fit: fit.log_likelihood).model
+        best = max(fits, key=lambda fit: fit.history[-1]).model
 
         weights = best.smooth(symbols)
         weights = weights / weights.sum(axis=0)
@@ -195,16 +197,16 @@ def _names(regimes: int) -> list[str]:
     return ["calm", *between.get(regimes, [f"level_{n}" for n in range(2, regimes)]), "turbulent"]
 
 
-def _starts(returns: NDArray[np.float64], bins: Bins, regimes: int, seed: int) -> Iterator[HMM]:
+def _starts(returns: Floats, bins: Bins, regimes: int, seed: int) -> Iterator[HMM]:
     """Yield sticky models to start from: one that groups days by recent volatility, then random."""
     template = sticky_model(regimes, len(bins), stay=STAY)
 
-    def sticky(weights: NDArray[np.float64]) -> HMM:
+    def sticky(weights: Floats) -> HMM:
         return template.replace(emission=weights / weights.sum(axis=1, keepdims=True))
 
     recent = np.convolve(np.abs(returns), np.ones(WINDOW), mode="same")
     groups = np.array_split(returns[np.argsort(recent, kind="stable")], regimes)
-    yield sticky(np.array([bins.counts(group) for group in groups]) + 0.5)
+    yield sticky(np.array([bins.counts(group) for group in groups]) + BIN_PSEUDOCOUNT)
     random = np.random.default_rng(seed)
-    for _ in range(RESTARTS):
+    for _ in range(RESTARTS if regimes > 2 else 0):
         yield sticky(bins.counts(returns) * random.gamma(2, size=(regimes, len(bins))))

@@ -4,13 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+
+from hmmcore.arrays import Floats
 
 RESAMPLES = 2000
 CONFIDENCE = 0.95
 MIN_BLOCKS = 10  # A bootstrap of fewer blocks says too little to give an interval.
-
-Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True)

@@ -81,8 +81,8 @@ def say_regimes(found: Regimes, source: str, whole_history: bool) -> None:
         f"and is expected to last {period.count(today.expected_remaining)} more."
     )
     say(
-        f"Value at risk for the next {period.name}: a loss of {today.var_1:.2f}% (1% level), "
-        f"{today.var_5:.2f}% (5% level)."
+        f"Value at risk for the next {period.name}, as a log loss: {today.var_1:.2f}% at 1%, "
+        f"{today.var_5:.2f}% at 5%."
     )
     if found.evidence < 0:
         say("Caution: by BIC, these regimes fit no better than independent returns do.")
@@ -112,10 +112,8 @@ def say_regimes(found: Regimes, source: str, whole_history: bool) -> None:
 def say_backtest(test: Backtest, source: str) -> None:
     """Print each of the model's scores beside its baseline, and what the difference shows."""
     say(f"{source}: walk-forward test on {_dates(test.days, test.period)}")
-    say(
-        f"{len(test.names)} regimes, refitted each January on earlier prices only; "
-        f"{test.switches_per_year:.1f} switches a year."
-    )
+    say(f"{len(test.names)} regimes, refitted each January on earlier prices only.")
+    say(f"{test.switches_per_year:.1f} switches a year into or out of turbulence.")
     say()
     say(
         f"Log score  {test.log_score:.4f}, "
@@ -159,7 +157,7 @@ def say_backtest(test: Backtest, source: str) -> None:
             for name, r in records.items()
         ],
     )
-    say(f"Sharpe ratio {judge(test.sharpe_gain, '+.2f')}")
+    say(f"Sharpe gain {judge(test.sharpe_gain, '+.2f')}")
     say(f"Risk-off held cash, at no interest, {1 - test.days['invested'].mean():.0%} of the time.")
 
 

@@ -147,6 +147,7 @@ def test_a_column_can_be_chosen_by_number(read):
         (export("Date,Close", "{d:%F},{p:,}"), r"line 16: this row has 3 cells"),
         (export("Date,Close,", "{d:%F},{p:,},"), r"line 16: this row has 3 cells"),
         (export("Date,Open,Volume", "{d:%F},{p},{o}"), r"no column holds closing prices"),
+        (export("Date,HD,LOW", "{d:%F},{p},{o}"), r"several tickers.*'HD', 'LOW'"),
         (export("Close", "{p}"), r"found no dates"),
         (export("Date", "{d:%F}"), r"no column holds prices"),
     ],
