@@ -4,6 +4,7 @@ from .evaluate import cross_validate as cross_validate
 from .evaluate import evaluate_baseline as evaluate_baseline
 from .evaluate import evaluate_tagger as evaluate_tagger
 from .model import Tagging as Tagging
+from .model import TaggingModel as TaggingModel
 from .plot import plot_confusion as plot_confusion
 from .plot import plot_tag_probabilities as plot_tag_probabilities
 from .read import read_corpus as read_corpus

@@ -81,7 +81,7 @@ class Guesser:
         """Rebuild a guesser from the content of a model file, and check it."""
         clues, weights = content["clues"], np.ascontiguousarray(content["weights"].T)
         fits = weights.shape == (*clues.shape, min(len(lexicon.tags), OPEN_TAGS))
-        if not (fits and clues.ndim == 1 and (clues.dtype, weights.dtype) == (np.int64, np.int8)):
+        if not (fits and clues.ndim == 1 and clues.dtype == np.int64 and weights.dtype == np.int8):
             raise InputError("its weights and its tags do not agree")
         return cls(index_relatives(lexicon), clues, weights)
 
@@ -113,7 +113,7 @@ def _descend(
 ) -> None:
     """Lower the cross-entropy by AdaGrad, one word at a time.
 
-    It is written out because a general solver takes longer than the rest of training ten times.
+    It is written out because importing scikit-learn alone takes longer than all of training.
     """
     n_tags = weights.shape[1]
     slope = np.empty(n_tags, np.float32)

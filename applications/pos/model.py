@@ -1,6 +1,8 @@
 """The tagger: training it, and asking the core for paths and posteriors over its states."""
 
-from collections.abc import Iterable, Sequence
+import gc
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -210,8 +212,9 @@ class TaggingModel:
             columns = [iter(self._tag_names[path].tolist())]
             if confidence:
                 columns.append(iter(self._confidences(evidence, path).tolist()))
-            # Each sentence's words come first, so `zip` takes just its share of the columns.
-            tagged += [list(zip(words, *columns, strict=False)) for words in batch]
+            with _collector_paused():
+                # Each sentence's words come first, so `zip` takes just its share of the columns.
+                tagged += [list(zip(words, *columns, strict=False)) for words in batch]
         return tagged
 
     def _confidences(self, evidence: Likelihoods, path: NDArray[np.intp]) -> NDArray[np.float64]:
@@ -223,3 +226,15 @@ class TaggingModel:
         with np.errstate(divide="ignore", over="ignore"):
             odds_against = ((1 - posterior) / posterior) ** (1 / self.settings.temperature)
         return np.asarray(1 / (1 + odds_against))
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Spare a burst of new tuples the search for cycles, which can take longer than the tagging."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()

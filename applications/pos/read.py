@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import chain, islice
 from pathlib import Path
-from typing import Literal, TextIO
+from typing import Any, Literal, TextIO
 
 import hmm_datasets
 from applications.pos import formats
@@ -132,7 +132,7 @@ def _corpus(name: str, sentences: Iterable[TaggedSentence], column: Tagset | Non
 def _treebank(place: Path) -> Iterator[TaggedSentence]:
     """Read NLTK's treebank sample, zipped or unpacked, without the cost of importing NLTK."""
     try:
-        root = place if place.is_dir() else zipfile.Path(place, "treebank/")
+        root: Any = place if place.is_dir() else zipfile.Path(place, "treebank/")
         for file in sorted((root / "combined").iterdir(), key=lambda file: file.name):
             if file.name.endswith(".mrg"):
                 with _naming(str(file)):

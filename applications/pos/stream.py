@@ -4,6 +4,7 @@ import select
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from typing import Any
 
 from applications.pos.model import TaggingModel
 from applications.pos.text import Sentence
@@ -44,7 +45,9 @@ def _answers(
     tagger: TaggingModel, batch: list[tuple[int, Sentence]], confidence: bool, best: int | None
 ) -> list[Answer]:
     words = [sentence.words for _, sentence in batch]
-    tagged = tagger.tag_sents_with_confidence(words) if confidence else tagger.tag_sents(words)
+    tagged: list[Any] = (tagger.tag_sents_with_confidence if confidence else tagger.tag_sents)(
+        words
+    )
     ranked = tagger.best_taggings_sents(words, best) if best else [None] * len(batch)
     return [
         Answer(
@@ -52,7 +55,7 @@ def _answers(
             sentence,
             tagger.tagset,
             [token[1] for token in tokens],
-            [float(token[-1]) for token in tokens] if confidence else None,
+            [token[2] for token in tokens] if confidence else None,
             alternatives,
         )
         for (number, sentence), tokens, alternatives in zip(batch, tagged, ranked, strict=True)

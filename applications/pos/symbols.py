@@ -28,7 +28,7 @@ _MARKS = {
 _LETTERS = str.maketrans({"’": "'", "ʼ": "'", "‐": "-", "‑": "-", "\xad": None})
 _EMOJI = re.compile("[\u2600-\u27bf\U0001f1e6-\U0001faff]")
 _OPENERS = frozenset([OPENING_QUOTE, "“", "„", "«", "‘", "`", "(", "-LRB-"])
-_INITIAL = "\0"  # Put before a capitalised word that opens a sentence, to count it apart.
+_INITIAL = "\ufdd0"  # A noncharacter, put before a capitalised opening word to count it apart.
 
 
 @dataclass(frozen=True, eq=False)
