@@ -15,7 +15,8 @@ from applications.tables import SAMPLE_ROWS, Row, Table, read_table
 from hmmcore.errors import InputError
 from hmmcore.files import FilePath
 
-_POSITION = re.compile(r"\d{1,15}(\.0+)?|\d{1,3}([,' \xa0\u202f]\d{3}){1,4}", re.ASCII)
+# A position is whole, so a mark before three digits can only group thousands.
+_POSITION = re.compile(r"\d{1,15}|\d{1,3}([,.' \xa0\u202f]\d{3}){1,4}", re.ASCII)
 _NUMBER = re.compile(r"[-+]?[\d.,]+([eE][-+]?\d+)?")
 _REMARK = re.compile(r"#|(track|browser)\b")
 _HEADINGS = (
@@ -177,4 +178,4 @@ def _bad_row(table: Table, index: int, layout: _Layout) -> InputError:
 
 
 def _position(cell: str) -> int:
-    return int(cell) if cell.isdecimal() else int(re.sub(r"\.0+$|\D", "", cell))
+    return int(cell) if cell.isdecimal() else int(re.sub(r"\D", "", cell))

@@ -11,6 +11,9 @@ from applications.dna.spans import Spans, as_spans, covered, dense_segments, mer
 from applications.dna.symbols import CPG, Codes
 
 OTHER, REPEAT, ISLAND = range(3)  # What a base is decoded as.
+# A dense segment may add this many bases to the calls in it. One that would add more lies where
+# CpG is common everywhere; it says nothing of the ends, and the model's own stand.
+MAX_EXTENSION = 10_000
 
 
 def worth_decoding(batch: Batch, rules: Rules) -> Batch:
@@ -48,15 +51,15 @@ def call_islands(batch: Batch, decoded: Iterable[tuple[int, Codes]], rules: Rule
 def _to_dense_segments(batch: Batch, calls: Spans, labels: Codes, rules: Rules) -> Spans:
     """Let the model say what is an island, and the density of CpGs say where it ends.
 
-    UCSC scores a genome whose repeats are masked; here the model's repeat state is the mask.
+    UCSC scores a genome whose repeats are masked; here the model's repeat states are the mask.
     """
     dense = dense_segments(
         batch.array, batch.stretches, rules.min_length, hidden=labels, hide=REPEAT
     )
-    mostly = 2 * covered(dense, calls) > dense[:, 1] - dense[:, 0]
-    # Where CpG is common everywhere, a segment says nothing of the ends, so the model's stand.
-    own = runs(labels, ISLAND, ISLAND, dense[~mostly], rules.max_gap)
-    return merge(np.vstack((dense[mostly], own)))
+    called = covered(dense, calls)
+    taken = (called > 0) & (dense[:, 1] - dense[:, 0] - called <= MAX_EXTENSION)
+    own = runs(labels, ISLAND, ISLAND, dense[~taken], rules.max_gap)
+    return merge(np.vstack((dense[taken], own)))
 
 
 def _long_enough(spans: Spans, length: int) -> Spans:

@@ -54,7 +54,7 @@ def run(download: bool = False) -> DemoResult:
         data=f"{sample.title} (hg38)" + (", with UCSC's islands" if reference else ""),
         credit=sample.credit + ("; UCSC Genome Browser" if reference else ""),
         method=(
-            "Four states (background, repeat, look-alike, island) emit each base given the seven "
+            "Four states (background, GC-rich, look-alike, island) emit each base given the seven "
             "before it, and the density of CpGs places each island's ends. The model was trained "
             "on chromosome 20, and is not told where the repeats are."
         ),

@@ -78,7 +78,7 @@ class Rules:
     Attributes:
         threshold: The posterior above which a base is called island. Viterbi ignores it.
         max_gap: Calls this close are joined, unless a gap in the assembly parts them.
-        ends: "ucsc" moves the ends to those of the CpG-dense segment that the call mostly covers,
+        ends: "ucsc" moves the ends to those of the CpG-dense segment that holds the call,
             where UCSC's track would put them; "trim" cuts a call back to its first and last CpG;
             "raw" leaves it as it was decoded.
         min_length: An island has at least this many bases,

@@ -20,7 +20,7 @@ from applications.dna.read import Record, Source, read_records
 from applications.dna.regions import Region
 from applications.dna.symbols import BASES, Codes
 from applications.dna.textbook import ISLAND_STATES, textbook_hmm
-from applications.dna.training import learn, masking_states
+from applications.dna.training import LOOK_ALIKE, STATES, learn
 from hmmcore import HMM, Sequences, storage
 from hmmcore.errors import InputError
 from hmmcore.files import FilePath
@@ -82,24 +82,24 @@ class IslandModel:
         *,
         region: str | Region | None = None,
         order: int = ORDER,
-        states: Sequence[str] | None = None,
+        states: Sequence[str] = STATES,
     ) -> "IslandModel":
         """Learn from sequences whose islands are known.
 
         Args:
             source: The DNA; see `read_records`. Records with no listed island are left out.
             islands: The known islands; see `read_intervals`.
-            repeats: Known repeats, such as Alus.
+            repeats: Known repeats, such as Alus, which are learned as background.
             region: Learn from this part alone, as in "chr20:1-32000000".
             order: How many earlier bases an emission depends on.
-            states: "background", "island", and any of "GC-rich", "look-alike" (what meets UCSC's
-                rule and is not listed) and "repeat". By default, "look-alike", and "repeat" if
-                there are repeats or else "GC-rich". A state that labels no base is dropped.
+            states: "background", "island", and any of "GC-rich" and "look-alike" (what meets
+                UCSC's rule and is not listed). A state that labels no base is dropped.
         """
         known = read_intervals(islands)
         masked = None if repeats is None else read_intervals(repeats)
         hmm, rules, used = learn(read_records(source, region), known, masked, order, states)
-        return cls(hmm, ("island",), masking_states(hmm), rules, used)
+        look_alikes = tuple({STATES[LOOK_ALIKE]} & set(hmm.states or ()))
+        return cls(hmm, repeat_states=look_alikes, rules=rules, trained_on=used)
 
     def find(
         self,

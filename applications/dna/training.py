@@ -21,11 +21,9 @@ from applications.terminal import note
 from hmmcore import HMM, Conditional, Sequences, count_labelled
 from hmmcore.errors import InputError
 
-STATES = ("background", "GC-rich", "look-alike", "repeat", "island")
-BACKGROUND, GC_RICH, LOOK_ALIKE, REPEAT, ISLAND = range(len(STATES))
-# The four states that did best in cross-validation.
-WITH_REPEATS = ("background", "look-alike", "repeat", "island")
-WITHOUT_REPEATS = ("background", "GC-rich", "look-alike", "island")
+# A look-alike meets UCSC's rule and yet is not a listed island; nearly all are repeats.
+STATES = ("background", "GC-rich", "look-alike", "island")
+BACKGROUND, GC_RICH, LOOK_ALIKE, ISLAND = range(len(STATES))
 
 # Without a state of their own, stretches that are rich in GC but not in CpG pass for islands.
 GC_TILE = 200
@@ -51,19 +49,13 @@ def learn(
     islands: Intervals,
     repeats: Intervals | None,
     order: int,
-    states: Sequence[str] | None,
+    states: Sequence[str],
 ) -> tuple[HMM, Rules, Intervals]:
     """Return an HMM, rules that suit the annotation, and the parts of the records used."""
     if not isinstance(order, Integral) or not 0 <= order <= MAX_ORDER:
         raise InputError(f"order must be a whole number from 0 to {MAX_ORDER}, not {order!r}")
-    if states is None:
-        states = WITHOUT_REPEATS if repeats is None else WITH_REPEATS
     if not {STATES[BACKGROUND], STATES[ISLAND]} <= set(states) <= set(STATES):
-        raise InputError(
-            "states must be background, island, and any of GC-rich, look-alike, repeat"
-        )
-    if STATES[REPEAT] in states and repeats is None:
-        raise InputError("a repeat state needs a list of repeats to learn from")
+        raise InputError("states must be background, island, and any of GC-rich and look-alike")
     n_states, n_bases = len(STATES), len(BASES)
     flat = np.full((n_states, n_states), 1 / n_states)
     table = np.full((n_states, n_bases**order, n_bases), 1 / n_bases)
@@ -89,11 +81,6 @@ def learn(
     return _estimate(tally), _rules(tally), Intervals.of(tally.scanned)
 
 
-def masking_states(hmm: HMM) -> tuple[str, ...]:
-    """Return the state that stands for repeats. Where none were listed, most look-alikes are."""
-    return tuple(STATES[s] for s in (REPEAT, LOOK_ALIKE) if STATES[s] in (hmm.states or ()))[:1]
-
-
 def _label(
     batch: Batch,
     islands: Intervals,
@@ -109,7 +96,9 @@ def _label(
         _label_gc_rich(batch, labels)
     for state, spans in (
         (LOOK_ALIKE, dense[covered(dense, known) == 0]),
-        (REPEAT, as_spans([]) if repeats is None else _place(repeats, batch)),
+        # Common repeats are learned well by the background's long contexts. That leaves the
+        # look-alike state free for the rarer ones.
+        (BACKGROUND, as_spans([]) if repeats is None else _place(repeats, batch)),
         (ISLAND, known),
     ):
         if STATES[state] in states:

@@ -1,0 +1,82 @@
+import math
+
+import pytest
+
+from applications.dna import Intervals, Island, Islands, evaluate_islands, read_intervals
+from hmmcore import InputError
+
+
+def calls(found, scanned):
+    return Islands([Island(*place, 0, 0, 0, 1.0) for place in found], Intervals.of(scanned))
+
+
+def test_scores_by_base_and_by_island():
+    found = calls(
+        [("1", 100, 200), ("1", 250, 300), ("1", 500, 600), ("2", 100, 200)],
+        [("1", 0, 1000), ("2", 0, 1000)],
+    )
+    # Overlapping entries count their bases once; 600 only touches a call; chr9 was not searched.
+    reference = [("chr1", 600, 700), ("chr1", 150, 300), ("chr1", 160, 170), ("chr9", 0, 500)]
+    result = evaluate_islands(found, reference)
+    assert (result.by_base.precision, result.by_base.recall) == (100 / 350, 100 / 250)
+    assert result.base_f1 == pytest.approx(200 / 600)
+    assert (result.by_island.precision, result.by_island.recall) == (2 / 4, 2 / 3)
+    assert result.unlisted == ("2",)
+
+
+def test_the_reference_is_cut_to_the_region():
+    found = calls([("chr1", 500, 600)], [("chr1", 500, 1000)])
+    assert evaluate_islands(found, [("1", 0, 100), ("1", 400, 600)]).base_f1 == 1
+
+
+def test_nothing_called_scores_zero_and_nothing_to_find_has_no_score():
+    nothing = calls([], [("chr1", 0, 1000)])
+    assert evaluate_islands(nothing, [("chr1", 0, 100)]).island_f1 == 0
+    assert math.isnan(evaluate_islands(nothing, [("chr1", 5000, 5100)]).base_f1)
+
+
+def test_names_must_be_shared_and_distinct():
+    with pytest.raises(InputError, match=r"share no name.*'NC_1'.*'chr1'"):
+        evaluate_islands(calls([], [("NC_1", 0, 9)]), [("chr1", 0, 5)])
+    with pytest.raises(InputError, match="two records are called"):
+        evaluate_islands(calls([], [("1", 0, 9), ("1", 0, 9)]), [("chr1", 0, 5)])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "chr20\t1000\t2000\nchr20\t3000\t4000\n",
+        "20 1000 2000 a\n20  3000  4000 b",
+        'browser hide all\ntrack name="a b"\n# c\nchr20\t1000\t2000\n\nchr20\t3000\t4000\r\n',
+        "track name=x\nchr20 1000 2000\nchr20 3000 4000\n",
+        "585\tchr20\t1000\t2000\tCpG: 9\t1000\n585\tchr20\t3000\t4000\tCpG: 8\t1000\n",
+        "585\t20\t1000\t2000\tCpG: 9\t1000\n585\t20\t3000\t4000\tCpG: 8\t1000\n",
+        "#bin\tchrom\tchromStart\tchromEnd\n585\t20\t1000\t2000\n585\t20\t3000\t4000\n",
+        '#"bin","chrom","chromStart","chromEnd"\n"5","20","1000","2000"\n"5","20","3000","4000"\n',
+        "Islands of 2024\n\nName;End;Start;Chr\na;2,000;1,000;20\nb;4,000;3,000;20\n",
+        "Islands\nchr20;1.000;2.000\nchr20;3.000;4.000\n",
+        "##gff-version 3\n20\tx\tCpG\t1001\t2000\t.\t.\t.\tID=a\n20\tx\tCpG\t3001\t4000\t.\t.\t.\t.\n",
+        "5\t463\t13\t6\t17\t20\t1000\t2000\t-9\t+\tAlu\n5\t9\t1\t6\t1\t20\t3000\t4000\t-9\t-\tL1",
+    ],
+)
+def test_layouts_of_intervals(text, tmp_path):
+    (tmp_path / "a").write_text(text)
+    spans = read_intervals(tmp_path / "a").within("chr20", 0, 10_000)
+    assert spans.tolist() == [[1000, 2000], [3000, 4000]]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "empty"),
+        (">chr1\nACGT\n", "found no intervals"),
+        ("chr1\t1\t5\nchr1\tten\t20\n", "line 2: expected a name"),
+        ("chr1\t-1\t5\nchr1\t10\t20\n", "line 1: expected a name"),
+        ("chr1\t1\t5\nchr1\t7\n", "line 2"),
+        ("chr1\t9\t5\n", "line 1: the interval ends before it starts"),
+    ],
+)
+def test_bad_intervals_name_the_line(text, cause, tmp_path):
+    (tmp_path / "a").write_text(text)
+    with pytest.raises(InputError, match=cause):
+        read_intervals(tmp_path / "a")

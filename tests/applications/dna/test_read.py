@@ -1,0 +1,151 @@
+import gzip
+import io
+import re
+import struct
+import sys
+
+import pytest
+from Bio import SeqIO, bgzf
+from Bio.Seq import Seq
+from Bio.SeqRecord import SeqRecord
+
+from applications.dna import Region, encode, formats, read_records, symbols
+from hmmcore import InputError
+
+RECORDS = {"chr1": "ACGTTGCANNNNNNCGCGAT" * 9, "chr2": "TTGGCCAA" * 11}
+
+
+def letters(source, region=None):
+    return {r.name: "".join("ACGT?N"[c] for c in r.codes) for r in read_records(source, region)}
+
+
+def two_bit(records):
+    """Write UCSC's format: an index, then for each record its runs of N and its packed bases."""
+    index, bodies = b"", b""
+    first = 16 + sum(len(name) + 5 for name in records)
+    for name, text in records.items():
+        index += bytes([len(name)]) + name.encode() + struct.pack("<I", first + len(bodies))
+        gaps = [match.span() for match in re.finditer("N+", text)]
+        numbers = [len(text), len(gaps), *(a for a, _ in gaps), *(b - a for a, b in gaps), 0, 0]
+        digits = text.translate(str.maketrans("TCAGN", "01230"))
+        bodies += struct.pack(f"<{len(numbers)}I", *numbers)
+        bodies += bytes(int(digits[at : at + 4].ljust(4, "0"), 4) for at in range(0, len(text), 4))
+    return struct.pack("<4I", 0x1A412743, 0, len(records), 0) + index + bodies
+
+
+def written(format):
+    if format == "2bit":
+        return two_bit(RECORDS)
+    notes = {"molecule_type": "DNA"}
+    records = [SeqRecord(Seq(s), name, name, annotations=notes) for name, s in RECORDS.items()]
+    return "".join(record.format(format) for record in records).encode()
+
+
+@pytest.mark.parametrize("format", ["fasta", "genbank", "embl", "2bit"])
+@pytest.mark.parametrize("packing", ["plain", "gzip", "bgzip"])
+def test_every_format_from_a_file_and_a_pipe(format, packing, tmp_path, monkeypatch):
+    file, data = tmp_path / "no-suffix", written(format)
+    if packing == "bgzip":
+        with bgzf.BgzfWriter(file) as stream:
+            stream.write(data)
+    else:
+        file.write_bytes(gzip.compress(data) if packing == "gzip" else data)
+    assert letters(file) == RECORDS
+    assert letters(file, "2:3-10") == {"chr2": "GGCCAATT"}
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(file.read_bytes())))
+    assert letters("-") == RECORDS
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        b">a\nACGTAC\nGTACGT\n",
+        b">a x;y#z\r\nacgtac\r\ngtACGT",
+        b">a\rACGTAC\rGTACGT\r",
+        b"\xef\xbb\xbf>a\nACGUAC\nGUACGU\n",
+        ">a é\nACGTACGTACGT\n".encode("utf-16"),
+        b"Exported on Monday\n\n>a\n; a comment\nACGTAC \n\n# another\nGTACGT\n\n",
+        b"> a\n  1 acgtac\tgtac\n 11 gt\n",
+    ],
+)
+def test_fasta_as_people_save_it(data, tmp_path):
+    (tmp_path / "a.fa").write_bytes(data)
+    assert letters(tmp_path / "a.fa") == {"a": "ACGTACGTACGT"}
+
+
+@pytest.mark.parametrize("chunk", [1, 7, 61, 200])
+def test_chunks_may_end_anywhere(chunk, fasta, monkeypatch):
+    monkeypatch.setattr(formats, "_CHUNK", chunk)
+    monkeypatch.setattr(symbols, "_CHUNK", chunk)
+    assert letters(fasta(**RECORDS)) == RECORDS
+
+
+def test_bases_with_no_title(tmp_path):
+    (tmp_path / "a.txt").write_text("ACGTACGTACGT\nAC\n")
+    assert letters(tmp_path / "a.txt") == {"sequence": "ACGTACGTACGTAC"}
+
+
+def test_strings_and_biopython_objects(fasta):
+    assert letters("acgRyn-") == {"sequence": "ACG??NN"}
+    assert letters(SeqRecord(Seq("ACGT"), "x")) == {"x": "ACGT"}
+    assert letters(["AC", Seq("GT")]) == {"sequence_1": "AC", "sequence_2": "GT"}
+    file = fasta(**RECORDS)
+    assert letters(str(file)) == letters(SeqIO.parse(file, "fasta")) == RECORDS
+    assert encode("aCgTNR").tolist() == [0, 1, 2, 3, None, None]
+    with pytest.raises(FileNotFoundError):
+        letters("absent.fa")
+    with pytest.raises(InputError, match="not int"):
+        letters([3])
+
+
+def test_regions_count_from_one_and_keep_their_place(fasta):
+    file = fasta(**RECORDS)
+    (record,) = read_records(file, "CHR2:1,1-1,000")
+    assert (record.name, record.start, record.end) == ("chr2", 10, 88)
+    (inner,) = read_records(record, Region("2", 12, 14))
+    assert (inner.start, inner.codes) == (12, bytes([1, 1]))
+    assert Region.parse("HLA-A*01:01") == Region("HLA-A*01:01")
+    for region, cause in [
+        ("chr3", "no record is called 'chr3' .there are 'chr1', 'chr2'"),
+        ("chr2:100-200", "outside its bases, 1 to 88"),
+        ("chr2:20-10", "end follows the start"),
+    ]:
+        with pytest.raises(InputError, match=cause):
+            letters(file, region)
+
+
+def test_records_with_no_sequence_are_skipped_with_a_note(fasta, capsys):
+    assert letters(fasta(a="", b="ACGT", c="")) == {"b": "ACGT"}
+    assert "skipped 2 record(s) with no sequence: 'a', 'c'" in capsys.readouterr().err
+    assert letters(SeqRecord(Seq(None, 500), "joined")) == {}
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b"", "empty"),
+        (b"\n \n", "empty"),
+        (b">p53\nMEEPQSDPSVEPPLSQETFSDLWKLLPENNVLSPLPSQAMDDLMLSPDDIEQWF\n", "'p53'.*protein"),
+        (b">a\nACGTACGTAC\nGT?ACGT\n", r"'\?' at position 13"),
+        (b"Dear diary,\nnothing today.\n", "not FASTA, GenBank, EMBL or 2bit"),
+        (b"@read\nACGT\n+\n>III\n", "not FASTA"),
+        (bytes(range(256)), "not a text file"),
+        (gzip.compress(written("fasta"))[:-12], "truncated"),
+        (written("genbank")[:-40], "cannot read this GenBank file"),
+        (written("embl")[:-90], "cannot read this EMBL file"),
+        (written("2bit")[:-9], "cannot read this 2bit file"),
+    ],
+    ids=range(11),
+)
+def test_bad_input_names_the_file_and_the_cause(data, cause, tmp_path):
+    (tmp_path / "bad").write_bytes(data)
+    with pytest.raises(InputError, match=f"bad.*{cause}"):
+        letters(tmp_path / "bad")
+
+
+def test_real_flat_files_agree_with_biopython(corpus):
+    for name, format in [("gbpri1.gb.gz", "genbank"), ("hum1.embl.gz", "embl")]:
+        file = corpus("genome") / "formats" / name
+        with gzip.open(file, "rt") as text:
+            expected = {r.id: len(r) for r in SeqIO.parse(text, format) if r.seq.defined}
+        assert {r.name: r.end for r in read_records(file)} == expected
