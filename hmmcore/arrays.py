@@ -17,11 +17,6 @@ def log(probabilities: Floats, out: Floats | None = None) -> Floats:
         return np.log(probabilities, out=out)
 
 
-def least_positive(weights: Floats) -> float:
-    """Return the smallest entry above zero, or 1 if there is none smaller."""
-    return float(weights.min(initial=1.0) or weights.min(initial=1.0, where=weights > 0))
-
-
 def indices(values: Ints) -> Ints:
     """Return integers in the one form that the kernels are compiled for, copying only if need be."""
     ready = values.dtype == np.intp and values.flags.carray

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from hmmcore.arrays import Array, Floats, Ints, least_positive
+from hmmcore.arrays import Array, Floats, Ints
 from hmmcore.kernels.operands import Evidence, aligned, make_table, padded
 from hmmcore.kernels.sampling import emit
 from hmmcore.names import Alphabet
@@ -81,10 +81,6 @@ class Emission(ABC):
     def _first_rows(self) -> Ints:
         """Where each parameter array begins in the table."""
         return np.cumsum([0, *(array[0].size for array in self.parameters[:-1])])
-
-    @cached_property
-    def _least_positive(self) -> float:
-        return min(map(least_positive, self.parameters))
 
     @cached_property
     def _table(self) -> Floats:

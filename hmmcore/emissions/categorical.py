@@ -29,7 +29,7 @@ class Categorical(Emission):
 
     def evidence(self, data: Sequences, steps: slice, log: bool) -> Evidence:
         table = self._log_table if log else self._table
-        return Evidence(self.rows(data, steps), table, self._least_positive)
+        return Evidence(self.rows(data, steps), table)
 
     def add_counts(self, totals: Floats, data: Sequences, steps: slice, posterior: Floats) -> None:
         add_rows(layout_for(self.n_states), totals, self.rows(data, steps), posterior)

@@ -47,7 +47,6 @@ class Likelihoods:
         shifts = largest if log else arrays.log(largest)
         shifts[shifts == -np.inf] = 0.0
         self._logs = (values if log else arrays.log(values)) - np.repeat(shifts, widths)
-        self._least_positive = float(np.exp(self._logs.min(initial=0, where=self._logs > -np.inf)))
         self._shifts = np.append(shifts, 0.0)
         self._tables: dict[tuple[bool, bool], Floats] = {}
 
@@ -85,7 +84,7 @@ class Likelihoods:
             logs = np.append(self._logs, np.zeros(self.n_states))
             self._tables[key] = logs if log else np.exp(logs)
         rows = arrays.indices(data.values[steps])
-        return SparseEvidence(rows, self._tables[key], self._least_positive, *self._structure)
+        return SparseEvidence(rows, self._tables[key], *self._structure)
 
     def dense_evidence(self, data: Sequences, steps: slice, log: bool) -> Evidence:
         """Return the same with an entry for every state."""
@@ -98,7 +97,7 @@ class Likelihoods:
                 logs = self._logs.reshape(n_rows, self.n_states)
             self._tables[key] = make_table(logs if log else np.exp(logs), log=log)
         rows = arrays.indices(data.values[steps])
-        return Evidence(rows, self._tables[key], self._least_positive)
+        return Evidence(rows, self._tables[key])
 
     @property
     def mean_states(self) -> float:

@@ -104,7 +104,7 @@ class Streams(Emission):
         else:  # The product could underflow, so add the streams' logarithms.
             streams = (slice(s, s + 1) for s in range(len(self.parameters)))
             table = np.add.reduce([arrays.log(self._likelihoods(codes, s)) for s in streams])
-        return Evidence(np.arange(len(codes)), table, self._least_product)
+        return Evidence(np.arange(len(codes)), table)
 
     def add_counts(self, totals: Floats, data: Sequences, steps: slice, posterior: Floats) -> None:
         layout = layout_for(self.n_states)

@@ -8,25 +8,24 @@ import numpy as np
 from hmmcore import arrays
 from hmmcore.arrays import Floats, Ints
 from hmmcore.inference.chunks import Chunk, Group, for_each_group, groups_of
-from hmmcore.inference.passes import refuse
+from hmmcore.inference.passes import NO_TRELLIS, refuse
 from hmmcore.inference.problem import Problem
 from hmmcore.kernels.viterbi import backtrack, viterbi
 from hmmcore.results import STATE
 from hmmcore.threads import stop_if_abandoned
 
 POINTER_BYTES = 1 << 27  # Past this, a long sequence's pointers are found again and not kept.
-_NO_TRELLIS = np.empty((0, 0))
 
 
 def _advance(
-    problem: Problem, chunk: Chunk, start: Floats | None, trellis: Floats = _NO_TRELLIS
+    problem: Problem, chunk: Chunk, start: Floats | None, trellis: Floats = NO_TRELLIS
 ) -> tuple[Ints, Floats]:
     """Return a chunk's pointers, and delta at the last step of each of its sequences."""
     stop_if_abandoned()
     chain = problem.dynamics.chain(log=True, scalar=problem.sparse)
     if start is not None:
         chain = chain._replace(start=start)
-    pointers = np.empty((len(chunk), problem.size), np.uint16)
+    pointers = np.empty((len(chunk), problem.size), np.min_scalar_type(problem.n_states - 1))
     last = np.full((len(chunk.spans), problem.size), -np.inf)
     evidence = problem.evidence(chunk.steps, log=True)
     viterbi(chain, evidence, chunk.spans, chunk.resumed, pointers, last, trellis)
@@ -54,6 +53,8 @@ def best_paths(problem: Problem, threads: int | None) -> tuple[Ints, Floats]:
 
         for i, chunk in reversed(list(enumerate(group.chunks))):
             pointers = kept.pop(i) if i in kept else _advance(problem, chunk, starts[i])[0]
+            if problem.size <= 8:  # A step's pointers fit one word.
+                pointers = pointers.view(f"<u{problem.size}").ravel()
             backtrack(pointers, chunk.spans, states, path[chunk.steps])
             states[0] = path[chunk.steps.start]
 

@@ -62,7 +62,7 @@ def restrict(evidence: Evidence, mask: Flags, *, log: bool, sparse: bool) -> Any
         steps, states = np.divmod(np.flatnonzero(mask), mask.shape[1])
         bounds = np.searchsorted(steps, np.arange(len(mask) + 1))
         values = evidence.table[evidence.rows[steps], states]
-        return SparseEvidence(rows, values, evidence.least_positive, bounds, states)
+        return SparseEvidence(rows, values, bounds, states)
     table = evidence.table.take(evidence.rows, axis=0)
     np.copyto(table[:, : mask.shape[1]], -np.inf if log else 0.0, where=~mask)
-    return Evidence(rows, table, evidence.least_positive)
+    return Evidence(rows, table)

@@ -1,40 +1,25 @@
 """Forward and backward passes whose results underflow cannot change.
 
-Scaling keeps the *sum* of the forward weights in range, but one state's weight can still fall to
-zero, and the data may need that state later. So the scaled pass is a lower bound. When the kernel
-cannot rule a loss out, a second pass that adds a little to every weight gives an upper bound, and
-the sequences whose bounds differ are done again in log space.
+Every group is first run with scaling. The sequences for which the kernel cannot rule out that
+underflow mattered are run again, by the same kernel, in log space.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import NoReturn
 
 import numpy as np
 
-from hmmcore.arrays import Flags, Floats, Ints
+from hmmcore.arrays import Floats, Ints
 from hmmcore.errors import ImpossibleSequenceError
 from hmmcore.inference.chunks import Chunk, Group, groups_of
 from hmmcore.inference.problem import Dynamics, Problem
 from hmmcore.kernels.backward import backward
 from hmmcore.kernels.forward import forward
 from hmmcore.kernels.operands import AnyEvidence, Chain, aligned
-from hmmcore.kernels.ranges import LEAK
 from hmmcore.threads import stop_if_abandoned
 
-AGREEMENT = 1e-13  # Bounds this close, in log-likelihood, have pinned the answer down.
-_NO_TRELLIS, _NO_SCALES, NO_PAIRS = np.empty((0, 0)), np.empty(0), np.empty((0, 0, 0))
-
-
-@dataclass(frozen=True)
-class Forward:
-    """What the forward kernel found in one chunk; `kernels.forward` describes the fields."""
-
-    log_likelihoods: Floats
-    in_doubt: Flags
-    last: Floats
-    filtered: Floats
-    scales: Floats
+# An empty array tells a kernel that an output is not wanted.
+NO_TRELLIS, _NO_SCALES, _NO_PAIRS = np.empty((0, 0)), np.empty(0), np.empty((0, 0, 0))
 
 
 class Pass:
@@ -42,71 +27,58 @@ class Pass:
 
     Attributes:
         chosen: Which of the group's sequences it covers.
-        starts: The weights at which each chunk starts, from which its trellis can be rebuilt.
-        log_likelihoods: Those of the chosen sequences, once `run` has been called.
+        log_likelihoods: Theirs, after `run`; NaN where underflow may have changed a result.
     """
 
     def __init__(self, problem: Problem, group: Group, chosen: Ints, *, log: bool) -> None:
         self.problem, self.group, self.chosen, self.log = problem, group, chosen, log
         self.chain = self.chain_of(problem.dynamics)
-        self.starts = [self.chain.start]
         self.log_likelihoods = np.zeros(len(chosen))
+        self._checkpoints: list[Floats] = []  # What each chunk starts from, to run it again.
         self._kept: tuple[AnyEvidence, Floats] | None = None
+        self._filtered: Floats | None = None
 
     def chain_of(self, dynamics: Dynamics) -> Chain:
         """Return a chain in the layout of this pass."""
         return dynamics.chain(log=self.log, scalar=self.log or self.problem.sparse)
 
-    def run(self, *, keep: bool = False, filtered: Floats | None = None) -> Flags:
-        """Run forwards, and return which sequences underflow may have harmed.
+    def new_carry(self) -> Floats:
+        """Return the start weights, of which nothing is lost yet."""
+        carry = np.zeros((2, self.problem.size))
+        carry[0] = self.chain.start
+        return carry
 
-        Args:
-            keep: Keep the last chunk's trellis, for a backward pass.
-            filtered: (T, N) Receives the filtered posteriors. Then every step must be exact, and
-                not only the last, and the sequences are not taken to end.
-        """
-        harmed = np.zeros(len(self.chosen), bool)
-        bound: Floats | None = None  # Where the upper bound has got to, once one is needed.
-        stepwise = filtered is not None
+    def run(self, keep: bool, filtered: Floats | None) -> None:
+        """Run forwards; `exact_passes` describes the arguments."""
+        carry, self._filtered = self.new_carry(), filtered
+        bounded = not (self.log or self.problem.dynamics.well_mixed)
         for chunk in self.group.chunks:
-            evidence, start = self.problem.evidence(chunk.steps, log=self.log), self.starts[-1]
-            trellis = _NO_TRELLIS if filtered is None else filtered[chunk.steps]
+            evidence = self.problem.evidence(chunk.steps, log=self.log)
+            trellis = NO_TRELLIS if filtered is None else filtered[chunk.steps]
             if keep and chunk.closes:
-                trellis = aligned(len(chunk), self.problem.size)
+                trellis = np.empty((len(chunk), self.problem.n_states))
                 self._kept = evidence, trellis
-            lower = self.forward(chunk, evidence, start, trellis, stepwise=stepwise)
-
-            if not self.log and (bound is not None or lower.in_doubt.any()):
-                start = start if bound is None else bound
-                upper = self.forward(chunk, evidence, start, leak=LEAK, stepwise=stepwise)
-                harmed |= _differ(lower, upper, chunk.spans[self.chosen])
-                bound = upper.last
-            self.log_likelihoods += lower.log_likelihoods
-            self.starts.append(lower.last)
-            if not chunk.closes and (harmed[0] or self.log_likelihoods[0] == -np.inf):
+            elif keep:
+                self._checkpoints.append(carry.copy())
+            self.log_likelihoods += self.forward(chunk, evidence, carry, trellis, bounded=bounded)
+            if not self.log_likelihoods[0] > -np.inf:
                 break
-        return harmed
 
     def forward(
         self,
         chunk: Chunk,
         evidence: AnyEvidence,
-        start: Floats,
-        filtered: Floats = _NO_TRELLIS,
+        carry: Floats,
+        filtered: Floats,
+        scales: Floats = _NO_SCALES,
         *,
-        leak: float = 0.0,
-        stepwise: bool = False,
-    ) -> Forward:
-        """Call the forward kernel on one chunk."""
+        bounded: bool = False,
+    ) -> Floats:
+        """Call the forward kernel on one chunk, and return its sequences' log-likelihoods."""
         stop_if_abandoned()
-        size, count, zero = self.problem.size, len(self.chosen), -np.inf if self.log else 0.0
-        end = self.chain.end
-        if stepwise or not chunk.closes:
-            end = np.full(size, 0.0 if self.log else 1.0)
-        scales = np.full(len(chunk), zero) if stepwise else _NO_SCALES
-        out = Forward(np.empty(count), np.empty(count, bool), np.full(size, zero), filtered, scales)
-        chain, spans = self.chain._replace(start=start, end=end), chunk.spans[self.chosen]
-        forward(chain, evidence, spans, chunk.resumed, leak, *vars(out).values())
+        chain = self.chain if chunk.closes else self.chain_of(self.problem.dynamics.unending)
+        spans, out = chunk.spans[self.chosen], np.empty(len(self.chosen))
+        forward(chain, evidence, spans, chunk.resumed, bounded, carry, out, filtered, scales)
         return out
 
     def trellises(self) -> Iterator[tuple[Chunk, AnyEvidence, Floats]]:
@@ -114,50 +86,47 @@ class Pass:
         assert self._kept is not None
         *earlier, last = self.group.chunks
         yield last, *self._kept
-        room = aligned(max(map(len, earlier), default=0), self.problem.size)
-        for chunk, start in reversed(list(zip(earlier, self.starts, strict=False))):
+        room = np.empty((max(map(len, earlier), default=0), self.problem.n_states))
+        for chunk, carry in zip(earlier[::-1], self._checkpoints[::-1], strict=True):
+            stop_if_abandoned()
             evidence, trellis = self.problem.evidence(chunk.steps, log=self.log), room[: len(chunk)]
-            self.forward(chunk, evidence, start, trellis)
+            if self._filtered is None:
+                self.forward(chunk, evidence, carry, trellis)
+            else:
+                trellis[:] = self._filtered[chunk.steps]
             yield chunk, evidence, trellis
-
-
-def _differ(lower: Forward, upper: Forward, spans: Ints) -> Flags:
-    differ = upper.log_likelihoods > lower.log_likelihoods + AGREEMENT
-    if len(lower.scales):
-        apart = np.flatnonzero(abs(upper.scales - lower.scales) > AGREEMENT * lower.scales)
-        differ[np.searchsorted(spans[:, 0], apart, side="right") - 1] = True
-    return differ
 
 
 def exact_passes(
     problem: Problem, group: Group, *, keep: bool = False, filtered: Floats | None = None
 ) -> list[Pass]:
-    """Run a group forwards, and return passes that between them are exact for all its sequences."""
+    """Run a group forwards, and return passes that between them are exact for all its sequences.
+
+    Args:
+        problem: The problem.
+        group: Some of its sequences.
+        keep: Keep what a backward pass needs: the last chunk's trellis, and checkpoints.
+        filtered: (T, N) Receives the trellis, in the arithmetic of each pass, less what is kept.
+    """
     scaled = Pass(problem, group, np.arange(len(group.sequences)), log=False)
-    harmed = scaled.run(keep=keep, filtered=filtered)
+    scaled.run(keep, filtered)
+    harmed = np.isnan(scaled.log_likelihoods)
     if not harmed.any():
         return [scaled]
     scaled.chosen, scaled.log_likelihoods = scaled.chosen[~harmed], scaled.log_likelihoods[~harmed]
     logarithmic = Pass(problem, group, np.flatnonzero(harmed), log=True)
-    if filtered is None:
-        logarithmic.run(keep=keep)
-    else:
-        first, spans = group.chunks[0].steps.start, group.chunks[0].spans[harmed]
-        spans[-1, 1] += group.chunks[-1].steps.stop - group.chunks[0].steps.stop
-        views = [filtered[first + start : first + stop] for start, stop in spans]
-        for view in views:
-            view.fill(-np.inf)
-        logarithmic.run(filtered=filtered)
-        for view in views:
-            np.exp(view, out=view)
+    if filtered is not None and not keep:  # Sparse evidence leaves some entries unwritten.
+        for sequence in group.sequences[harmed]:
+            filtered[slice(*problem.data.offsets[sequence : sequence + 2])] = -np.inf
+    logarithmic.run(keep, filtered)
     return [logarithmic] if harmed.all() else [scaled, logarithmic]
 
 
 def possible_passes(
-    problem: Problem, group: Group, *, filtered: Floats | None = None
+    problem: Problem, group: Group, *, keep: bool = True, filtered: Floats | None = None
 ) -> list[Pass]:
-    """Return `exact_passes`, ready to go backwards, and refuse an impossible sequence."""
-    passes = exact_passes(problem, group, keep=filtered is None, filtered=filtered)
+    """Return `exact_passes`, and refuse an impossible sequence."""
+    passes = exact_passes(problem, group, keep=keep, filtered=filtered)
     impossible = np.concatenate([p.chosen[p.log_likelihoods == -np.inf] for p in passes])
     if len(impossible):
         refuse(problem, int(group.sequences[impossible].min()))
@@ -181,11 +150,11 @@ def smooth_chunks(
     for trellises in zip(*(each.trellises() for each in passes), strict=True):
         chunk = trellises[0][0]
         out = room[: len(chunk)] if smoothed is None else smoothed[chunk.steps]
-        if problem.sparse and smoothed is None:
+        if smoothed is None and (problem.sparse or passes[-1].log):  # They skip some entries.
             out.fill(0.0)
         for i, (each, (_, evidence, filtered)) in enumerate(zip(passes, trellises, strict=True)):
             beta, spans = np.empty(problem.size), chunk.spans[each.chosen]
-            counts = pairs[i] if pairs else NO_PAIRS
+            counts = pairs[i] if pairs else _NO_PAIRS
             backward(chains[i], evidence, spans, chunk.resumed, filtered, beta, out, counts)
             chains[i] = chains[i]._replace(start=beta)
         yield chunk, out
@@ -195,13 +164,13 @@ def log_forward(problem: Problem) -> Iterator[tuple[Chunk, Floats, Floats]]:
     """Yield the chunks of one sequence, with the logs of their own steps' posteriors and scales."""
     for group in groups_of(problem):
         logarithmic = Pass(problem, group, np.zeros(1, np.intp), log=True)
-        start = logarithmic.chain.start
+        carry = logarithmic.new_carry()
         for chunk in group.chunks:
             evidence = problem.evidence(chunk.steps, log=True)
             filtered = np.full((len(chunk), problem.n_states), -np.inf)
-            found = logarithmic.forward(chunk, evidence, start, filtered, stepwise=True)
-            start = found.last
-            yield chunk, filtered[chunk.resumed :], found.scales[chunk.resumed :]
+            scales = np.full(len(chunk), -np.inf)
+            logarithmic.forward(chunk, evidence, carry, filtered, scales)
+            yield chunk, filtered[chunk.resumed :], scales[chunk.resumed :]
 
 
 def refuse(problem: Problem, sequence: int) -> NoReturn:

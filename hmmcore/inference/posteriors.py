@@ -25,10 +25,13 @@ def log_likelihoods(problem: Problem, threads: int | None) -> Floats:
 
 def filtered(problem: Problem, threads: int | None) -> Floats:
     """Return P(state at t | steps up to t) for all steps."""
-    out = np.zeros((problem.n_steps, problem.n_states))
+    out, problem = np.zeros((problem.n_steps, problem.n_states)), problem.unending()
 
     def work(group: Group) -> None:
-        possible_passes(problem, group, filtered=out)
+        last = possible_passes(problem, group, keep=False, filtered=out)[-1]
+        for sequence in group.sequences[last.chosen] if last.log else ():
+            logs = out[slice(*problem.data.offsets[sequence : sequence + 2])]
+            np.exp(logs, out=logs)
 
     for_each_group(work, problem, threads)
     return out
@@ -48,7 +51,7 @@ def smoothed(problem: Problem, threads: int | None) -> Floats:
     out = (np.zeros if problem.sparse else np.empty)((problem.n_steps, problem.n_states))
 
     def work(group: Group) -> None:
-        for _ in smooth_chunks(possible_passes(problem, group), out):
+        for _ in smooth_chunks(possible_passes(problem, group, filtered=out), out):
             pass
 
     for_each_group(work, problem, threads)

@@ -11,7 +11,7 @@ from hmmcore.emissions.base import Emission
 from hmmcore.emissions.likelihoods import Likelihoods
 from hmmcore.inference.limits import SPARSE_BELOW, restrict
 from hmmcore.kernels.operands import (
-    WIDEST_TILE,
+    TILE,
     AnyEvidence,
     Chain,
     Evidence,
@@ -19,6 +19,7 @@ from hmmcore.kernels.operands import (
     make_chain,
     padded,
 )
+from hmmcore.kernels.ranges import WELL_MIXED
 from hmmcore.sequences import Sequences
 
 
@@ -44,6 +45,20 @@ class Dynamics:
     def stopping(self) -> Floats:
         """The end weights; without them, a sequence may stop anywhere at no cost."""
         return np.ones(self.n_states) if self.end is None else self.end
+
+    @cached_property
+    def well_mixed(self) -> bool:
+        """Whether every state is fed so well that it cannot miss what it loses to underflow."""
+        return bool(self.transition.min() >= WELL_MIXED)
+
+    @property
+    def unending(self) -> "Dynamics":
+        """The same chain without its end weights."""
+        return self if self.end is None else self._without_end
+
+    @cached_property
+    def _without_end(self) -> "Dynamics":
+        return Dynamics(self.start, self.transition, None)
 
     @cached_property
     def reversed(self) -> "Dynamics":
@@ -100,7 +115,7 @@ class Problem:
     def sparse(self) -> bool:
         """Whether the evidence lists each step's states."""
         if self.allowed is not None:
-            return self.n_states > WIDEST_TILE and self.mean_states < SPARSE_BELOW * self.n_states
+            return self.n_states > TILE and self.mean_states < SPARSE_BELOW * self.n_states
         return isinstance(self.source, Likelihoods) and self.source.sparse
 
     def evidence(self, steps: slice, *, log: bool) -> AnyEvidence:
@@ -141,8 +156,7 @@ class Problem:
 
     def unending(self) -> "Problem":
         """Return the problem in which the sequences may go on after their last step."""
-        start, transition = self.dynamics.start, self.dynamics.transition
-        return replace(self, dynamics=Dynamics(start, transition, None))
+        return replace(self, dynamics=self.dynamics.unending)
 
     def sequence(self, index: int) -> "Problem":
         """Return the problem of one sequence alone."""

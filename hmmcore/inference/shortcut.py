@@ -20,10 +20,10 @@ _INDEX = np.dtype(np.intp)
 def short_scorer(dynamics: Dynamics, emission: Categorical) -> Callable[[Any], float]:
     """Return a function from a list or array to its log-likelihood, or to NaN if it declines."""
     longest = min(LONGEST, CHUNK_PRODUCTS // max(dynamics.n_transitions, 1))
-    rows, table, least = emission.evidence(Sequences([[0]]), slice(0, 1), log=False)
-    chain = dynamics.chain()
+    rows, table = emission.evidence(Sequences([[0]]), slice(0, 1), log=False)
+    chain, bounded = dynamics.chain(), not dynamics.well_mixed
     # Numba's look-up of the argument types would take longer than the recursion, so do it once.
-    signature = tuple(map(numba.typeof, (chain, table, least, rows)))
+    signature = tuple(map(numba.typeof, (chain, table, bounded, rows)))
     entry: Callable[..., float] = score_symbols.compile(signature)  # type: ignore[attr-defined]
 
     def score(x: Any) -> float:
@@ -31,7 +31,7 @@ def short_scorer(dynamics: Dynamics, emission: Categorical) -> Callable[[Any], f
             if 0 < len(x) <= longest:
                 symbols = np.array(x)
                 if symbols.dtype is _INDEX and symbols.ndim == 1:
-                    return entry(chain, table, least, symbols)
+                    return entry(chain, table, bounded, symbols)
         except (TypeError, ValueError):  # The general route will say what is wrong.
             pass
         return math.nan

@@ -4,6 +4,7 @@ from hmmcore.arrays import Floats, Ints
 from hmmcore.kernels.lanes import (
     constant,
     load,
+    load_clipped,
     new_vector,
     probabilities,
     spread,
@@ -17,7 +18,7 @@ from hmmcore.kernels.steps import (
     dot,
     kernel,
     likelihood,
-    propagate,
+    inflow,
     rescale,
     slots,
     sources,
@@ -43,39 +44,41 @@ def backward(
         evidence: The likelihoods of T steps.
         spans: (S, 2) The first step of each sequence, and the one after its last.
         resumed: The first step belongs to an earlier call, which smooths it.
-        filtered: (T, P) The output of `forward`.
+        filtered: (T, N) The output of `forward`.
         first_beta: (P,) Output: beta at the first step, to start that earlier call with.
-        smoothed: (T, N) Output: P(state at t | the whole sequence), as plain probabilities.
+        smoothed: (T, N) or (T, P) Output: P(state at t | the whole sequence), as plain probabilities.
         pairs: Shaped like `reverse.panels`, or empty. Gains the expected number of each
             transition, divided by its probability.
     """
     layout = reverse.layout
-    beta, message = new_vector(layout), new_vector(layout)
+    one = constant(layout, 1.0)
+    alpha, beta, message = new_vector(layout), new_vector(layout), new_vector(layout)
     for s in range(len(spans)):
         first, last = spans[s, 0], spans[s, 1] - 1
+        copy(layout, evidence, last, reverse.start, beta)
         for t in range(last, first - 1, -1):
-            if t == last:
-                copy(layout, evidence, t, reverse.start, beta)
-            else:
-                propagate(reverse, evidence, t + 1, message, t, beta)
-
-            total = dot(layout, evidence, t, beta, filtered[t])
-            share = constant(layout, 1.0) / total
             for slot in slots(layout, evidence, t):
                 i = state_in(layout, evidence, slot)
-                weight = load(layout, filtered, (t, i)) * share
+                store(alpha, i, load_clipped(layout, filtered, (t, i)))
+                if t < last:
+                    store(beta, i, inflow(reverse, evidence, t + 1, message, i, one))
+
+            total = dot(layout, evidence, t, alpha, beta)
+            for slot in slots(layout, evidence, t):
+                i = state_in(layout, evidence, slot)
+                weight = load(layout, alpha, i) * (one / total)
                 if t > first or not resumed:
                     store_clipped(smoothed, (t, i), probabilities(weight * load(layout, beta, i)))
                 if t < last and len(pairs):
-                    panel = i // len(layout.lanes)
-                    for source in sources(reverse, evidence, t + 1, panel):
+                    for source in sources(reverse, evidence, t + 1, i):
                         j = state_in(layout, evidence, source)
+                        place = (i // len(layout.lanes), j, 0)
                         pair = weight * spread(layout, message[j])
-                        store(pairs, (panel, j, 0), load(layout, pairs, (panel, j, 0)) + pair)
+                        store(pairs, place, load(layout, pairs, place) + pair)
 
             if total < constant(layout, RESCALE_BELOW):
                 # Where the forward pass found no weight, beta is of no use and could overflow.
-                rescale(layout, evidence, t, beta, total, filtered[t], floor_of(layout))
+                rescale(layout, evidence, t, beta, total, alpha, floor_of(layout))
             for slot in slots(layout, evidence, t):
                 i = state_in(layout, evidence, slot)
                 store(message, i, load(layout, beta, i) * likelihood(layout, evidence, t, slot))

@@ -1,30 +1,35 @@
-"""The forward recursion: alpha[t] = (alpha[t - 1] @ transition) * likelihood[t]."""
+"""The forward recursion: alpha[t] = (alpha[t - 1] @ transition) * likelihood[t].
+
+Scaling keeps the *sum* of the weights in range, but one state's weight can still underflow, and
+the data may need that state later. No step loses more than `FLOOR` from a state, so the same
+recursion, run beside alpha with 1 added at every step, bounds all that has been lost, in units of
+`FLOOR`. A sequence in which that bound ever shows beside the total is reported as NaN.
+"""
 
 import math
 
-from hmmcore.arrays import Flags, Floats, Ints
+from hmmcore.arrays import Floats, Ints
 from hmmcore.kernels.lanes import (
-    any_less,
+    Tile,
     constant,
-    if_less,
     load,
     log_of,
     new_vector,
-    spread,
     store,
     store_clipped,
     stored,
     sum_of,
 )
 from hmmcore.kernels.operands import AnyEvidence, Chain, Evidence
-from hmmcore.kernels.ranges import FLOOR, NEGLIGIBLE, RESCALE_BELOW, floor_of
+from hmmcore.kernels.ranges import FLOOR, RESCALE_BELOW, UNSEEN, WELL_MIXED, floor_of
 from hmmcore.kernels.steps import (
+    Vector,
     copy,
     dot,
+    inflow,
     inlined,
     kernel,
     likelihood,
-    propagate,
     rescale,
     slots,
     state_in,
@@ -32,68 +37,78 @@ from hmmcore.kernels.steps import (
 
 
 @inlined
+def _step(
+    chain: Chain,
+    evidence: AnyEvidence,
+    t: int,
+    moves: bool,
+    observes: bool,
+    weights: Vector,
+    extra: Tile,
+    spare: Vector,
+) -> Tile:
+    """Set weights = (weights @ transition) * likelihood[t] + extra, and return their sum."""
+    layout = chain.layout
+    total = constant(layout, -0.0)
+    for slot in slots(layout, evidence, t):
+        j = state_in(layout, evidence, slot)
+        observed = likelihood(layout, evidence, t, slot)
+        if moves:
+            weight = inflow(chain, evidence, t - 1, weights, j, observed)
+        else:
+            weight = load(layout, weights, j) * (observed if observes else constant(layout, 1.0))
+        store(spare, j, weight + extra)
+        total = total + (weight + extra)
+    copy(layout, evidence, t, spare, weights)
+    return sum_of(total)
+
+
+@inlined
 def _forward(
     chain: Chain,
     evidence: AnyEvidence,
-    first: int,
-    stop: int,
+    span: tuple[int, int],
     resumed: bool,
-    leak: float,
-    alpha: Floats,
-    predicted: Floats,
+    bounded: bool,
+    vectors: tuple[Vector, Vector, Vector],
     filtered: Floats,
     scales: Floats,
-) -> tuple[float, bool]:
-    """Run one sequence. Return its log-likelihood, and whether underflow may have changed it."""
-    layout = chain.layout
-    zero, one, floor = constant(layout, 0.0), constant(layout, 1.0), floor_of(layout)
-    total = least_total = least_weight = one
-    log_scale = 0.0  # The true alpha is exp(log_scale) times ours.
+) -> float:
+    """Take one sequence from its starting weights to its last filtered ones; return log P."""
+    layout, (first, stop), (alpha, lost, spare) = chain.layout, span, vectors
+    zero, one, floor = constant(layout, -0.0), constant(layout, 1.0), floor_of(layout)
+    margin = constant(layout, FLOOR / UNSEEN)
+    total, log_scale = one, 0.0  # The true alpha is exp(log_scale) times ours.
+    exact = True
 
     for t in range(first, stop):
-        if t == first:
-            copy(layout, evidence, t, chain.start, predicted)
-        else:
-            propagate(chain, evidence, t - 1, alpha, t, predicted)
-
-        previous_total, total = total, constant(layout, -0.0)
-        for slot in slots(layout, evidence, t):
-            j = state_in(layout, evidence, slot)
-            observed = one if resumed and t == first else likelihood(layout, evidence, t, slot)
-            weight = load(layout, predicted, j) * observed + constant(layout, leak)
-            store(alpha, j, weight)
-            total = total + weight
-            positive = if_less(zero, weight, weight, one)
-            least_weight = if_less(positive, least_weight, positive, least_weight)
-        total = sum_of(total)
-
+        previous = total
+        total = _step(chain, evidence, t, t > first, not resumed, alpha, zero, spare)
+        if bounded:
+            bound = _step(chain, evidence, t, t > first, not resumed, lost, one, spare)
+            if not bound * margin < total:
+                return math.nan
         if len(scales):
-            scales[t] = stored(total / previous_total)
+            scales[t] = stored(total / previous)
+
         if total < constant(layout, RESCALE_BELOW):
-            least_total = if_less(total, least_total, total, least_total)
-            if not spread(layout, floor) < total:
-                total = zero
-                break
+            if not floor < stored(total):
+                return -math.inf if floor == -math.inf else math.nan
+            exact &= bounded or constant(layout, WELL_MIXED) < total
             rescale(layout, evidence, t, alpha, total, alpha, floor)
-            log_scale += log_of(total)
-            total = one
+            rescale(layout, evidence, t, lost, total, lost, 0.0)
+            total, log_scale = one, log_scale + log_of(total)
         if len(filtered):
-            share = one / total
             for slot in slots(layout, evidence, t):
                 j = state_in(layout, evidence, slot)
-                store_clipped(filtered, (t, j), load(layout, alpha, j) * share)
+                store_clipped(filtered, (t, j), load(layout, alpha, j) * (one / total))
 
-    ending = zero
-    if zero < total:
-        ending = dot(layout, evidence, stop - 1, alpha, chain.end) + constant(layout, leak)
-        rescale(layout, evidence, stop - 1, alpha, total, alpha, floor)
-
-    # Either no weight came near the floor, or every state is fed far more than it can have lost.
-    least_product = constant(layout, chain.least_positive * evidence.least_positive)
-    least_total = if_less(ending, least_total, ending, least_total)
-    least_inflow = stored(least_total) * RESCALE_BELOW * chain.least_transition
-    in_doubt = any_less(least_weight * least_product, constant(layout, FLOOR))
-    return log_scale + log_of(ending), in_doubt and least_inflow < FLOOR * NEGLIGIBLE
+    ending = dot(layout, evidence, stop - 1, alpha, chain.end)
+    bound = dot(layout, evidence, stop - 1, lost, chain.end) + one
+    exact &= (bound * margin if bounded else constant(layout, WELL_MIXED)) < ending
+    rescale(layout, evidence, stop - 1, alpha, total, alpha, floor)
+    rescale(layout, evidence, stop - 1, lost, total, lost, 0.0)
+    return log_scale + log_of(ending) if exact or floor == -math.inf else math.nan
 
 
 @kernel
@@ -102,10 +117,9 @@ def forward(
     evidence: AnyEvidence,
     spans: Ints,
     resumed: bool,
-    leak: float,
+    bounded: bool,
+    carry: Floats,
     log_likelihoods: Floats,
-    in_doubt: Flags,
-    last: Floats,
     filtered: Floats,
     scales: Floats,
 ) -> None:
@@ -115,33 +129,35 @@ def forward(
         chain: The Markov chain.
         evidence: The likelihoods of T steps.
         spans: (S, 2) The first step of each sequence, and the one after its last.
-        resumed: The first step is already observed, and `chain.start` is its filtered posterior.
-        leak: 0 to find a lower bound on every weight, `LEAK` to find an upper bound.
-        log_likelihoods: (S,) Output.
-        in_doubt: (S,) Output: whether underflow may have changed a result.
-        last: (P,) Output: the filtered posterior of the last step.
+        resumed: The first step was the last of an earlier call, which has observed it.
+        bounded: Follow what underflow loses, as a scaled chain must unless it is well mixed.
+        carry: (2, P) The weights to start from and what they have lost. Gets those of the last step.
+        log_likelihoods: (S,) Output; NaN where underflow may have changed a result.
         filtered: (T, N) Output, unless empty: P(state at t | steps up to t).
         scales: (T,) Output, unless empty: P(step t | steps before t).
     """
-    alpha, predicted = new_vector(chain.layout), new_vector(chain.layout)
+    layout = chain.layout
+    vectors = alpha, lost, _ = new_vector(layout), new_vector(layout), new_vector(layout)
     for s in range(len(spans)):
-        first, stop = spans[s, 0], spans[s, 1]
-        log_likelihoods[s], in_doubt[s] = _forward(
-            chain, evidence, first, stop, resumed, leak, alpha, predicted, filtered, scales
+        span = spans[s, 0], spans[s, 1]
+        copy(layout, evidence, span[0], carry[0], alpha)
+        copy(layout, evidence, span[0], carry[1], lost)
+        log_likelihoods[s] = _forward(
+            chain, evidence, span, resumed, bounded, vectors, filtered, scales
         )
-        if s == len(spans) - 1 and log_likelihoods[s] > -math.inf:
-            copy(chain.layout, evidence, stop - 1, alpha, last)
+    copy(layout, evidence, spans[-1, 1] - 1, alpha, carry[0])
+    copy(layout, evidence, spans[-1, 1] - 1, lost, carry[1])
 
 
 @kernel
-def score_symbols(chain: Chain, table: Floats, least_positive: float, symbols: Ints) -> float:
+def score_symbols(chain: Chain, table: Floats, bounded: bool, symbols: Ints) -> float:
     """Return the log-likelihood of unchecked symbols, or NaN if they need the general route."""
     for symbol in symbols:
         if not 0 <= symbol < len(table) - 1:
             return math.nan
-    evidence = Evidence(symbols, table, least_positive)
-    alpha, predicted = new_vector(chain.layout), new_vector(chain.layout)
-    log_likelihood, in_doubt = _forward(
-        chain, evidence, 0, len(symbols), False, 0.0, alpha, predicted, table[:0], chain.end[:0]
-    )
-    return math.nan if in_doubt else log_likelihood
+    layout, evidence, span = chain.layout, Evidence(symbols, table), (0, len(symbols))
+    vectors = alpha, lost, _ = new_vector(layout), new_vector(layout), new_vector(layout)
+    for j in slots(layout, evidence, 0):
+        store(alpha, j, load(layout, chain.start, j))
+        store(lost, j, constant(layout, 0.0))
+    return _forward(chain, evidence, span, False, bounded, vectors, table[:0], chain.end[:0])

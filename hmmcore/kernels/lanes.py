@@ -20,7 +20,9 @@ from numba.extending import intrinsic, models, overload, register_model
 from hmmcore.kernels.operands import LogLayout
 
 _DOUBLE, _INT = ir.DoubleType(), ir.IntType(32)
-_FUSE = ("contract",)  # Allows fused multiply-add, and nothing that would break infinities.
+NARROW = (
+    8  # Up to this width a step waits on its own results; above it, on the count of operations.
+)
 
 
 class Tile(types.Type):  # type: ignore[misc]
@@ -28,6 +30,8 @@ class Tile(types.Type):  # type: ignore[misc]
 
     def __init__(self, width: int, log: bool) -> None:
         self.width, self.log = width, log
+        # A fused multiply-add saves an operation, but takes longer than the addition alone.
+        self.flags = ("contract",) if width > NARROW else ()
         super().__init__(f"Tile({width}, log={log})")
 
 
@@ -81,7 +85,7 @@ def _log_add_exp(a: float, b: float) -> float:
 
 def _add(context: Any, builder: Any, tile: Tile, a: Any, b: Any) -> Any:
     if not tile.log:
-        return builder.fadd(a, b, flags=_FUSE)
+        return builder.fadd(a, b, flags=tile.flags)
     assert tile.width == 1, "logarithms are summed one state at a time"
     signature = types.float64(types.float64, types.float64)
     terms = _first(builder, a), _first(builder, b)
@@ -97,7 +101,9 @@ def add(_: Any, a: Any, b: Any) -> Any:
 @intrinsic
 def multiply(_: Any, a: Any, b: Any) -> Any:
     """Return `a * b`."""
-    return _emit(a, (a, a), lambda _, do, x, y: (do.fadd if a.log else do.fmul)(x, y, flags=_FUSE))
+    return _emit(
+        a, (a, a), lambda _, do, x, y: (do.fadd if a.log else do.fmul)(x, y, flags=a.flags)
+    )
 
 
 @intrinsic
@@ -148,17 +154,6 @@ def sum_of(_: Any, tile: Any) -> Any:
 
 
 @intrinsic
-def any_less(_: Any, a: Any, b: Any) -> Any:
-    """Return whether `a < b` in some lane."""
-
-    def build(_: Any, builder: Any, x: Any, y: Any) -> Any:
-        bits = builder.bitcast(builder.fcmp_ordered("<", x, y), ir.IntType(a.width))
-        return builder.icmp_unsigned("!=", bits, bits.type(0))
-
-    return _emit(types.boolean, (a, a), build)
-
-
-@intrinsic
 def spread(_: Any, layout: Any, value: Any) -> Any:
     """Return a tile with the stored form of a weight in every lane."""
     tile = _tile(layout)
@@ -171,8 +166,10 @@ def constant(_: Any, layout: Any, probability: Any) -> Any:
     tile = _tile(layout)
 
     def build(_: Any, builder: Any, __: Any, value: Any) -> Any:
-        stored = _call(builder, "llvm.log.f64", _DOUBLE, value) if tile.log else value
-        return _spread(builder, stored, tile.width)
+        if tile.log:  # Written so that log 1 is -0, which the compiler may skip adding.
+            logarithm = _call(builder, "llvm.log.f64", _DOUBLE, value)
+            value = builder.fneg(builder.fsub(_DOUBLE(0.0), logarithm))
+        return _spread(builder, value, tile.width)
 
     return _emit(tile, (layout, types.float64), build)
 
@@ -225,10 +222,34 @@ def store(_: Any, array: Any, index: Any, tile: Any) -> Any:
         address = _address(context, builder, (array, index), target, place)
         if isinstance(array.dtype, types.Integer):
             vector = builder.fptosi(vector, ir.VectorType(_INT, tile.width))
-            vector = builder.trunc(vector, ir.VectorType(ir.IntType(16), tile.width))
+            narrow = ir.VectorType(ir.IntType(array.dtype.bitwidth), tile.width)
+            vector = builder.trunc(vector, narrow)
         builder.store(vector, builder.bitcast(address, vector.type.as_pointer()), align=1)
 
     return _emit(types.void, (array, types.unliteral(index), tile), build)
+
+
+def _clip(context: Any, builder: Any, kinds: Any, matrix: Any, index: Any, width: int) -> Any:
+    """Point at a tile in a matrix, and mask off the lanes that fall beyond the end of its row."""
+    address = _address(context, builder, kinds, matrix, index)
+    columns = builder.extract_value(context.make_array(kinds[0])(context, builder, matrix).shape, 1)
+    room = builder.trunc(builder.sub(columns, builder.extract_value(index, 1)), _INT)
+    lanes = ir.VectorType(_INT, width)([*range(width)])
+    mask = builder.icmp_signed("<", lanes, _spread(builder, room, width))
+    return builder.bitcast(address, ir.VectorType(_DOUBLE, width).as_pointer()), _INT(8), mask
+
+
+@intrinsic
+def load_clipped(_: Any, layout: Any, matrix: Any, index: Any) -> Any:
+    """Return the tile at `matrix[index]`, with zero weights beyond the end of the row."""
+    tile = _tile(layout)
+
+    def build(context: Any, builder: Any, _: Any, *place: Any) -> Any:
+        zeros = _spread(builder, _DOUBLE(-math.inf if tile.log else 0.0), tile.width)
+        clipped = _clip(context, builder, (matrix, index), *place, tile.width)
+        return _call(builder, f"llvm.masked.load.v{tile.width}f64.p0", zeros.type, *clipped, zeros)
+
+    return _emit(tile, (layout, matrix, index), build)
 
 
 @intrinsic
@@ -236,44 +257,37 @@ def store_clipped(_: Any, matrix: Any, index: Any, tile: Any) -> Any:
     """Write a tile at `matrix[index]`, less the lanes that fall beyond the end of the row."""
 
     def build(context: Any, builder: Any, target: Any, place: Any, vector: Any) -> None:
-        address = _address(context, builder, (matrix, index), target, place)
-        address = builder.bitcast(address, vector.type.as_pointer())
-        columns = builder.extract_value(
-            context.make_array(matrix)(context, builder, target).shape, 1
-        )
-        room = builder.trunc(builder.sub(columns, builder.extract_value(place, 1)), _INT)
-        with builder.if_else(builder.icmp_signed(">=", room, _INT(tile.width))) as (whole, part):
-            with whole:
-                builder.store(vector, address, align=8)
-            with part:
-                lanes = ir.VectorType(_INT, tile.width)([*range(tile.width)])
-                mask = builder.icmp_signed("<", lanes, _spread(builder, room, tile.width))
-                name = f"llvm.masked.store.v{tile.width}f64.p0"
-                _call(builder, name, ir.VoidType(), vector, address, _INT(8), mask)
+        clipped = _clip(context, builder, (matrix, index), target, place, tile.width)
+        _call(builder, f"llvm.masked.store.v{tile.width}f64.p0", ir.VoidType(), vector, *clipped)
 
     return _emit(types.void, (matrix, index, tile), build)
 
 
-def _size(builder: Any, layout: Any, value: Any) -> Any:
-    one_tile = layout[1] == types.none
-    return cgutils.intp_t(len(layout[0])) if one_tile else builder.extract_value(value, 1)
+def _one_tile(layout: Any) -> bool:
+    return not isinstance(layout[1], types.Integer)
+
+
+def _count(builder: Any, layout: Any, value: Any) -> Any:
+    return cgutils.intp_t(len(layout[1])) if _one_tile(layout) else builder.extract_value(value, 1)
 
 
 @intrinsic
-def size_of(_: Any, layout: Any) -> Any:
-    """Return the padded number of states, as a constant if they fit one tile."""
-    return _emit(types.intp, (layout,), lambda _, builder, value: _size(builder, layout, value))
+def count_states(_: Any, layout: Any) -> Any:
+    """Return the number of states, as a constant if they fit one tile."""
+    return _emit(types.intp, (layout,), lambda _, builder, value: _count(builder, layout, value))
 
 
 @intrinsic
 def new_vector(_: Any, layout: Any) -> Any:
     """Return room on the stack for a weight per state. One tile's worth stays in registers."""
+    width = len(layout[0])
 
     def build(_: Any, builder: Any, value: Any) -> Any:
-        if layout[1] == types.none:
-            room = cgutils.alloca_once(builder, ir.VectorType(_DOUBLE, len(layout[0])))
+        if _one_tile(layout):
+            room = cgutils.alloca_once(builder, ir.VectorType(_DOUBLE, width))
         else:
-            room = builder.alloca(_DOUBLE, _size(builder, layout, value))
+            size = builder.add(_count(builder, layout, value), cgutils.intp_t(width))
+            room = builder.alloca(_DOUBLE, size)
             room.align = 64
         return builder.bitcast(room, _DOUBLE.as_pointer())
 

@@ -8,7 +8,8 @@ import numpy as np
 from hmmcore import arrays
 from hmmcore.arrays import Floats, Ints
 
-WIDEST_TILE = 16  # States held in registers at once; a larger model is walked tile by tile.
+ONE_TILE = (2, 4, 8, 16, 32)  # A model of up to this many states is held in registers.
+TILE = 16  # A larger one is walked this many states at a time.
 _CACHE_LINE = 8  # In doubles. A load that straddles two lines costs twice as much.
 
 
@@ -17,11 +18,11 @@ class Layout(NamedTuple):
 
     Attributes:
         lanes: One `None` for each state of a tile. A tuple's length is known when compiling.
-        size: The padded number of states, or `None` if one tile holds them all.
+        states: The number of states or, if one tile holds them all, one `None` for each.
     """
 
     lanes: tuple[None, ...]
-    size: int | None
+    states: int | tuple[None, ...]
 
 
 class LogLayout(Layout):
@@ -36,8 +37,6 @@ class Chain(NamedTuple):
         end: (P,) All ones for a model without end probabilities.
         panels: (tiles, P, lanes) The transition matrix, one tile of its columns at a time.
         reach: (tiles, 2) The range of rows in which each panel is not zero.
-        least_transition: The smallest transition probability, which may be zero.
-        least_positive: The smallest start, transition or end probability above zero.
     """
 
     layout: Layout
@@ -45,19 +44,13 @@ class Chain(NamedTuple):
     end: Floats
     panels: Floats
     reach: Ints
-    least_transition: float
-    least_positive: float
 
 
 class Evidence(NamedTuple):
-    """The likelihood of step t in state j is `table[rows[t], j]`, and is at most 1.
-
-    `least_positive` is a lower bound on the likelihoods that are truly above zero.
-    """
+    """The likelihood of step t in state j is `table[rows[t], j]`, and is at most 1."""
 
     rows: Ints
     table: Floats
-    least_positive: float
 
 
 class SparseEvidence(NamedTuple):
@@ -65,7 +58,6 @@ class SparseEvidence(NamedTuple):
 
     rows: Ints
     table: Floats
-    least_positive: float
     bounds: Ints
     states: Ints
 
@@ -74,17 +66,16 @@ AnyEvidence = Evidence | SparseEvidence
 
 
 def padded(n_states: int) -> int:
-    """Return the length of a vector over `n_states`: 2, 4, 8 or a multiple of the widest tile."""
-    if n_states <= WIDEST_TILE:
-        return max(2, 1 << (n_states - 1).bit_length())
-    return -(-n_states // WIDEST_TILE) * WIDEST_TILE
+    """Return the length of a vector over `n_states`: a whole number of tiles."""
+    return next((size for size in ONE_TILE if size >= n_states), -(-n_states // TILE) * TILE)
 
 
 def layout_for(n_states: int, *, log: bool = False, scalar: bool = False) -> Layout:
     """Return the fastest layout, or with `scalar` the one that takes one state at a time."""
-    size = padded(n_states)
-    lanes = 1 if scalar else min(size, WIDEST_TILE)
-    return (LogLayout if log else Layout)((None,) * lanes, None if lanes == size else size)
+    kind = LogLayout if log else Layout
+    if scalar or n_states > ONE_TILE[-1]:
+        return kind((None,) * (1 if scalar else TILE), n_states)
+    return kind((None,) * padded(n_states), (None,) * n_states)
 
 
 def aligned(*shape: int) -> Floats:
@@ -111,19 +102,18 @@ def make_chain(layout: Layout, start: Floats, transition: Floats, end: Floats) -
     weights = np.zeros((size + 2, size))
     weights[:n_states, :n_states] = transition
     weights[size:, :n_states] = start, end
-    least_positive = arrays.least_positive(weights)
 
     reach = np.empty((size // lanes, 2), np.intp)
-    used = weights[:size].reshape(size // 2, 2, -1, lanes).any(axis=(1, 3))  # Rows go in pairs.
-    reach[:, 0] = 2 * used.argmax(axis=0)
-    reach[:, 1] = (size - 2 * used[::-1].argmax(axis=0)) * used.any(axis=0)
+    used = weights[:size].reshape(size, -1, lanes).any(axis=2)
+    reach[:, 0] = used.argmax(axis=0)
+    reach[:, 1] = (size - used[::-1].argmax(axis=0)) * used.any(axis=0)
 
     if isinstance(layout, LogLayout):
         weights = arrays.log(weights)
     panels = aligned(size // lanes, size, lanes)
     panels[:] = weights[:size].reshape(size, -1, lanes).swapaxes(0, 1)
     start, end = weights[size:].copy()
-    return Chain(layout, start, end, panels, reach, float(transition.min()), least_positive)
+    return Chain(layout, start, end, panels, reach)
 
 
 def join_panels(panels: Floats, n_states: int) -> Floats:

@@ -25,7 +25,7 @@ def sample_backward(
         evidence: The likelihoods of T steps, for the states that each allows.
         spans: (S, 2) The first step of each sequence, and the one after its last.
         closes: The sequences end here. If not, `paths` already holds their last states.
-        filtered: (T, P) The output of `forward`.
+        filtered: (T, N) The output of `forward`.
         uniforms: (n, T) Random numbers in [0, 1).
         paths: (n, T) Output.
     """

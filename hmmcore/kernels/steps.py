@@ -10,9 +10,18 @@ from typing import Any
 import numba
 from numba.extending import overload
 
-from hmmcore.arrays import Floats
 from hmmcore.jit import Function, compiled
-from hmmcore.kernels.lanes import Tile, constant, if_less, load, size_of, spread, store, sum_of
+from hmmcore.kernels.lanes import (
+    NARROW,
+    Tile,
+    constant,
+    count_states,
+    if_less,
+    load,
+    spread,
+    store,
+    sum_of,
+)
 from hmmcore.kernels.operands import AnyEvidence, Chain, Layout, SparseEvidence
 
 Vector = Any  # A weight per state: an array, or room from `new_vector`.
@@ -58,7 +67,7 @@ def _listed_slots(layout: Layout, evidence: SparseEvidence, t: int) -> range:
 @_when_sparse(_listed_slots)
 def slots(layout: Layout, evidence: AnyEvidence, t: int) -> range:
     """Return the slots of step t."""
-    return range(0, size_of(layout), len(layout.lanes))
+    return range(0, count_states(layout), len(layout.lanes))
 
 
 @_when_sparse(lambda layout, evidence, slot: evidence.states[slot])
@@ -73,47 +82,54 @@ def likelihood(layout: Layout, evidence: AnyEvidence, t: int, slot: int) -> Tile
     return load(layout, evidence.table, (evidence.rows[t], slot))
 
 
-@_when_sparse(lambda chain, evidence, t, panel: slots(chain.layout, evidence, t))
-def sources(chain: Chain, evidence: AnyEvidence, t: int, panel: int) -> range:
-    """Return one-state slots of step t, outside which nothing leads into a panel's states."""
-    if size_of(chain.layout) == len(chain.layout.lanes):
-        return range(size_of(chain.layout))  # Known when compiling, so loops over it unroll.
-    return range(chain.reach[panel, 0], chain.reach[panel, 1])
+@_when_sparse(lambda chain, evidence, t, j: slots(chain.layout, evidence, t))
+def sources(chain: Chain, evidence: AnyEvidence, t: int, j: int) -> range:
+    """Return one-state slots of step t, outside which nothing leads into the tile at state j."""
+    n_states, width = count_states(chain.layout), len(chain.layout.lanes)
+    if n_states <= width:
+        return range(n_states)  # Known when compiling, so loops over it unroll.
+    return range(chain.reach[j // width, 0], chain.reach[j // width, 1])
 
 
 @inlined
-def term(chain: Chain, weights: Vector, i: int, panel: int) -> Tile:
-    """Return weights[i] * transition[i, j] for the states j of a panel."""
-    return spread(chain.layout, weights[i]) * load(chain.layout, chain.panels, (panel, i, 0))
+def term(chain: Chain, weights: Vector, i: int, j: int, factor: Tile) -> Tile:
+    """Return weights[i] * transition[i, j] * factor, for the tile of states at j."""
+    moves = load(chain.layout, chain.panels, (j // len(chain.layout.lanes), i, 0))
+    return spread(chain.layout, weights[i]) * (moves * factor)
 
 
-def _listed_inflow(chain: Chain, evidence: SparseEvidence, t: int, weights: Vector, j: int) -> Tile:
+@inlined
+def split(layout: Layout, factor: Tile) -> tuple[Tile, Tile]:
+    """Return the part of a common factor to put into each `term`, and the part to apply after.
+
+    A narrow tile has time to spare while it waits for the last step's weights.
+    """
+    one = constant(layout, 1.0)
+    return (factor, one) if 1 < len(layout.lanes) <= NARROW else (one, factor)
+
+
+def _listed_inflow(
+    chain: Chain, evidence: SparseEvidence, t: int, weights: Vector, j: int, factor: Tile
+) -> Tile:
     total = constant(chain.layout, 0.0)
     for slot in slots(chain.layout, evidence, t):
-        total = total + term(chain, weights, evidence.states[slot], j)
-    return total
+        total = total + term(chain, weights, evidence.states[slot], j, constant(chain.layout, 1.0))
+    return total * factor
 
 
 @_when_sparse(_listed_inflow)
-def inflow(chain: Chain, evidence: AnyEvidence, t: int, weights: Vector, panel: int) -> Tile:
-    """Return the sum of `term` over the states i of step t."""
-    rows = sources(chain, evidence, t, panel)
+def inflow(
+    chain: Chain, evidence: AnyEvidence, t: int, weights: Vector, j: int, factor: Tile
+) -> Tile:
+    """Return (weights @ transition)[j] * factor, from the states of step t to the tile at j."""
+    rows, (early, late) = sources(chain, evidence, t, j), split(chain.layout, factor)
     total = constant(chain.layout, -0.0)  # Unlike +0, the compiler may skip adding this.
+    if len(rows) % 2:
+        total = term(chain, weights, rows.stop - 1, j, early)
     for pair in range(len(rows) // 2):  # In pairs, so that fewer additions wait on each other.
         i = rows.start + 2 * pair
-        total = total + (term(chain, weights, i, panel) + term(chain, weights, i + 1, panel))
-    return total
-
-
-@inlined
-def propagate(
-    chain: Chain, evidence: AnyEvidence, t: int, weights: Vector, to: int, out: Vector
-) -> None:
-    """Set out = weights @ transition, from the states of step t to those of step `to`."""
-    layout = chain.layout
-    for slot in slots(layout, evidence, to):
-        j = state_in(layout, evidence, slot)
-        store(out, j, inflow(chain, evidence, t, weights, j // len(layout.lanes)))
+        total = total + (term(chain, weights, i, j, early) + term(chain, weights, i + 1, j, early))
+    return total * late
 
 
 @inlined
@@ -125,7 +141,7 @@ def copy(layout: Layout, evidence: AnyEvidence, t: int, weights: Vector, out: Ve
 
 
 @inlined
-def dot(layout: Layout, evidence: AnyEvidence, t: int, weights: Vector, other: Floats) -> Tile:
+def dot(layout: Layout, evidence: AnyEvidence, t: int, weights: Vector, other: Vector) -> Tile:
     """Return the sum of weights * other over the states of step t."""
     total = constant(layout, -0.0)
     for slot in slots(layout, evidence, t):

@@ -6,7 +6,7 @@ These serve the kinds of emission. Each step stands alone: there is no recursion
 from numpy import uintp
 
 from hmmcore.arrays import Array, Floats, Ints
-from hmmcore.kernels.lanes import Tile, constant, if_less, load, size_of, store
+from hmmcore.kernels.lanes import Tile, constant, if_less, count_states, load, store
 from hmmcore.kernels.operands import Layout
 from hmmcore.kernels.steps import inlined, kernel
 
@@ -15,7 +15,7 @@ from hmmcore.kernels.steps import inlined, kernel
 def add_rows(layout: Layout, totals: Floats, rows: Ints, posterior: Floats) -> None:
     """Add `posterior[t]` to `totals[rows[t]]` for every step."""
     for t in range(len(rows)):
-        for j in range(0, size_of(layout), len(layout.lanes)):
+        for j in range(0, count_states(layout), len(layout.lanes)):
             place = (rows[t], j)
             store(totals, place, load(layout, totals, place) + load(layout, posterior, (t, j)))
 
@@ -80,7 +80,7 @@ def _mixture(layout: Layout, table: Floats, first_row: int, codes: Array, j: int
 def mix_streams(layout: Layout, table: Floats, first_rows: Ints, codes: Array, out: Floats) -> None:
     """Fill `out` (T, P) with the product over streams of the likelihoods of (T, S, K) codes."""
     for t in range(len(codes)):
-        for j in range(0, size_of(layout), len(layout.lanes)):
+        for j in range(0, count_states(layout), len(layout.lanes)):
             product = constant(layout, 1.0)
             for s in range(len(first_rows)):
                 product = product * _mixture(layout, table, first_rows[s], codes[t, s], j)
@@ -94,7 +94,7 @@ def add_mixtures(
     """Share each step's posterior among its codes, as each contributes to the likelihood."""
     zero, one = constant(layout, 0.0), constant(layout, 1.0)
     for t in range(len(codes)):
-        for j in range(0, size_of(layout), len(layout.lanes)):
+        for j in range(0, count_states(layout), len(layout.lanes)):
             for s in range(len(first_rows)):
                 mixture = _mixture(layout, table, first_rows[s], codes[t, s], j)
                 mixture = if_less(zero, mixture, mixture, one)
