@@ -197,7 +197,7 @@ def _small_gammas(shapes: Floats, rng: np.random.Generator) -> Floats:
     logs = np.log(rng.standard_gamma(shapes + 1))
     logs -= rng.standard_exponential(shapes.shape) / np.where(used, shapes, 1.0)
     largest = logs.max(axis=-1, keepdims=True, where=used, initial=-np.inf)
-    return np.exp(logs - largest, where=used, out=np.zeros_like(logs))
+    return np.asarray(np.exp(logs - largest, where=used, out=np.zeros_like(logs)))
 
 
 def _align(draws: Rows, best: int, groups: list[Ints], given: Rows | None) -> None:

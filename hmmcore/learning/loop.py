@@ -132,9 +132,9 @@ class Climb:
 
 
 def _roots(estimate: Rows) -> Floats:
-    return np.sqrt(np.concatenate([array.ravel() for array in estimate]))
+    return np.asarray(np.sqrt(np.concatenate([array.ravel() for array in estimate])))
 
 
 def _rounded(values: Floats) -> Floats:
     fractions, exponents = np.frexp(values)
-    return np.ldexp(np.rint(fractions * 2.0**LEAP_BITS), exponents - LEAP_BITS)
+    return np.asarray(np.ldexp(np.rint(fractions * 2.0**LEAP_BITS), exponents - LEAP_BITS))
