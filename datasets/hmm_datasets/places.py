@@ -1,6 +1,7 @@
 """Where data lie on this machine. Nothing here uses the network or writes to disk."""
 
 import os
+import sys
 from pathlib import Path
 
 from platformdirs import user_cache_path
@@ -47,6 +48,13 @@ def embedded(name: str) -> Path:
 
 
 def _nltk_corpus_folders() -> list[Path]:
-    import nltk.data  # Slow to import, so it is asked last.
-
-    return [Path(folder) / "corpora" for folder in nltk.data.path]
+    """Follow `nltk.data.path`, which would cost more to import than the tagging demo to run."""
+    named = [folder for folder in os.environ.get("NLTK_DATA", "").split(os.pathsep) if folder]
+    if sys.platform == "win32":
+        system = [os.environ.get("APPDATA", "C:/"), "C:/", "D:/", "E:/"]
+    else:
+        system = ["/usr/share", "/usr/local/share", "/usr/lib", "/usr/local/lib"]
+    parents = ["~", sys.prefix, f"{sys.prefix}/share", f"{sys.prefix}/lib", *system]
+    folders = [*named, *(f"{parent}/nltk_data" for parent in parents)]
+    # Unlike Path's, this expanduser is content with a user who has no home.
+    return [Path(os.path.expanduser(folder), "corpora") for folder in folders]  # noqa: PTH111

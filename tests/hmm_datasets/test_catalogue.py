@@ -74,7 +74,12 @@ def test_treebank_in_nltks_own_folders(no_corpora, monkeypatch, tmp_path):
     (tmp_path / "corpora").mkdir()
     (tmp_path / "corpora" / "treebank.zip").touch()
     # In a process of its own, since this one is kept away from NLTK's folders.
-    program = "import hmm_datasets; print(hmm_datasets.locate('treebank'))"
+    program = (
+        "import hmm_datasets, nltk.data, pathlib\n"
+        "theirs = [pathlib.Path(folder, 'corpora') for folder in nltk.data.path]\n"
+        "assert hmm_datasets.places._nltk_corpus_folders() == theirs\n"
+        "print(hmm_datasets.locate('treebank'))"
+    )
     found = subprocess.check_output([sys.executable, "-c", program], text=True)
     assert found == f"{tmp_path / 'corpora' / 'treebank.zip'}\n"
 
