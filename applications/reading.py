@@ -3,10 +3,11 @@
 import gzip
 import io
 import math
+import select
 import sys
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -29,15 +30,16 @@ def name_of(file: FilePath) -> str:
 
 
 @contextmanager
-def open_binary(file: FilePath) -> Iterator[io.BufferedReader]:
+def open_binary(file: FilePath, *, live: bool = False) -> Iterator[io.BufferedReader]:
     """Open a file, or standard input for "-", and unpack it if it is gzip or bgzip.
 
-    The first `peek` gives `SAMPLE_BYTES`, or all that there is, even from a pipe.
+    The first `peek` gives `SAMPLE_BYTES`, or all that there is, even from a pipe. With `live`,
+    standard input also hands over the lines that it has whenever its writer pauses.
     """
     with ExitStack() as stack:
         source: Any
         if str(file) == "-":
-            source = _Pipe(sys.stdin.buffer)
+            source = _Pipe(sys.stdin.buffer, live)
         else:
             source = stack.enter_context(Path(file).open("rb"))
             source = source if source.seekable() else _Pipe(source)
@@ -51,9 +53,9 @@ def open_binary(file: FilePath) -> Iterator[io.BufferedReader]:
 
 
 @contextmanager
-def open_text(file: FilePath) -> Iterator[TextIO]:
+def open_text(file: FilePath, *, live: bool = False) -> Iterator[TextIO]:
     """Open a text file as `open_binary` does, in any of the `CODECS` and with any line ends."""
-    with open_binary(file) as stream, as_text(stream, name_of(file)) as text:
+    with open_binary(file, live=live) as stream, as_text(stream, name_of(file)) as text:
         yield text
 
 
@@ -72,6 +74,13 @@ def read_text(file: FilePath) -> str:
     """Return all the text of a file; see `open_text`."""
     with open_text(file) as text:
         return text.read()
+
+
+def stdin_paused() -> bool:
+    """Tell whether whoever writes to standard input has stopped, perhaps to await an answer."""
+    with suppress(OSError):  # It is no real file, or this is Windows, which cannot ask a pipe.
+        return not select.select([sys.stdin], [], [], 0)[0]
+    return False
 
 
 def _codec(sample: bytes, name: str) -> str:
@@ -102,14 +111,18 @@ def _codec(sample: bytes, name: str) -> str:
 class _Pipe(io.RawIOBase):
     """A stream that reads like a file: in full pieces, with one end, and never closed by us."""
 
-    def __init__(self, source: Any) -> None:
-        self._source = source
+    def __init__(self, source: Any, live: bool = False) -> None:
+        self._source, self._live = source, live
         self._ended = False  # A terminal would wait for a second Ctrl-D if it were asked again.
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        count: int = 0 if self._ended else self._source.readinto(buffer)
-        self._ended = count < len(buffer)
+        piece, count = memoryview(buffer), 0
+        while count < len(piece) and not self._ended:
+            more = self._source.readinto1(piece[count:])
+            count, self._ended = count + more, not more
+            if self._live and more and piece[count - 1] == ord("\n") and stdin_paused():
+                break
         return count
