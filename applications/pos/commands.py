@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, cast
 import typer
 
 from applications import options
+from applications.reading import stdin_paused
 from applications.terminal import note, say, say_json, say_table
 from hmmcore.errors import InputError
 
@@ -119,12 +120,14 @@ def tag(
 
     from applications.pos import read, stream, write
 
-    source = (file or "-") if text is None else io.StringIO(text, newline=None)
+    source: Path | io.StringIO = file or Path("-")
+    if text is not None:  # Bytes that the shell could not decode arrive as unwritable characters.
+        source = io.StringIO(text.encode(errors="replace").decode(), newline=None)
     opened = read.open_sentences(source, cast("Layout | None", layout))
     with opened as (found, sentences), options.open_output(output) as out:
         name = _format(form, output, found, confidence, best)
         tagger = _tagger(model, tagset, "upos" if name == "conllu" else "xpos")
-        paused = stream.stdin_paused if str(source) == "-" else bool
+        paused = stdin_paused if str(source) == "-" else bool
         first: list[str] = []
         for answers in stream.tag_stream(
             tagger, sentences, confidence=confidence, best=best, paused=paused

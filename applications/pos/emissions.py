@@ -42,6 +42,16 @@ class Emissions:
         sizes = np.bincount(classes, minlength=len(self.states.table)) + 1
         return np.asarray(self.states.totals + self.pseudocount * sizes[self.states.classes])
 
+    @cached_property
+    def _marks(self) -> NDArray[np.bool_]:
+        """Which tags are for marks alone.
+
+        Without this, the pull of a missing full stop could make one of a sentence's last word.
+        """
+        lettered = np.array([word[:1].isalpha() for word in (*self.lexicon.words, "")])
+        counts = self.lexicon.counts
+        return np.asarray(lettered @ counts < NEGLIGIBLE * counts.sum(axis=0))
+
     def table(self, tokens: Tokens) -> Any:
         """Return a sparse table, forms by states, that holds only the states a form can have."""
         numbers = self.lexicon.find(tokens.forms)
@@ -51,6 +61,8 @@ class Emissions:
             rare = self.lexicon.totals[numbers] <= WELL_KNOWN
             words = list(compress(tokens.forms, rare.tolist()))
             guesses = self.guesser.guess(words, tokens.initial[rare], numbers[rare])
+            lettered = np.array([word[:1].isalpha() for word in words], np.bool_)
+            guesses *= ~(lettered[:, None] & self._marks[: guesses.shape[1]])
             counts[rare, : guesses.shape[1]] += guesses
         counts += FLOOR if self.guesser else self.pseudocount
         counts *= (self.states.table != NO_STATE)[classes]

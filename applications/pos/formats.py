@@ -24,6 +24,7 @@ _CONLLU_START = re.compile(r"[0-9]+([-.][0-9]+)?(\t[^\t]*){5}|# (sent_id|newdoc 
 _LEAF = re.compile(r"\(([^\s()]+)\s+([^\s()]+)\s*\)")
 _TREE_START = re.compile(r"\(\s*(\(|[A-Z][^\s()]* *($|\())")
 _SLASHED = re.compile(r".+/[^\d/][^/]*")
+_SEPARATORS = "\t;,| "
 _QUOTED = r'"(?:[^"]|"")+"'
 
 
@@ -142,20 +143,22 @@ def _parse_columns(head: list[Line], rest: Iterable[Line]) -> Iterator[TaggedSen
             sentence = []
         elif max(word_at, tag_at) < len(cells) <= width and cells[word_at] and cells[tag_at]:
             sentence.append((_unguarded(cells[word_at]), _unguarded(cells[tag_at])))
-        elif not line.startswith("#"):
+        elif not line.startswith("# "):
             raise LineError(number, f"expected a word and its tag, not {line!r:.60}")
     yield sentence
 
 
 def _layout(sample: list[str]) -> tuple[str, int]:
-    """Return the separator that gives the most rows one width, and that width."""
+    """Return the separator that gives many rows one width, and that width."""
     votes = Counter(
         (separator, len(cells))
-        for separator in "\t;,| "
+        for separator in _SEPARATORS
         for line in sample
         if len(cells := _cells(line, separator)) > 1
     )
-    return votes.most_common(1)[0][0] if votes else ("\t", 2)
+    # Any white space parts cells when the separator is a space, so that one is tried last.
+    usual = [layout for layout, rows in votes.most_common() if 2 * rows > max(votes.values())]
+    return min(usual, key=lambda layout: _SEPARATORS.index(layout[0]), default=("\t", 2))
 
 
 def _header(head: list[Line], separator: str, width: int) -> tuple[int, int, int]:

@@ -34,7 +34,7 @@ class Lexicon:
         if len(self.tags) > MAX_TAGS:
             raise InputError(
                 f"there are {len(self.tags):,} different tags, and the limit is {MAX_TAGS:,}; "
-                "check that words come first and tags second"
+                "use a coarser tag set"
             )
 
     @classmethod

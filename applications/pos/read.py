@@ -4,6 +4,7 @@ import os
 import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from importlib import import_module
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Literal, TextIO
@@ -19,6 +20,7 @@ from hmmcore.files import FilePath
 Layout = Literal["text", "lines", "tokens", "conllu"]
 
 EWT_PARTS = {"ewt": "train", "ewt-train": "train", "ewt-dev": "dev", "ewt-test": "test"}
+MANY_TAGS = 100  # With fewer, a small corpus may really have more tags than words.
 PIECE = 1 << 16  # Characters of raw text read at once, so that a file with no line ends streams.
 
 
@@ -66,13 +68,16 @@ def open_sentences(
     """
     with ExitStack() as stack:
         if isinstance(source, str | os.PathLike):
-            name, text = name_of(source), stack.enter_context(open_text(source))
+            name, text = name_of(source), stack.enter_context(open_text(source, live=True))
         else:
             name, text = "the text", source
         stack.enter_context(_naming(name))
         head = []
         while layout is None:  # Read no further than need be: a pipe may be waiting for an answer.
-            head.append(line := text.readline(PIECE))
+            line = text.readline(PIECE)
+            if line.startswith("#") and len(line) == PIECE and not line.endswith("\n"):
+                line += text.readline()  # A CoNLL-U comment must stay whole.
+            head.append(line)
             if _named_conllu(name) or formats.is_conllu(line):
                 layout = "conllu"
             elif line[:1] not in ("#", "\n") or len(head) >= formats.SAMPLE_LINES:
@@ -126,7 +131,10 @@ def _corpus(name: str, sentences: Iterable[TaggedSentence], column: Tagset | Non
     filled = [sentence for sentence in sentences if sentence]
     if not filled:
         raise InputError(f"{name}: there are no tagged words in it")
-    return Corpus(filled, column or tagset_of(tag for each in filled for _, tag in each))
+    tags = {tag for each in filled for _, tag in each}
+    if len(tags) > MANY_TAGS and len(tags) > len({word for each in filled for word, _ in each}):
+        raise InputError(f"{name}: it has more tags than words; words come first, and tags second")
+    return Corpus(filled, column or tagset_of(tags))
 
 
 def _treebank(place: Path) -> Iterator[TaggedSentence]:
@@ -142,10 +150,9 @@ def _treebank(place: Path) -> Iterator[TaggedSentence]:
 
 
 def _from_nltk(name: str) -> list[TaggedSentence]:
-    import nltk.corpus
-
-    reader = vars(nltk.corpus).get(name)
-    if not isinstance(reader, nltk.corpus.LazyCorpusLoader | nltk.corpus.CorpusReader):
+    corpora = import_module("nltk.corpus")  # The attribute `nltk.corpus` is only a stand-in.
+    reader = vars(corpora).get(name)
+    if not isinstance(reader, corpora.LazyCorpusLoader | corpora.CorpusReader):
         raise InputError(
             f"{name}: no such file, nor a corpus of that name "
             "(treebank, ewt, ewt-dev, ewt-test, masc, or one of NLTK's)"

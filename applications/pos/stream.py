@@ -1,9 +1,6 @@
 """Tagging a stream of sentences in batches, so that memory stays flat however long it is."""
 
-import select
-import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from typing import Any
 
 from applications.pos.model import TaggingModel
@@ -32,13 +29,6 @@ def tag_stream(
             batch, size = [], 0
     if batch:
         yield _answers(tagger, batch, confidence, best)
-
-
-def stdin_paused() -> bool:
-    """Tell whether whoever writes to standard input has stopped, perhaps to await an answer."""
-    with suppress(OSError):  # It is no real file, or this is Windows, which cannot ask a pipe.
-        return not select.select([sys.stdin], [], [], 0)[0]
-    return False
 
 
 def _answers(

@@ -10,8 +10,8 @@ class Tagger(TaggingModel, TaggerI):  # type: ignore[misc]  # NLTK has no type a
 
     Example:
         >>> tagger = Tagger.shipped("universal")
-        >>> tagger.tag(["We", "can", "fish"])
-        [('We', 'PRON'), ('can', 'AUX'), ('fish', 'VERB')]
-        >>> tagger.accuracy([[("Dogs", "NOUN"), ("sleep", "VERB")]])
+        >>> tagger.tag(["We", "can", "swim"])
+        [('We', 'PRON'), ('can', 'AUX'), ('swim', 'VERB')]
+        >>> tagger.accuracy([[("They", "PRON"), ("sleep", "VERB")]])
         1.0
     """

@@ -1,0 +1,175 @@
+"""`hmm pos`, and the demo."""
+
+import io
+import json
+import subprocess
+import sys
+import threading
+
+import conllu
+import pytest
+
+from applications.pos import demo, read, read_corpus, stream
+
+CONLLU = (
+    "# sent_id = a\n# text = We can't #win\n"
+    "1\tWe\twe\t_\told\tCase=Nom\t4\tnsubj\t_\t_\n"
+    "2-3\tcan't\t_\t_\t_\t_\t_\t_\t_\t_\n"
+    "2\tca\tcan\t_\told\t_\t4\taux\t_\tNote=1\n"
+    "3\tn't\tnot\t_\told\t_\t4\tadvmod\t_\t_\n"
+    "3.1\tgo\tgo\t_\told\t_\t_\t_\t0:root\t_\n"
+    "4\t#\t#\t_\told\t_\t0\troot\t_\t_\n\n"
+)
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "stdin", "expected"),
+    [
+        (
+            ["--text", "Dogs sleep. I can’t."],
+            "",
+            "Dogs/NNS sleep/VBP ./.\nI/PRP ca/MD n’t/RB ./.\n",
+        ),
+        (["--tagset", "Universal"], "\ufeffI\r\nrun", "I/PRON run/VERB\n"),
+        (["-", "--input", "tokens"], "I run\n\nyou\n", "I/PRP run/VBP\n\nyou/PRP\n"),
+        (["--input", "lines"], "I run\nWe run!\n", "I/PRP run/VBP\nWe/PRP run/VBP !/.\n"),
+        (["--format", "tsv"], "I run", "I\tPRP\nrun\tVBP\n\n"),
+        (["--format", "jsonl"], "I run", '{"words": ["I", "run"], "tags": ["PRP", "VBP"]}\n'),
+        ([], "# I", "#/NFP I/PRP\n"),
+        ([], "", ""),
+    ],
+)
+def test_tag(hmm, arguments, stdin, expected):
+    result = hmm("pos", "tag", *arguments, stdin=stdin.encode())
+    assert (result.code, result.out, result.err) == (0, expected, "")
+
+
+@pytest.mark.parametrize(
+    ("tagset", "column", "tags"),
+    [([], 3, ["PRON", "AUX", "PART"]), (["--tagset", "penn"], 4, ["PRP", "MD", "RB"])],
+)
+def test_conllu_keeps_all_else(hmm, tagset, column, tags):
+    out = hmm("pos", "tag", *tagset, stdin=CONLLU.encode()).out
+    before, after = ([line.split("\t") for line in text.split("\n")] for text in (CONLLU, out))
+    for line, tag in zip((2, 4, 5, 7), [*tags, after[7][column]], strict=True):
+        assert before[line][column] != tag
+        before[line][column] = tag
+    assert after == before
+
+
+def test_conllu_after_a_very_long_comment(hmm):
+    result = hmm("pos", "tag", stdin=(f"# text = {'word ' * 20_000}\n" + CONLLU).encode())
+    assert (result.code, result.out.count("\n")) == (0, 10)
+
+
+def test_raw_text_becomes_valid_conllu(hmm, tmp_path):
+    hmm("pos", "tag", "--text", "I can't,\nBo. Go", "--confidence", "-o", "out.conllu")
+    first, second = conllu.parse((tmp_path / "out.conllu").read_text())
+    spaced = (t["form"] + ("" if t["misc"].get("SpaceAfter") else " ") for t in first)
+    assert "".join(spaced).strip() == first.metadata["text"] == "I can't, Bo."
+    assert (first[0]["upos"], second.metadata["sent_id"]) == ("PRON", "2")
+    assert 0.9 < float(first[0]["misc"]["TagConf"]) <= 1
+
+
+def test_best_and_confidence(hmm, penn):
+    words = ["I", "saw", "her", "duck"]
+    options = ["--text", " ".join(words), "--best", 3]
+    record = json.loads(hmm("pos", "tag", *options, "--confidence", "--format", "jsonl").out)
+    best = penn.best_taggings(words, 3)
+    assert [tuple(each["tags"]) for each in record["best"]] == [each.tags for each in best]
+    sure = [confidence for _, _, confidence in penn.tag_with_confidence(words)]
+    assert record["confidences"] == pytest.approx(sure, abs=1e-6)
+    lines = hmm("pos", "tag", *options).out.splitlines()
+    assert [line.split("\t")[0] for line in lines[:3]] == [f"{b.probability:.4f}" for b in best]
+
+
+def test_tsv_guards_formulas_and_reads_back(hmm, tmp_path):
+    words = ["=1+1", "@SUM(A1)", "-5", "--", "@bo", '"', "="]
+    hmm("pos", "tag", "--input", "tokens", "--text", " ".join(words), "-o", "out.tsv")
+    cells = [line.split("\t")[0] for line in (tmp_path / "out.tsv").read_text().splitlines()]
+    assert cells == ["'=1+1", "'@SUM(A1)", *words[2:], ""]
+    assert [word for word, _ in read_corpus("out.tsv")[0]] == words
+
+
+def test_train_tag_evaluate(hmm, tmp_path):
+    (tmp_path / "fi.txt").write_text("koira/N haukkuu/V\nkissa/N nukkuu/V\n" * 3)
+    trained = json.loads(hmm("pos", "train", "fi.txt", "-o", "fi", "--json").out)
+    assert (trained["tokens"], trained["words"], trained["tagset"]) == (12, 4, "xpos")
+    assert hmm("pos", "tag", "--model", "fi", "--text", "lehmä ammuu").out == "lehmä/N ammuu/V\n"
+    scores = json.loads(hmm("pos", "evaluate", "fi.txt", "--model", "fi", "--json").out)
+    assert (scores["accuracy"], scores["unknown_accuracy"]) == (1, None)
+    folds = json.loads(hmm("pos", "evaluate", "fi.txt", "--folds", 3, "--textbook", "--json").out)
+    assert folds["folds"] == [1, 1, 1]
+    report = hmm("pos", "evaluate", "fi.txt", "--holdout", 0.5, "--plot", "errors.svg").out
+    assert "All 6 100.00%" in " ".join(report.split())
+    assert "100.00% of 6 right" in (tmp_path / "errors.svg").read_text()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("tag missing.txt", "missing.txt: No such file"),
+        ("tag a.txt --text hi", "not both"),
+        ("tag a.txt -o a.txt", "also an input"),
+        ("tag a.txt --model a.txt", "a.txt: not a model"),
+        ("tag a.txt --best 2 --format tsv", "--best needs"),
+        ("tag bad.conllu -o out", "bad.conllu, line 10: CoNLL-U has 10 fields"),
+        ("train a.txt -o out --tagset universal", "not universal"),
+        ("train bad.conllu -o out", "bad.conllu, line 3: 'We' has no UPOS tag"),
+        ("evaluate a.txt", "most of its tags, such as 'N', are not among the tagger's"),
+        ("evaluate a.txt --holdout 2", "cannot part"),
+        ("evaluate a.txt --holdout 0.1 --folds 2", "only one of"),
+        ("evaluate a.txt --textbook", "needs --holdout or --folds"),
+    ],
+)
+def test_bad_input(hmm, tmp_path, arguments, message):
+    (tmp_path / "a.txt").write_text("koira/N haukkuu/V\n")
+    (tmp_path / "bad.conllu").write_text(CONLLU + "1\tcut short\n")
+    result = hmm("pos", *arguments.split())
+    assert (result.code, result.out) == (1, "")
+    assert message in result.err
+    assert sorted(file.name for file in tmp_path.iterdir()) == ["a.txt", "bad.conllu"]
+
+
+def test_input_is_read_no_further_than_one_batch(penn, monkeypatch):
+    monkeypatch.setattr(stream, "BATCH", 40)
+    text = io.StringIO("The dog barks.\n" * 1000)
+    with read.open_sentences(text) as (_, sentences):
+        assert len(next(stream.tag_stream(penn, sentences))) == 8
+    assert text.tell() == 8 * len("The dog barks.\n")
+
+
+def test_a_pipe_is_answered_while_it_is_open_and_without_heavy_imports():
+    command = [sys.executable, "-X", "importtime", "-m", "applications", "pos", "tag"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with open("imports", "w+") as imports:  # noqa: PTH123
+        with subprocess.Popen(command, stderr=imports, **pipes) as process:
+            (watchdog := threading.Timer(60, process.kill)).start()
+            process.stdin.write("I run.\n")
+            process.stdin.flush()
+            answer = process.stdout.readline()
+            watchdog.cancel()
+        imports.seek(0)
+        imported = {line.split()[-1] for line in imports}
+    assert answer == "I/PRP run/VBP ./.\n"
+    assert imported.isdisjoint({"nltk", "sklearn", "matplotlib", "pandas"})
+
+
+def test_demo_on_the_embedded_sample(no_corpora):
+    result = demo.run()
+    assert "MASC" in result.data
+    assert result.figures["accuracy"] > result.figures["baseline_accuracy"] + 0.05
+    labels = result.pictures[0].figure.axes[0].get_xticklabels()
+    assert [label.get_text() for label in labels] == [w for w, _ in result.tagged_sentences[0]]
+
+
+def test_demo_on_the_treebank(corpus):
+    corpus("treebank")
+    result = demo.run()
+    assert "Penn Treebank" in result.data
+    assert result.figures["accuracy"] >= 0.96

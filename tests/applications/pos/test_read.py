@@ -1,0 +1,133 @@
+"""Reading corpora in every layout, as people save them."""
+
+import gzip
+import zipfile
+
+import pytest
+
+from applications.pos import read_corpus
+from hmmcore import InputError
+
+SENTENCES = [
+    [("#", "SYM"), ('"', "PUNCT"), ("1,000", "NUM"), ("and/or", "CCONJ"), (",", "PUNCT")],
+    [("café", "NOUN"), ("_", "SYM"), ("#tag", "X")],
+]
+
+
+def row(*fields):
+    return "\t".join([*fields, *"_" * (10 - len(fields))]) + "\n"
+
+
+def columns(separator, quote=str):
+    return "".join(
+        "".join(f"{quote(word)}{separator}{tag}\n" for word, tag in sentence) + "\n"
+        for sentence in SENTENCES
+    )
+
+
+def quoted(word):
+    return '"' + word.replace('"', '""') + '"'
+
+
+LAYOUTS = {
+    "tabs": columns("\t"),
+    "spaces": columns("   "),
+    "comments": "# from a survey\n" + columns("\t"),
+    "csv": "Word,Tag\n" + columns(",", quoted),
+    "titled": "My corpus;\n;\nword;pos\n" + columns(";", quoted).replace("\n\n", "\n;\n"),
+    "more columns": "word\tlemma\ttag\n" + columns("\tx\t"),
+    "slashes": "".join(" ".join(map("/".join, sentence)) + "\n" for sentence in SENTENCES),
+    "trees": "".join(
+        "( (S\n" + "".join(f"  ({tag} {word})\n" for word, tag in sentence) + "(-NONE- *)))\n"
+        for sentence in SENTENCES
+    ),
+    "conllu": "\n".join(
+        "# a comment\n"
+        + row("1-2", "both")
+        + "".join(row(str(n), word, "_", tag, "x") for n, (word, tag) in enumerate(sentence, 1))
+        + row(f"{len(sentence)}.1", "gone", "_", "VERB")
+        for sentence in SENTENCES
+    ),
+}
+SAVES = {
+    "plain": str.encode,
+    "windows": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
+    "utf-16": lambda text: text.encode("utf-16"),
+    "gzip, no last line end": lambda text: gzip.compress(text.rstrip().encode()),
+}
+
+
+@pytest.mark.parametrize("save", SAVES)
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_layouts(layout, save, tmp_path):
+    (file := tmp_path / "corpus").write_bytes(SAVES[save](LAYOUTS[layout]))
+    corpus = read_corpus(file)
+    assert (list(corpus), corpus.tagset) == (SENTENCES, "upos")
+
+
+def test_xpos_column(tmp_path):
+    (file := tmp_path / "a.conllu").write_text(row("1", "New York", "_", "PROPN", "NOUN"))
+    corpus = read_corpus(file, "xpos")
+    assert (list(corpus), corpus[:1].tagset) == ([[("New York", "NOUN")]], "xpos")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("a\tD\nb\tN\nc\n", "line 3: expected a word and its tag"),
+        ("a\tD\nb\tN\n#c\n", "line 3: expected a word and its tag"),
+        ("a\tD\nb\tN\n\nc\tN\tx\n", "line 4: expected a word and its tag"),
+        ("My title\t\n\na\tD\nb\tN\n", "line 1: expected a word and its tag"),
+        ("a D x\nb N y\n", "line 1: .* found 3 columns"),
+        ("a/D b/N\n\nc/D d\n", "line 3: expected word/TAG, not 'd'"),
+        (row("1", "a", "_", "X") + "2\tb\t_\tX\n", "line 2: CoNLL-U has 10 fields"),
+        (row("1", "a", "_", "X") * 2, "line 2: expected the ID 2.* a blank line"),
+        (row("1", "a", "_", "X") + row("2", "b"), "line 2: 'b' has no UPOS tag"),
+        ("(S (D a))\n(S\n(N b)\n", "line 2: the tree that begins here never closes"),
+        ("\n", "no tagged words"),
+        ("".join(f"NN\tword{n}\n" for n in range(200)), "words come first"),
+    ],
+)
+def test_faults_are_placed(text, message, tmp_path):
+    (file := tmp_path / "bad.txt").write_text(text)
+    with pytest.raises(InputError, match=f"bad.txt.*{message}"):
+        read_corpus(file)
+
+
+def test_treebank_archive(no_corpora):
+    (folder := no_corpora / "nltk_data" / "corpora").mkdir(parents=True)
+    with zipfile.ZipFile(folder / "treebank.zip", "w") as archive:
+        archive.writestr("treebank/combined/wsj_0002.mrg", "( (S (VB Go) (-NONE- *) ))")
+        archive.writestr("treebank/combined/wsj_0001.mrg", "\n( (NP (NN tea) ))\n")
+        archive.writestr("treebank/combined/README", "Not (a tree")
+    assert list(read_corpus("treebank")) == [[("tea", "NN")], [("Go", "VB")]]
+
+
+def test_nltk_corpora_by_name(tmp_path, monkeypatch):
+    import nltk.corpus
+
+    (folder := tmp_path / "corpora" / "conll2000").mkdir(parents=True)
+    for name, text in (("train.txt", "Tea NN B-NP\n"), ("test.txt", "Go VB B-VP\n")):
+        (folder / name).write_text(text)
+        (folder / name).chmod(0o600)
+    monkeypatch.setattr("nltk.data.path", [str(tmp_path)])
+    assert list(read_corpus("conll2000")) == [[("Tea", "NN")], [("Go", "VB")]]
+    nltk.corpus.conll2000._unload()
+    with pytest.raises(InputError, match=r"nltk\.downloader brown"):
+        read_corpus("brown")
+    with pytest.raises(InputError, match="no such file, nor a corpus"):
+        read_corpus("browne")
+
+
+def test_full_corpora_match_other_readers(corpus):
+    import conllu
+
+    file = corpus("ewt") / "en_ewt-ud-dev.conllu"
+    theirs = [
+        [(token["form"], token["upos"]) for token in sentence if isinstance(token["id"], int)]
+        for sentence in conllu.parse(file.read_text(encoding="utf-8"))
+    ]
+    assert list(read_corpus("ewt-dev")) == theirs
+    corpus("treebank")
+    train, test = read_corpus("treebank").split(0.1)
+    assert (len(train), len(test), sum(map(len, test))) == (3522, 392, 9172)

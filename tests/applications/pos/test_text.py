@@ -1,0 +1,53 @@
+"""Splitting raw text."""
+
+import io
+import random
+
+import pytest
+
+from applications.pos import read, tokenize
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Mr. Li left. Dr. Wu didn't.", "Mr. Li left . | Dr. Wu did n't ."),
+        ("“Stop!” he said. “Why?” She ran.", "“ Stop ! ” he said . | “ Why ? ” | She ran ."),
+        ("It’s Ann’s (or [Bo's]).", "It ’s Ann ’s ( or [ Bo 's ] ) ."),
+        ("I cannot; shouldn't've", "I can not ; should n't 've"),
+        ("the dogs' 'best' '90s o'clock", "the dogs ' ' best ' '90s o'clock"),
+        ("$1,000.50, 5% at 10:30, -3.", "$ 1,000.50 , 5 % at 10:30 , -3 ."),
+        ("In the U.S. Army. In the U.S. The end", "In the U.S. Army . | In the U.S. | The end"),
+        ("J. K. Rowling and I. We met.", "J. K. Rowling and I . | We met ."),
+        ("No. 5 won. No. It lost.", "No. 5 won . | No . | It lost ."),
+        ("1. Mix well-made AT&T C++.", "1 . Mix well-made AT&T C++ ."),
+        ("See https://a.org/b?c=1, a.b@c.org.", "See https://a.org/b?c=1 , a.b@c.org ."),
+        ("Well... maybe—or not -- no?!", "Well ... maybe — or not -- no ?!"),
+        ("Hi👨‍👩‍👧👍🏽 :) #tag @bo", "Hi 👨‍👩‍👧 👍🏽 :) #tag @bo"),
+        ("A title\r\n\r\nA wrapped\r\nline. and more", "A title | A wrapped line . | and more"),
+        ("\ufeffΚαλή μέρα. नमस्ते दुनिया। यह", "Καλή μέρα . | नमस्ते दुनिया । | यह"),
+    ],
+)
+def test_conventions(text, expected):
+    assert " | ".join(map(" ".join, tokenize(text))) == expected
+
+
+def test_no_character_is_lost_or_changed():
+    rng = random.Random(0)
+    pieces = [*"aZ9.,!?'’\"“”()-@#:/&é\u0301🦄 \n", "n't", "Mr.", "No. ", "www.", "etc.", "'s"]
+    for _ in range(2000):
+        text = "".join(rng.choices(pieces, k=rng.randrange(20)))
+        assert "".join(map("".join, tokenize(text))) == "".join(text.split())
+
+
+def test_a_long_line_is_read_in_pieces_without_cutting_words(monkeypatch):
+    text = "Mr. Li's dog barked loudly. " * 50 + "\n\nThe end"
+    for size in range(10, 40):
+        monkeypatch.setattr(read, "PIECE", size)
+        with read.open_sentences(io.StringIO(text)) as (_, sentences):
+            assert [sentence.words for sentence in sentences] == tokenize(text)
+
+
+def test_endless_text_is_cut(monkeypatch):
+    monkeypatch.setattr("applications.pos.text.MAX_SENTENCE", 4)
+    assert list(map(len, tokenize("a " * 10))) == [4, 4, 2]
