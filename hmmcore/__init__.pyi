@@ -1,3 +1,4 @@
+from . import plots as plots
 from .builders import left_to_right_model as left_to_right_model
 from .builders import random_model as random_model
 from .builders import sticky_model as sticky_model
@@ -27,6 +28,8 @@ from .learning.update import reestimate as reestimate
 from .learning.variational import VariationalFit as VariationalFit
 from .learning.variational import variational_bayes as variational_bayes
 from .model import HMM as HMM
+from .multinomial import MultinomialHMM as MultinomialHMM
+from .online import OnlineFilter as OnlineFilter
 from .results import Forecast as Forecast
 from .results import Path as Path
 from .results import Paths as Paths

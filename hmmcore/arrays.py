@@ -18,6 +18,6 @@ def log(probabilities: Floats, out: Floats | None = None) -> Floats:
 
 
 def indices(values: Ints) -> Ints:
-    """Return integers in the one form that the kernels are compiled for, copying only if need be."""
+    """Return integers in the one form that the kernels are compiled for, copied only if need be."""
     ready = values.dtype == np.intp and values.flags.carray
     return values if ready else values.astype(np.intp, order="C")

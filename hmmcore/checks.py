@@ -53,9 +53,9 @@ def shape(name: str, array: Floats, expected: tuple[int, ...]) -> None:
 
 def whole(name: str, value: Any, least: int = 0, most: int | None = None) -> int:
     """Return an option that must be a whole number within bounds."""
-    if not isinstance(value, Integral) or isinstance(value, bool) or value < least:
+    if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < least:
         raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}")
-    if most is not None and value > most:
+    if most is not None and int(value) > most:
         raise InputError(f"{name} is {int(value):,}, which is past the limit of {most:,}")
     return int(value)
 

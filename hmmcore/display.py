@@ -43,6 +43,11 @@ def labels(names: Any, size: int) -> list[str]:
     return [text if text.isprintable() and text.strip() else repr(text) for text in texts]
 
 
+def shortened(name: str, width: int) -> str:
+    """Cut a name that is longer than `width`."""
+    return name if len(name) <= width else name[: width - 1] + "…"
+
+
 def tables(model: "Parameters") -> list[Table]:
     """Return a model's start, transition and emission tables."""
     states = labels(model.states, model.n_states)

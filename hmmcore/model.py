@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from hmmcore import checks, markov
-from hmmcore.arrays import Floats
+from hmmcore.arrays import Array, Floats
 from hmmcore.emissions.categorical import Categorical
 from hmmcore.errors import InputError
 from hmmcore.inference import decoding, posteriors, sampling, trellises
@@ -120,16 +120,12 @@ class HMM(Parameters):
 
     def forecast(self, x: Any, steps: int = 1, *, allowed: Any = None) -> Any:
         """Return the `Forecast` of the states and symbols in the `steps` after x."""
-        steps = checks.whole("steps", steps, 1, checks.MAX_PARAMETERS // self.n_states)
         problem = self._problem(x, allowed)
-        forecasts = []
-        for history, next_step in zip(problem.data, posteriors.next_states(problem), strict=True):
-            states, symbols = markov.predict(next_step, self.transition, steps), None
-            if emission := self._emission:
-                known = history if problem.source is emission else history[:0]
-                symbols = emission.forecast(states, self.transition, known)
-            forecasts.append(Forecast(states, symbols))
-        return problem.answer(forecasts)
+        encoded = problem.source is self._emission
+        pairs = zip(posteriors.next_states(problem), problem.data, strict=True)
+        return problem.answer(
+            [self._forecast(weights, past if encoded else None, steps) for weights, past in pairs]
+        )
 
     def sample(self, length: int, seed: Seed = 0) -> Sample:
         """Draw `length` states and symbols; with `end`, the sequence may stop sooner."""
@@ -161,6 +157,14 @@ class HMM(Parameters):
     def expected_durations(self) -> Floats:
         """Return (N,): the mean number of steps in a stay in each state; inf if it never ends."""
         return markov.expected_durations(self.transition, self.end)
+
+    def _forecast(self, next_step: Floats, history: Array | None, steps: int) -> Forecast:
+        steps = checks.whole("steps", steps, 1, checks.MAX_PARAMETERS // self.n_states)
+        states = markov.predict(next_step, self.transition, steps)
+        if self._emission is None:
+            return Forecast(states, None)
+        history = np.empty(0, int) if history is None else history
+        return Forecast(states, self._emission.forecast(states, self.transition, history))
 
     @cached_property
     def _short_score(self) -> Callable[[Any], float] | None:

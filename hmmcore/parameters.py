@@ -118,7 +118,7 @@ class Parameters:
 
     def replace(self, **changes: Any) -> Self:
         """Return a model that differs in the given arguments, as in `replace(states="AB")`."""
-        arguments = {
+        arguments: dict[str, Any] = {
             "start": self.start,
             "transition": self.transition,
             "emission": self._emission,

@@ -106,6 +106,8 @@ def as_array(x: Any, name: str = "a sequence") -> Array:
         return x
     if isinstance(x, str | bytes):
         text = x if isinstance(x, str) else x.decode("latin-1")
+        if "\0" in text:  # NumPy's strings cannot hold it.
+            return np.fromiter(text, object)
         return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<U1")
     if isinstance(x, np.ma.MaskedArray) and x.ndim:
         if not np.ma.is_masked(x):

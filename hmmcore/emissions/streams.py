@@ -78,7 +78,7 @@ class Streams(Emission):
                 f"each step, but the observations have shape {values.shape}"
             )
         if soft:
-            codes = np.require(values, SOFT_CODE, "CAW").view(SOFT_CODE)
+            codes = np.require(values, SOFT_CODE, ["C", "A", "W"]).view(SOFT_CODE)
             if (step := first_bad_code(codes, sizes)) >= 0:
                 raise InputError(
                     f"the soft codes at {data.place(step)} must be indices below {sizes.tolist()}, "

@@ -12,6 +12,7 @@ import numpy as np
 from hmmcore.arrays import Floats, Ints
 from hmmcore.errors import ImpossibleSequenceError
 from hmmcore.inference.chunks import Chunk, Group, groups_of
+from hmmcore.inference.limits import restrict
 from hmmcore.inference.problem import Dynamics, Problem
 from hmmcore.kernels.backward import backward
 from hmmcore.kernels.forward import forward
@@ -82,7 +83,7 @@ class Pass:
         return out
 
     def trellises(self) -> Iterator[tuple[Chunk, AnyEvidence, Floats]]:
-        """Yield each chunk with its evidence and filtered posteriors, from the last to the first."""
+        """Yield each chunk with its evidence and filtered posteriors, last chunk first."""
         assert self._kept is not None
         *earlier, last = self.group.chunks
         yield last, *self._kept
@@ -171,6 +172,25 @@ def log_forward(problem: Problem) -> Iterator[tuple[Chunk, Floats, Floats]]:
             scales = np.full(len(chunk), -np.inf)
             logarithmic.forward(chunk, evidence, carry, filtered, scales)
             yield chunk, filtered[chunk.resumed :], scales[chunk.resumed :]
+
+
+def log_step(problem: Problem, carry: Floats | None) -> tuple[Floats, float]:
+    """Return the log weights after a problem's last step, and the log of that step's scale.
+
+    `carry` is what the call for the step before returned, or `None` at the first step.
+    """
+    last = slice(problem.n_steps - 1, problem.n_steps)
+    evidence: AnyEvidence
+    evidence = dense = problem.dense_evidence(last, log=True)
+    if problem.allowed is not None:
+        evidence = restrict(dense, problem.allowed[last], log=True, sparse=False)
+    length = 1 if carry is None else 2
+    chunk = Chunk(slice(0, length), np.array([[0, length]]), resumed=length == 2, closes=False)
+    only = np.zeros(1, np.intp)
+    step = Pass(problem, Group(only, [chunk]), only, log=True)
+    carry = step.new_carry() if carry is None else carry.copy()
+    evidence = evidence._replace(rows=evidence.rows.repeat(length))
+    return carry, float(step.forward(chunk, evidence, carry, NO_TRELLIS)[0] + problem.shifts()[-1])
 
 
 def refuse(problem: Problem, sequence: int) -> NoReturn:

@@ -16,9 +16,9 @@ from hmmcore.kernels.ranges import RESCALE_BELOW, floor_of
 from hmmcore.kernels.steps import (
     copy,
     dot,
+    inflow,
     kernel,
     likelihood,
-    inflow,
     rescale,
     slots,
     sources,
@@ -46,7 +46,7 @@ def backward(
         resumed: The first step belongs to an earlier call, which smooths it.
         filtered: (T, N) The output of `forward`.
         first_beta: (P,) Output: beta at the first step, to start that earlier call with.
-        smoothed: (T, N) or (T, P) Output: P(state at t | the whole sequence), as plain probabilities.
+        smoothed: (T, N) or (T, P) Output: P(state at t | all steps), as plain probabilities.
         pairs: Shaped like `reverse.panels`, or empty. Gains the expected number of each
             transition, divided by its probability.
     """

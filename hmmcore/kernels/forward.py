@@ -131,7 +131,7 @@ def forward(
         spans: (S, 2) The first step of each sequence, and the one after its last.
         resumed: The first step was the last of an earlier call, which has observed it.
         bounded: Follow what underflow loses, as a scaled chain must unless it is well mixed.
-        carry: (2, P) The weights to start from and what they have lost. Gets those of the last step.
+        carry: (2, P) The weights to start from and what they have lost; then the last step's.
         log_likelihoods: (S,) Output; NaN where underflow may have changed a result.
         filtered: (T, N) Output, unless empty: P(state at t | steps up to t).
         scales: (T,) Output, unless empty: P(step t | steps before t).

@@ -13,11 +13,14 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
 
 from hmmcore.kernels.operands import LogLayout
+
+Tile = Any  # A value of `TileType`, which exists only in compiled code.
+intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = extending.intrinsic
 
 _DOUBLE, _INT = ir.DoubleType(), ir.IntType(32)
 NARROW = (
@@ -25,24 +28,24 @@ NARROW = (
 )
 
 
-class Tile(types.Type):  # type: ignore[misc]
+class TileType(types.Type):  # type: ignore[misc]
     """The Numba type of `width` weights, or of their logarithms."""
 
     def __init__(self, width: int, log: bool) -> None:
         self.width, self.log = width, log
         # A fused multiply-add saves an operation, but takes longer than the addition alone.
         self.flags = ("contract",) if width > NARROW else ()
-        super().__init__(f"Tile({width}, log={log})")
+        super().__init__(f"TileType({width}, log={log})")
 
 
-@register_model(Tile)
+@register_model(TileType)
 class _TileModel(models.PrimitiveModel):  # type: ignore[misc]
-    def __init__(self, manager: Any, tile: Tile) -> None:
+    def __init__(self, manager: Any, tile: TileType) -> None:
         super().__init__(manager, tile, ir.VectorType(_DOUBLE, tile.width))
 
 
-def _tile(layout: Any) -> Tile:
-    return Tile(len(layout[0]), layout.instance_class is LogLayout)
+def _tile(layout: Any) -> TileType:
+    return TileType(len(layout[0]), layout.instance_class is LogLayout)
 
 
 def _emit(result: Any, arguments: tuple[Any, ...], build: Callable[..., Any]) -> Any:
@@ -83,7 +86,7 @@ def _log_add_exp(a: float, b: float) -> float:
     return high + math.log1p(math.exp(low - high)) if low > high - 40.0 else high
 
 
-def _add(context: Any, builder: Any, tile: Tile, a: Any, b: Any) -> Any:
+def _add(context: Any, builder: Any, tile: TileType, a: Any, b: Any) -> Any:
     if not tile.log:
         return builder.fadd(a, b, flags=tile.flags)
     assert tile.width == 1, "logarithms are summed one state at a time"
@@ -121,7 +124,7 @@ def less(_: Any, a: Any, b: Any) -> Any:
 def _as_operator(symbol: Callable[..., Any], operation: Any) -> None:
     @overload(symbol, jit_options={"forceinline": True})
     def choose(a, b):  # type: ignore[no-untyped-def]
-        return (lambda a, b: operation(a, b)) if isinstance(a, Tile) and a == b else None
+        return (lambda a, b: operation(a, b)) if isinstance(a, TileType) and a == b else None
 
 
 _as_operator(operator.add, add)
@@ -198,7 +201,7 @@ def probabilities(_: Any, tile: Any) -> Any:
     def build(_: Any, builder: Any, x: Any) -> Any:
         return _call(builder, f"llvm.exp.v{tile.width}f64", x.type, x) if tile.log else x
 
-    return _emit(Tile(tile.width, False), (tile,), build)
+    return _emit(TileType(tile.width, False), (tile,), build)
 
 
 @intrinsic
@@ -229,7 +232,7 @@ def store(_: Any, array: Any, index: Any, tile: Any) -> Any:
     return _emit(types.void, (array, types.unliteral(index), tile), build)
 
 
-def _clip(context: Any, builder: Any, kinds: Any, matrix: Any, index: Any, width: int) -> Any:
+def _clip(context: Any, builder: Any, kinds: Any, width: int, matrix: Any, index: Any) -> Any:
     """Point at a tile in a matrix, and mask off the lanes that fall beyond the end of its row."""
     address = _address(context, builder, kinds, matrix, index)
     columns = builder.extract_value(context.make_array(kinds[0])(context, builder, matrix).shape, 1)
@@ -246,7 +249,7 @@ def load_clipped(_: Any, layout: Any, matrix: Any, index: Any) -> Any:
 
     def build(context: Any, builder: Any, _: Any, *place: Any) -> Any:
         zeros = _spread(builder, _DOUBLE(-math.inf if tile.log else 0.0), tile.width)
-        clipped = _clip(context, builder, (matrix, index), *place, tile.width)
+        clipped = _clip(context, builder, (matrix, index), tile.width, *place)
         return _call(builder, f"llvm.masked.load.v{tile.width}f64.p0", zeros.type, *clipped, zeros)
 
     return _emit(tile, (layout, matrix, index), build)
@@ -257,7 +260,7 @@ def store_clipped(_: Any, matrix: Any, index: Any, tile: Any) -> Any:
     """Write a tile at `matrix[index]`, less the lanes that fall beyond the end of the row."""
 
     def build(context: Any, builder: Any, target: Any, place: Any, vector: Any) -> None:
-        clipped = _clip(context, builder, (matrix, index), target, place, tile.width)
+        clipped = _clip(context, builder, (matrix, index), tile.width, target, place)
         _call(builder, f"llvm.masked.store.v{tile.width}f64.p0", ir.VoidType(), vector, *clipped)
 
     return _emit(types.void, (matrix, index, tile), build)

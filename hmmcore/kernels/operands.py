@@ -104,7 +104,7 @@ def make_chain(layout: Layout, start: Floats, transition: Floats, end: Floats) -
     weights[size:, :n_states] = start, end
 
     reach = np.empty((size // lanes, 2), np.intp)
-    used = weights[:size].reshape(size, -1, lanes).any(axis=2)
+    used = weights[:size].reshape(size, -1, lanes).max(axis=2) > 0
     reach[:, 0] = used.argmax(axis=0)
     reach[:, 1] = (size - used[::-1].argmax(axis=0)) * used.any(axis=0)
 

@@ -50,10 +50,10 @@ def _when_sparse(sparse: Callable[..., Any]) -> Callable[[Function], Function]:
     """Compile to `sparse` instead when the second argument is sparse evidence."""
 
     def register(dense: Function) -> Function:
-        @overload(dense, jit_options=_INLINED, strict=False)
         def choose(*kinds: Any) -> Callable[..., Any]:
             return sparse if kinds[1].instance_class is SparseEvidence else dense
 
+        overload(dense, jit_options=_INLINED, strict=False)(choose)
         return dense
 
     return register

@@ -6,7 +6,7 @@ These serve the kinds of emission. Each step stands alone: there is no recursion
 from numpy import uintp
 
 from hmmcore.arrays import Array, Floats, Ints
-from hmmcore.kernels.lanes import Tile, constant, if_less, count_states, load, store
+from hmmcore.kernels.lanes import Tile, constant, count_states, if_less, load, store
 from hmmcore.kernels.operands import Layout
 from hmmcore.kernels.steps import inlined, kernel
 
@@ -67,7 +67,7 @@ def first_bad_code(codes: Array, n_codes: Ints) -> int:
 
 @inlined
 def _mixture(layout: Layout, table: Floats, first_row: int, codes: Array, j: int) -> Tile:
-    """Return one stream's likelihood: the weighted sum of its codes' rows, or 1 if it is missing."""
+    """Return one stream's likelihood: the weighted sum of its codes' rows, or 1 if missing."""
     total, present = constant(layout, 0.0), False
     for k in range(len(codes)):
         row = load(layout, table, (first_row + codes[k]["code"], j))

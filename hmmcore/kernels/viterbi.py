@@ -1,4 +1,6 @@
-"""The Viterbi recursion: delta[t, j] = max_i(delta[t - 1, i] * transition[i, j]) * likelihood[t, j].
+"""The Viterbi recursion: the forward recursion with a maximum in place of the sum.
+
+    delta[t, j] = max over i of delta[t - 1, i] * transition[i, j] * likelihood[t, j]
 
 It runs on logarithms, which cannot underflow and need no scaling.
 """

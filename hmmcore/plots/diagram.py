@@ -1,0 +1,90 @@
+"""The state diagram: states as circles, and transitions as arrows."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba
+from matplotlib.patches import Circle, FancyArrowPatch
+from matplotlib.path import Path
+
+from hmmcore import display
+from hmmcore.errors import InputError
+from hmmcore.model import HMM
+from hmmcore.style import GREY, Picture, colour, styled
+
+MOST_STATES = 24
+MOST_LABELLED = 40  # With more arrows than this, only their widths show their probabilities.
+RADIUS, SPACING = 0.42, 2.3  # In inches.
+
+
+@styled
+def plot_states(model: HMM, least: float = 0.01) -> Picture:
+    """Draw the states and the transitions of probability at least `least`.
+
+    A model that never goes back is drawn in a row, and any other in a ring.
+    """
+    n_states = model.n_states
+    if n_states > MOST_STATES:
+        raise InputError(f"a diagram shows at most {MOST_STATES} states; use plot_matrices")
+    # Points are complex numbers, so that turning one is a multiplication.
+    if n_states > 2 and not np.tril(model.transition, -1).any():
+        places, outwards = 0.7 * SPACING * np.arange(n_states) + 0j, np.full(n_states, -1j)
+    else:
+        outwards = -np.exp(-2j * np.pi * np.arange(n_states) / n_states)
+        spacing = SPACING if n_states < 7 else 0.6 * SPACING
+        places = outwards * spacing / (2 * np.sin(np.pi / max(n_states, 2)))
+
+    figure = Picture()
+    axes = figure.subplots()
+    moves = np.argwhere((model.transition >= least) & (model.transition > 0))
+    for i, j in moves:
+        points = _loop(places[i], outwards[i]) if i == j else _arc(places[i], places[j])
+        _arrow(axes, points, model.transition[i, j], labelled=len(moves) <= MOST_LABELLED)
+    for i, name in enumerate(display.labels(model.states, n_states)):
+        centre = places[i].real, places[i].imag
+        axes.add_patch(Circle(centre, RADIUS, fc=to_rgba(colour(i), 0.25), ec=colour(i), lw=2))
+        lines = [display.shortened(name, 10)]
+        lines += [f"start {model.start[i]:.2g}"] * bool(model.start[i] >= least)
+        if model.end is not None and model.end[i] >= least:
+            lines.append(f"end {model.end[i]:.2g}")
+        axes.text(*centre, lines[0], ha="center", va="bottom" if lines[1:] else "center")
+        axes.text(centre[0], centre[1] - 0.03, "\n".join(lines[1:]), ha="center", va="top", size=7)
+
+    corners = axes.dataLim.padded(0.3)
+    axes.set(xlim=corners.intervalx, ylim=corners.intervaly, aspect="equal")
+    axes.set_axis_off()
+    figure.set_size_inches(corners.width, corners.height)
+    return figure
+
+
+def _loop(centre: complex, outwards: complex) -> list[complex]:
+    sides = outwards * np.exp([0.45j, -0.45j])
+    return list(centre + RADIUS * np.array([sides[0], 3 * sides[0], 3 * sides[1], sides[1]]))
+
+
+def _arc(source: complex, target: complex) -> list[complex]:
+    span = target - source
+    turn = np.exp(0.3j if abs(span) > 0.75 * SPACING else 0.15j) * span / abs(span)
+    if abs(span) > SPACING * 1.01 and span.imag == 0:  # Clear the states between, in a row.
+        turn = np.exp(0.8j) * span / abs(span)
+    back = turn.conjugate() * (span / abs(span)) ** 2
+    pull = max(abs(span) / 3, 1.5 * RADIUS)
+    return [
+        source + RADIUS * turn,
+        source + pull * turn,
+        target - pull * back,
+        target - RADIUS * back,
+    ]
+
+
+def _arrow(axes: Axes, points: list[complex], probability: float, *, labelled: bool) -> None:
+    curve = Path([(p.real, p.imag) for p in points], [Path.MOVETO, *[Path.CURVE4] * 3])
+    width = 0.6 + 2.4 * probability
+    axes.add_patch(
+        FancyArrowPatch(path=curve, arrowstyle="-|>", mutation_scale=13, lw=width, color=GREY)
+    )
+    middle = np.dot([1, 3, 3, 1], points) / 8
+    axes.update_datalim([(middle.real, middle.imag)])
+    if labelled:
+        text = f"{probability:.2f}" if 0.01 <= probability <= 0.99 else f"{probability:.4g}"
+        backing = {"fc": "white", "ec": "none", "pad": 1}
+        axes.text(middle.real, middle.imag, text, ha="center", va="center", size=9, bbox=backing)

@@ -1,0 +1,54 @@
+import numpy as np
+import pytest
+from matplotlib.patches import FancyArrowPatch
+from numpy.testing import assert_allclose
+
+from hmmcore import InputError, left_to_right_model, plots, random_model, sticky_model
+from hmmcore.style import save_picture
+
+X = ["walk", "shop", "clean"]
+
+
+def test_the_diagram_has_an_arrow_for_each_transition():
+    (axes,) = plots.plot_states(left_to_right_model(4, 2, skip=1)).axes
+    assert sum(isinstance(patch, FancyArrowPatch) for patch in axes.patches) == 4 + 3 + 2
+
+
+def test_the_matrices_are_the_models(weather):
+    _, transition, emission = plots.plot_matrices(weather).axes
+    assert_allclose(transition.images[0].get_array(), weather.transition)
+    assert [label.get_text() for label in emission.get_xticklabels()] == X
+
+
+def test_the_trellis_shows_the_best_path(weather):
+    assert list(plots.plot_trellis(weather, X).axes[0].lines[0].get_ydata()) == [1, 0, 0]
+
+
+def test_a_long_posterior_is_averaged():
+    model = sticky_model(9, 4)
+    x = model.sample(6000).symbols
+    image = plots.plot_posterior(model, x).axes[0].images[0].get_array()
+    assert_allclose(image.T, model.smooth(x).reshape(-1, 3, 9).mean(axis=1))
+
+
+def test_the_learning_curve():
+    assert list(plots.plot_learning_curve([-3, -2]).axes[0].lines[0].get_ydata()) == [-3, -2]
+
+
+def test_names_are_drawn_as_text(weather, tmp_path):
+    model = weather.replace(states=[r"$\bad{$", "_hidden"])
+    for figure in (
+        plots.plot_states(model),
+        plots.plot_matrices(model),
+        plots.plot_trellis(model, X),
+        plots.plot_posterior(model, X, truth=["_hidden"] * 3),
+    ):
+        save_picture(figure, tmp_path / "picture.svg")
+        assert "_hidden" in (tmp_path / "picture.svg").read_text()
+
+
+def test_what_cannot_be_read_is_refused():
+    with pytest.raises(InputError, match="plot_matrices"):
+        plots.plot_states(random_model(40, 2))
+    with pytest.raises(InputError, match="plot_posterior"):
+        plots.plot_trellis(random_model(2, 2), np.zeros(5000, int))
