@@ -5,7 +5,7 @@ from applications.demo_result import DemoResult, Illustration, Score
 from applications.pos.evaluate import evaluate_baseline, evaluate_tagger
 from applications.pos.model import TaggingModel
 from applications.pos.plot import plot_tag_probabilities
-from applications.pos.read import read_corpus
+from applications.pos.read import read_named
 from applications.pos.settings import Settings
 
 EXAMPLES = (
@@ -17,7 +17,7 @@ EXAMPLES = (
 def run(download: bool = False) -> DemoResult:
     """Train and score a tagger on the treebank if it is on disk, and otherwise on MASC."""
     name = "treebank" if download or hmm_datasets.locate("treebank") else "masc"
-    train, test = read_corpus(name).split(0.1)
+    train, test = read_named(name).split(0.1)
     tagger = TaggingModel.train(train)
     result = evaluate_tagger(tagger, test)
     textbook = evaluate_tagger(TaggingModel.train(train, Settings.textbook()), test)

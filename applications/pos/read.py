@@ -1,6 +1,7 @@
 """Finding and reading corpora to learn from, and text to tag."""
 
 import os
+import re
 import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -22,6 +23,7 @@ Layout = Literal["text", "lines", "tokens", "conllu"]
 EWT_PARTS = {"ewt": "train", "ewt-train": "train", "ewt-dev": "dev", "ewt-test": "test"}
 MANY_TAGS = 100  # With fewer, a small corpus may really have more tags than words.
 PIECE = 1 << 16  # Characters of raw text read at once, so that a file with no line ends streams.
+_NAME = re.compile(r"[a-z][a-z0-9_-]*")
 
 
 def read_corpus(source: FilePath, tagset: str | None = None) -> Corpus:
@@ -38,17 +40,23 @@ def read_corpus(source: FilePath, tagset: str | None = None) -> Corpus:
         [('Introduction', 'NNP'), ('Older', 'JJR')]
     """
     wanted = tagset_named(tagset) if tagset else None
-    name, path = str(source), Path(source)
-    if isinstance(source, str) and name.replace("-", "_").isidentifier() and not path.is_file():
-        if name == "treebank":
-            return _corpus(name, _treebank(hmm_datasets.fetch(name)))
-        if name == "masc":
-            path = hmm_datasets.embedded(name)
-        elif name in EWT_PARTS:
-            path = hmm_datasets.fetch("ewt") / f"en_ewt-ud-{EWT_PARTS[name]}.conllu"
-        elif name != "-" and not path.exists():
-            return _corpus(name, _from_nltk(name))
+    if isinstance(source, str) and _NAME.fullmatch(source) and not Path(source).is_file():
+        return read_named(source, wanted)
+    return _read_file(Path(source), wanted)
 
+
+def read_named(name: str, tagset: Tagset | None = None) -> Corpus:
+    """Read the corpus of that name, whatever files the current folder has."""
+    if name == "treebank":
+        return _corpus(name, _treebank(hmm_datasets.fetch(name)))
+    if name == "masc":
+        return _read_file(hmm_datasets.embedded(name), tagset)
+    if name in EWT_PARTS:
+        return _read_file(hmm_datasets.fetch("ewt") / f"en_ewt-ud-{EWT_PARTS[name]}.conllu", tagset)
+    return _corpus(name, _from_nltk(name))
+
+
+def _read_file(path: Path, wanted: Tagset | None) -> Corpus:
     with _naming(path), open_text(path) as text:
         lines = _numbered(text)
         head = list(islice(lines, formats.SAMPLE_LINES))
