@@ -11,7 +11,7 @@ from hmmcore.arrays import Floats
 from hmmcore.errors import InputError
 from hmmcore.learning.counts import Counts, expect
 from hmmcore.learning.training import Measure, Training, log_likelihood
-from hmmcore.learning.update import Rows, Update
+from hmmcore.learning.update import Rows, Update, flattened, shaped_like
 
 LONGEST_LEAP = 256  # A leap of length s does the work of up to s * s plain updates.
 LEAST_SHARE = 1e-2  # A leap may shrink a number this far. A zero could never grow again.
@@ -112,7 +112,9 @@ class Climb:
         """
         middle = self._visit(data, self._next(self.point))
         plain = self._next(middle)
-        here, first, second = (_roots(e) for e in (self.point.estimate, middle.estimate, plain))
+        here, first, second = np.sqrt(
+            [*map(flattened, (self.point.estimate, middle.estimate, plain))]
+        )
         step, bend = first - here, second - 2 * first + here
         # On a coarse grid, so that rounding errors do not reach the length either.
         ratio = np.square(step).sum() / max(np.square(bend).sum(), 1e-300)
@@ -120,19 +122,13 @@ class Climb:
         if length > 1:
             landing = np.square(here + 2 * length * step + length**2 * bend)
             landing = _rounded(np.maximum(landing, LEAST_SHARE * np.square(second)))
-            parts = np.split(landing, np.cumsum([array.size for array in plain[:-1]]))
-            rough = [part.reshape(array.shape) for part, array in zip(parts, plain, strict=True)]
-            landed = self._visit(data, self.learner.update.repaired(rough))
+            landed = self._visit(data, self.learner.update.repaired(shaped_like(plain, landing)))
             steadied = self._visit(data, self._next(landed))
             if steadied.objective >= middle.objective:
                 self._reach = min(max(self._reach, 2 * length), LONGEST_LEAP)
                 return steadied
             self._reach = max(length / 4, 2.0)
         return self._visit(data, plain)
-
-
-def _roots(estimate: Rows) -> Floats:
-    return np.asarray(np.sqrt(np.concatenate([array.ravel() for array in estimate])))
 
 
 def _rounded(values: Floats) -> Floats:

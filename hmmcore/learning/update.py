@@ -6,6 +6,7 @@ probabilities as a last column, and the emission arrays. The last axis of each i
 
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -60,6 +61,17 @@ def with_rows(model: HMM, rows: Rows) -> HMM:
         end=None if model.end is None else moves[:, -1],
         emission=model.with_emission_parameters(emission),
     )
+
+
+def flattened(rows: Rows) -> Floats:
+    """Return all the entries in one vector, on which small models pay NumPy's overhead once."""
+    return np.concatenate(rows, axis=None)
+
+
+def shaped_like(rows: Rows, vector: Floats) -> Rows:
+    """Undo `flattened`."""
+    stops = accumulate(array.size for array in rows)
+    return [vector[n - a.size : n].reshape(a.shape) for a, n in zip(rows, stops, strict=True)]
 
 
 def normalised(weights: Floats, otherwise: Floats) -> Floats:

@@ -22,7 +22,15 @@ from hmmcore.learning.loop import Climb, Learner
 from hmmcore.learning.search import final_order, finish, learn
 from hmmcore.learning.symmetry import reordered
 from hmmcore.learning.training import log_likelihood, prepare
-from hmmcore.learning.update import Frozen, Prior, Rows, normalised, with_rows
+from hmmcore.learning.update import (
+    Frozen,
+    Prior,
+    Rows,
+    flattened,
+    normalised,
+    shaped_like,
+    with_rows,
+)
 from hmmcore.model import HMM, Seed
 
 LEAST_LOG_WEIGHT = -690.0  # Below this exp underflows, and would forbid what is only unlikely.
@@ -124,7 +132,14 @@ class _MeanField(Bayesian):
 
     def __init__(self, template: HMM, prior: float | Prior | None, frozen: Frozen | None) -> None:
         super().__init__(template, prior, frozen)
-        self._prior_log_beta = sum(map(_log_beta, self.concentrations))
+        # The learnable entries are handled as one vector, in which each row is a run.
+        prior_vector = flattened(self.concentrations)
+        self._learnable = slice(None) if prior_vector.all() else prior_vector > 0
+        self._prior_vector = prior_vector[self._learnable]
+        sizes = flattened([np.count_nonzero(array, axis=-1) for array in self.concentrations])
+        self._sizes = sizes[sizes > 0].astype(np.intp)
+        self._firsts = self._sizes.cumsum() - self._sizes
+        self._prior_log_beta = self._totals_and_log_beta(self._prior_vector)[1]
 
     def default_prior(self) -> Prior:
         sparse = 1 / self.template.n_states
@@ -138,13 +153,13 @@ class _MeanField(Bayesian):
 
     def assess(self, estimate: Rows) -> tuple[Rows, float]:
         """Return exp(E[log parameter]), and minus the divergence of posterior from prior."""
-        weights, divergence = [], self._prior_log_beta
-        for posterior, prior, fixed in zip(estimate, self.concentrations, self.fixed, strict=True):
-            totals = posterior.sum(axis=-1, keepdims=True)
-            logs = digamma(_or_one(posterior)) - digamma(_or_one(totals))
-            divergence += float(((posterior - prior) * logs).sum()) - _log_beta(posterior)
-            weights.append(np.where(prior > 0, np.exp(np.maximum(logs, LEAST_LOG_WEIGHT)), fixed))
-        return weights, -divergence
+        posterior = flattened(estimate)[self._learnable]
+        totals, log_beta = self._totals_and_log_beta(posterior)
+        logs = digamma(posterior) - digamma(totals).repeat(self._sizes)
+        gain = float(np.einsum("i,i", posterior - self._prior_vector, logs))
+        weights = flattened(self.fixed)
+        weights[self._learnable] = np.exp(np.maximum(logs, LEAST_LOG_WEIGHT))
+        return shaped_like(estimate, weights), log_beta - self._prior_log_beta - gain
 
     def parameters(self, estimate: Rows) -> Rows:
         return list(map(normalised, estimate, self.fixed))
@@ -152,20 +167,14 @@ class _MeanField(Bayesian):
     def repaired(self, rough: Rows) -> Rows:
         return list(map(np.maximum, rough, self.concentrations))
 
-
-def _or_one(concentrations: Floats) -> Floats:
-    """Put 1 for the entries that are outside the distribution: log Γ(1) is 0."""
-    return concentrations if concentrations.all() else np.where(concentrations, concentrations, 1.0)
-
-
-def _log_beta(concentrations: Floats) -> float:
-    """Return the sum, over the rows, of the logarithm of the Dirichlet's normalising constant."""
-    totals = concentrations.sum(axis=-1, keepdims=True)
-    return float(gammaln(_or_one(concentrations)).sum() - gammaln(_or_one(totals)).sum())
+    def _totals_and_log_beta(self, vector: Floats) -> tuple[Floats, float]:
+        """Return each row's sum, and the log of the product of their normalising constants."""
+        totals = np.add.reduceat(vector, self._firsts)
+        return totals, float(gammaln(vector).sum() - gammaln(totals).sum())
 
 
 def _quantile(concentrations: Floats, means: Floats, q: float) -> Floats:
     """Each entry of a Dirichlet has a beta distribution, unless it is certain."""
     others = concentrations.sum(axis=-1, keepdims=True) - concentrations
     uncertain = (concentrations > 0) & (others > 0)
-    return np.where(uncertain, betaincinv(_or_one(concentrations), _or_one(others), q), means)
+    return np.asarray(betaincinv(concentrations, others, q, out=means.copy(), where=uncertain))
