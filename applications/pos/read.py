@@ -162,7 +162,7 @@ def _from_nltk(name: str) -> list[TaggedSentence]:
     reader = vars(corpora).get(name)
     if not isinstance(reader, corpora.LazyCorpusLoader | corpora.CorpusReader):
         raise InputError(
-            f"{name}: no such file, nor a corpus of that name "
+            f"{name}: neither a file nor the name of a corpus "
             "(treebank, ewt, ewt-dev, ewt-test, masc, or one of NLTK's)"
         )
     try:

@@ -115,7 +115,7 @@ def test_nltk_corpora_by_name(tmp_path, monkeypatch):
     nltk.corpus.conll2000._unload()
     with pytest.raises(InputError, match=r"nltk\.downloader brown"):
         read_corpus("brown")
-    with pytest.raises(InputError, match="no such file, nor a corpus"):
+    with pytest.raises(InputError, match="neither a file nor the name"):
         read_corpus("browne")
 
 
