@@ -52,7 +52,11 @@ class HMM(Parameters):
 
     def log_likelihood(self, x: Any, *, allowed: Any = None, threads: int | None = None) -> Any:
         """Return log P(x): -inf for an impossible sequence, and 0 for an empty one."""
-        if type(x) in (list, np.ndarray) and allowed is None and (score := self._short_score):
+        if (
+            type(x) in (list, np.ndarray, str, tuple)
+            and allowed is None
+            and (score := self._short_score)
+        ):
             total = score(x)
             if total == total:  # NaN if it declines.
                 return total
@@ -168,9 +172,9 @@ class HMM(Parameters):
 
     @cached_property
     def _short_score(self) -> Callable[[Any], float] | None:
-        if type(self._emission) is not Categorical or self.symbols is not None:
+        if type(self._emission) is not Categorical:
             return None
-        return short_scorer(self._dynamics, self._emission)
+        return short_scorer(self._dynamics, self._emission, self._symbols)
 
 
 def _each(

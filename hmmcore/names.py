@@ -119,12 +119,13 @@ class Alphabet:
 
     def _index(self, value: Any) -> int:
         try:
-            return self._positions[value]
+            return self.positions[value]
         except (KeyError, TypeError):
             return self.size if np.ndim(value) == 0 and is_missing(value) else _UNKNOWN
 
     @cached_property
-    def _positions(self) -> dict[Hashable, int]:
+    def positions(self) -> dict[Hashable, int]:
+        """The index of each name."""
         return {name: i for i, name in enumerate(self.names or range(self.size))}
 
     @cached_property

@@ -80,15 +80,18 @@ def path_log_probs(problem: Problem, states: Ints) -> Floats:
     return totals
 
 
-def viterbi_trellis(problem: Problem) -> tuple[Floats, Ints]:
-    """Return log delta and the pointers of one sequence, less `problem.shifts()`."""
-    delta = np.full((problem.n_steps, problem.size), -np.inf)
-    pointers = np.zeros(delta.shape, np.uint16)
-    start = None
+def _trellis(problem: Problem) -> tuple[Ints, Floats, Ints]:
+    """Return the cells that a sequence's paths reach (t * P + state), their deltas, and pointers."""
+    cells, deltas, pointers, start = [], [], [], None
     for chunk in (chunk for group in groups_of(problem) for chunk in group.chunks):
-        found, (start,) = _advance(problem, chunk, start, delta[chunk.steps])
-        pointers[chunk.steps][1:] = found[1:]
-    return delta[:, : problem.n_states], pointers
+        delta = np.full((len(chunk), problem.size), -np.inf)
+        found, (start,) = _advance(problem, chunk, start, delta)
+        own = delta[chunk.resumed :].ravel()
+        reached = np.flatnonzero(own > -np.inf)
+        cells.append(reached + chunk.own_steps.start * problem.size)
+        deltas.append(own[reached])
+        pointers.append(found[chunk.resumed :])
+    return np.concatenate(cells), np.concatenate(deltas), np.concatenate(pointers)
 
 
 def k_best_paths(problem: Problem, k: int) -> list[tuple[Ints, float]]:
@@ -101,27 +104,28 @@ def k_best_paths(problem: Problem, k: int) -> list[tuple[Ints, float]]:
     n_steps = problem.n_steps
     if not n_steps:
         return [(np.empty(0, STATE), 0.0)]
-    delta, pointers = viterbi_trellis(problem)
-    into = arrays.log(problem.dynamics.transition.T)
-    finals = delta[-1] + arrays.log(problem.dynamics.stopping) + problem.total_shifts[0]
+    cells, delta, pointers = _trellis(problem)
+    steps, states = np.divmod(cells, problem.size)
+    firsts = np.searchsorted(steps, np.arange(n_steps))  # Where each step's cells begin.
+    chain = problem.dynamics.chain(log=True, scalar=True)
+    into = chain.panels[:, :, 0]  # into[j, i] is the log-probability of the move from i to j.
 
-    order = count()  # Among equals, first come, first served.
-    blank = np.empty(n_steps, STATE)
-    heap = [(-finals[i], next(order), blank, n_steps - 1, i) for i in _largest(finals, k)]
+    order, blank, last = count(), np.empty(n_steps, STATE), firsts[-1]
+    finals = delta[last:] + chain.end[states[last:]] + problem.total_shifts[0]
+    heap = [(-finals[i], next(order), blank, last + i) for i in _largest(finals, k)]
     found: list[tuple[Ints, float]] = []
     while heap and len(found) < k:
-        cost, _, parent, step, state = heapq.heappop(heap)
-        path = parent.copy()
-        backtrack(pointers, np.array([[0, step + 1]]), np.array([state]), path)
+        cost, _, parent, cell = heapq.heappop(heap)
+        path, step = parent.copy(), steps[cell]
+        backtrack(pointers, np.array([[0, step + 1]]), states[cell : cell + 1], path)
         found.append((path, float(-cost)))
 
-        detours = delta[:step] + into[path[1 : step + 1]]
-        taken = np.arange(step), path[:step]
-        detours -= detours[taken][:, None]
-        detours[taken] = -np.inf
-        for cell in _largest(detours.ravel(), k - len(found)):
-            t, i = divmod(cell, problem.n_states)
-            heapq.heappush(heap, (cost - detours[t, i], next(order), path, t, i))
+        t, i = steps[: firsts[step]], states[: firsts[step]]
+        ways = delta[: len(t)] + into[path[t + 1], i]
+        taken = path[t] == i
+        detours = np.where(taken, -np.inf, ways - ways[taken][t])
+        for cell in _largest(detours, k - len(found)):
+            heapq.heappush(heap, (cost - detours[cell], next(order), path, cell))
     return found
 
 

@@ -1,4 +1,4 @@
-"""The likelihood of a short sequence of indices, where the general route would cost the most."""
+"""The likelihood of a short sequence of symbols, where the general route would cost the most."""
 
 import math
 from collections.abc import Callable
@@ -11,14 +11,17 @@ from hmmcore.emissions.categorical import Categorical
 from hmmcore.inference.chunks import CHUNK_PRODUCTS
 from hmmcore.inference.problem import Dynamics
 from hmmcore.kernels.forward import score_symbols
+from hmmcore.names import Alphabet
 from hmmcore.sequences import Sequences
 
-LONGEST = 10_000  # Beyond this, the general route's overhead no longer shows.
+LONGEST = 1000  # Beyond this, the general route's overhead no longer shows.
 _INDEX = np.dtype(np.intp)
 
 
-def short_scorer(dynamics: Dynamics, emission: Categorical) -> Callable[[Any], float]:
-    """Return a function from a list or array to its log-likelihood, or to NaN if it declines."""
+def short_scorer(
+    dynamics: Dynamics, emission: Categorical, alphabet: Alphabet
+) -> Callable[[Any], float]:
+    """Return a function from a sequence to its log-likelihood, or to NaN if it declines."""
     longest = min(LONGEST, CHUNK_PRODUCTS // max(dynamics.n_transitions, 1))
     rows, table = emission.evidence(Sequences([[0]]), slice(0, 1), log=False)
     chain, bounded = dynamics.chain(), not dynamics.well_mixed
@@ -26,13 +29,15 @@ def short_scorer(dynamics: Dynamics, emission: Categorical) -> Callable[[Any], f
     signature = tuple(map(numba.typeof, (chain, table, bounded, rows)))
     entry: Callable[..., float] = score_symbols.compile(signature)  # type: ignore[attr-defined]
 
+    names = None if alphabet.names is None else alphabet.positions
+
     def score(x: Any) -> float:
         try:
             if 0 < len(x) <= longest:
-                symbols = np.array(x)
+                symbols = np.array(x if names is None else [names[name] for name in x])
                 if symbols.dtype is _INDEX and symbols.ndim == 1:
                     return entry(chain, table, bounded, symbols)
-        except (TypeError, ValueError):  # The general route will say what is wrong.
+        except (KeyError, TypeError, ValueError):  # The general route will say what is wrong.
             pass
         return math.nan
 

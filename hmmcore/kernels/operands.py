@@ -1,6 +1,7 @@
 """What the kernels work on: a Markov chain and the evidence, laid out for vector instructions."""
 
 import math
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -65,11 +66,13 @@ class SparseEvidence(NamedTuple):
 AnyEvidence = Evidence | SparseEvidence
 
 
+@cache
 def padded(n_states: int) -> int:
     """Return the length of a vector over `n_states`: a whole number of tiles."""
     return next((size for size in ONE_TILE if size >= n_states), -(-n_states // TILE) * TILE)
 
 
+@cache
 def layout_for(n_states: int, *, log: bool = False, scalar: bool = False) -> Layout:
     """Return the fastest layout, or with `scalar` the one that takes one state at a time."""
     kind = LogLayout if log else Layout

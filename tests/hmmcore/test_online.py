@@ -52,13 +52,13 @@ def test_a_lost_state_returns_and_memory_stays_flat():
         online.update(0)
     assert online.probabilities[1] == 0
     tracemalloc.start()
-    for _ in range(801):
+    for _ in range(10_000):
         online.update(1)
     gc.collect()
     grown, _ = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert online.probabilities[1] == pytest.approx(1)
-    assert grown < 20_000
+    assert grown < 200_000  # The interpreter's own caches fill up to about half of this.
 
 
 def test_a_refused_observation_changes_nothing():
