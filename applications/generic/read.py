@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -57,8 +58,8 @@ def read_symbols(
     if layout.by is not None:
         raise InputError("--by groups the rows of a table; name the symbols' column with --column")
 
-    name = name_of(file)
-    lines = {n: line for n, line in enumerate(read_text(file).split("\n"), 1) if line.strip()}
+    name, text = name_of(file), _composed(read_text(file))
+    lines = {n: line for n, line in enumerate(text.split("\n"), 1) if line.strip()}
     if not lines:
         raise InputError(f"{name}: the file is empty")
     if len(lines) > 1 and re.fullmatch('"?sep=."?', lines[first := min(lines)].strip()):
@@ -91,7 +92,7 @@ def _read_column(file: FilePath, layout: Layout) -> Observations:
     if layout.unit:
         raise InputError(f"--column takes each cell as one symbol, so leave out --{layout.unit}")
     table = read_table(file)
-    cells = table.column(str(layout.column))
+    cells = list(map(_composed, table.column(str(layout.column))))
     groups: dict[str, list[str]] = defaultdict(list)
     if layout.by is None:
         groups[f"column {layout.column}"] = cells
@@ -108,6 +109,11 @@ def _read_column(file: FilePath, layout: Layout) -> Observations:
             groups[f"{layout.by} {key}"].append(cell)
     rows, reading = list(groups.values()) or [[]], f"by its column {layout.column!r}"
     return Observations.of(table.name, rows, list(groups), reading, layout.missing)
+
+
+def _composed(text: str) -> str:
+    """Make "é" one symbol, whether it was saved as one character or as a letter and an accent."""
+    return unicodedata.normalize("NFC", text)
 
 
 def _unit_for(alphabet: Sequence[str], text: str) -> str:

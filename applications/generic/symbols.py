@@ -98,6 +98,8 @@ class Observations:
     def hints(self) -> list[str]:
         """Return what suggests that the file was meant to be read in another way."""
         hints = []
+        if missing := np.count_nonzero(self.codes.values == len(self.symbols)):
+            hints.append(f"Missing values: {missing:,} of the steps.")
         if len({symbol.casefold() for symbol in self.symbols}) < len(self.symbols):
             hints.append("Some symbols differ only in letter case; they count as different.")
         if self.reading == "as characters" and self.codes.lengths.max() <= LONGEST_WORD:

@@ -85,6 +85,7 @@ def test_show(hmm):
 def test_likely_misreadings_are_pointed_out(hmm):
     fit = ("fit", "-", "--states", 1, "-o", "model")
     assert "--tokens" in hmm(*fit, stdin=b"sunny\nrainy\n" * 9).err
+    assert "Missing values: 1" in hmm(*fit, stdin=b"a,,b").err
     assert "letter case" in hmm(*fit, stdin=b"HTht").err
 
 

@@ -45,6 +45,7 @@ def test_layouts_of_the_same_sequences(read, text, alphabet, encoding):
         ("1,5;2,5;1,5", {}, [["1,5", "2,5", "1,5"]]),
         ("so it is, and so it was", {}, [["so", "it", "is,", "and", "so", "it", "was"]]),
         ("a b", {"unit": "characters"}, [["a", " ", "b"]]),
+        ("\xe9e\u0301", {}, [["\xe9", "\xe9"]]),
         ("1\n6\n6\n", {}, [["1", "6", "6"]]),
         ("10\n2\n2\n7\n", {}, [["10", "2", "2", "7"]]),
         ("sun\nrain\n", {"unit": "tokens"}, [["sun", "rain"]]),
