@@ -4,6 +4,7 @@ Needs the "genome" corpus, and `newcpgreport` (Debian's emboss package) on the p
 """
 
 import re
+import shlex
 import tempfile
 from dataclasses import replace
 from pathlib import Path
@@ -23,20 +24,9 @@ SPLIT = 32_000_000  # Training, and every choice of setting, stay before this ba
 LONG_RECORD = 250_000_000
 CONTIGS = 100_000
 LINE = 60
-NEWCPGREPORT = [
-    "newcpgreport",
-    "-auto",
-    "-window",
-    "100",
-    "-shift",
-    "1",
-    "-minlen",
-    "200",
-    "-minoe",
-    "0.6",
-    "-minpc",
-    "50",
-]
+NEWCPGREPORT = shlex.split(  # With its default settings.
+    "newcpgreport -auto -window 100 -shift 1 -minlen 200 -minoe 0.6 -minpc 50"
+)
 
 
 def main() -> None:

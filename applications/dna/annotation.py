@@ -16,7 +16,7 @@ from hmmcore.errors import InputError
 from hmmcore.files import FilePath
 
 # A position is whole, so a mark before three digits can only group thousands.
-_POSITION = re.compile(r"\d{1,15}|\d{1,3}([,.' \xa0\u202f]\d{3}){1,4}", re.ASCII)
+_POSITION = re.compile(r"\d{1,15}([.,]00?)?|\d{1,3}([,.' \xa0\u202f]\d{3}){1,4}", re.ASCII)
 _NUMBER = re.compile(r"[-+]?[\d.,]+([eE][-+]?\d+)?")
 _REMARK = re.compile(r"#|(track|browser)\b")
 _HEADINGS = (
@@ -178,4 +178,4 @@ def _bad_row(table: Table, index: int, layout: _Layout) -> InputError:
 
 
 def _position(cell: str) -> int:
-    return int(cell) if cell.isdecimal() else int(re.sub(r"\D", "", cell))
+    return int(cell) if cell.isdecimal() else int(re.sub(r"[.,]00?$|\D", "", cell))

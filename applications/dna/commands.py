@@ -169,7 +169,7 @@ def evaluate(
     if result.unlisted:
         note(f"The reference has nothing on {some_names(result.unlisted)}; calls there are wrong.")
     if seen := finder.trained_on.shared_names(found.scanned):
-        note(f"The model was trained on {some_names(seen)}, so this is not a held-out score.")
+        note(f"The model was trained on a record named {some_names(seen)}: not a held-out score.")
     if as_json:
         say_json(result.summary())
         return

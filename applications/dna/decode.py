@@ -1,14 +1,13 @@
 """Running the HMM over stretches of DNA, in bounded memory and on several threads."""
 
 from collections.abc import Callable, Iterator
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from applications.dna.batches import BLOCK_SIZE
-from applications.dna.spans import Spans, cut, widen
+from applications.dna.spans import Spans, cut, gather, groups, widen
 from applications.dna.symbols import Codes, T
 from hmmcore import Sequences
 from hmmcore.threads import thread_map
@@ -42,11 +41,9 @@ def decode(
     tiles = cut(spans, TILE)
     flanked = widen(tiles, FLANK, spans)
     lengths = flanked[:, 1] - flanked[:, 0]
-    job_of_tile = (lengths.cumsum() - lengths) // max(block_size // _JOBS_PER_BLOCK, 1)
-    firsts = np.unique(job_of_tile, return_index=True)[1].tolist()
 
     def run(job: slice) -> list[tuple[int, Answer]]:
-        bases = np.concatenate([codes[start:end] for start, end in flanked[job].tolist()])
+        bases = gather(codes, flanked[job])
         answer = infer(Sequences.packed(observations(bases), lengths[job]))
         shifts = lengths[job].cumsum() - flanked[job, 1]
         rows = (tiles[job] + shifts[:, None]).tolist()
@@ -55,7 +52,7 @@ def decode(
             (start, answer[first:last]) for start, (first, last) in zip(starts, rows, strict=True)
         ]
 
-    jobs = [slice(*edges) for edges in pairwise([*firsts, len(tiles)])]
+    jobs = groups(flanked, max(block_size // _JOBS_PER_BLOCK, 1))
     for answers in thread_map(run, jobs, threads):
         yield from answers
 

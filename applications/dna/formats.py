@@ -33,9 +33,17 @@ _FIRST_RECORD = re.compile(
 )
 _COMMENT = re.compile(r"\n[;#].*")
 _CHUNK = 1 << 18  # Characters read at once; they stay in the processor's cache.
+_LONGEST_TITLE = 1 << 18
 _LONG_JOB = 5_000_000  # Bytes from which a file is sure to be worth a progress bar.
 # Biopython reports a damaged file with whichever of these its parser happens to meet.
-_PARSER_FAULTS = (ValueError, AssertionError, LookupError, RuntimeError, OverflowError)
+_PARSER_FAULTS = (
+    ValueError,
+    AttributeError,
+    AssertionError,
+    LookupError,
+    RuntimeError,
+    OverflowError,
+)
 
 
 @contextmanager
@@ -48,21 +56,23 @@ def open_entries(file: FilePath) -> Iterator[Parser]:
         bar = progress("Scanning DNA", size, at_once=(size or 0) > _LONG_JOB)
         tick = _ticker(stack.enter_context(bar), stream.fileno() if size else None)
         if stream.peek().startswith(_TWO_BIT):
+            on_disk: IO[bytes] = stream
             if not (size and isinstance(stream.raw, io.BufferedReader)):
                 # The parser jumps about in a real file, which a pipe or a gzip stream is not.
-                packed, stream = stream, stack.enter_context(tempfile.TemporaryFile())  # type: ignore[arg-type]
-                shutil.copyfileobj(packed, stream)
-                stream.seek(0)
-            kind, entries = "2bit", _two_bit(stream, tick)
+                on_disk = stack.enter_context(tempfile.TemporaryFile())
+                shutil.copyfileobj(stream, on_disk)
+                on_disk.flush()
+            kind, entries = "2bit", _two_bit(on_disk.fileno(), tick)
         else:
             text = stack.enter_context(as_text(stream, name))
             kind = _text_format(stream.peek().decode(text.encoding, "ignore"), name)
             entries = _text_entries(text, kind, tick)
         try:
             yield entries
-        except (InputError, UnicodeDecodeError):
-            raise
         except (*_PARSER_FAULTS, Warning) as error:
+            mixed_encodings = isinstance(error, UnicodeDecodeError) and kind != "2bit"
+            if isinstance(error, InputError) or mixed_encodings:
+                raise  # These have messages of their own.
             cause = " ".join(str(error).split())[:200] or "it is damaged"
             raise InputError(f"{name}: cannot read this {kind} file: {cause}") from error
 
@@ -105,8 +115,11 @@ def _long_lines(text: TextIO, tick: Callable[[], None]) -> Iterator[str]:
     The parser keeps an object for every line. At 60 bases each, a chromosome's millions of them
     would cost more time than the decoding, and twice the memory of the bases.
     """
+    line_break = "\n"
     while chunk := text.read(_CHUNK):
-        chunk = f"\n{chunk}{text.readline()}"
+        # A chunk ends with its line, unless that line is so long that it can only be bases.
+        chunk = f"{line_break}{chunk}{text.readline(_LONGEST_TITLE)}"
+        line_break = "\n" if chunk.endswith("\n") else ""
         if ";" in chunk or "#" in chunk:
             chunk = _COMMENT.sub("", chunk)
         continued, *records = chunk.split("\n>") if ">" in chunk else [chunk]
@@ -131,7 +144,19 @@ def _flat_file(text: TextIO, scanner: Any, tick: Callable[[], None]) -> Parser:
     return iter(parse, None)
 
 
-def _two_bit(stream: IO[bytes], tick: Callable[[], None]) -> Parser:
+class _WholeReads(io.BufferedReader):
+    """A file that objects to being read past its end, where the 2bit parser would see zeros."""
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        data = super().read(size)
+        if len(data) < (size or 0):
+            raise ValueError("it is truncated")
+        return data
+
+
+def _two_bit(descriptor: int, tick: Callable[[], None]) -> Parser:
+    os.lseek(descriptor, 0, os.SEEK_SET)
+    stream = _WholeReads(io.FileIO(descriptor, closefd=False))
     for record in TwoBitIterator(stream):
         yield record.id, record.seq  # Its bases stay on disk until they are asked for.
         tick()

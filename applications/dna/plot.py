@@ -92,7 +92,8 @@ def _composition(codes: Codes, step: int) -> tuple[NDArray[np.float64], NDArray[
     reach = WINDOW // step // 2
     window = np.ones(2 * reach + 1)
     known, c, g, cpg = (np.convolve(column, window)[reach:][: len(counts)] for column in counts.T)
-    known[(counts[:, 0] == 0) | (known == 0)] = np.nan
+    # Beside a gap or an end, a sliver of a window would give a wild value.
+    known[(counts[:, 0] == 0) | (known < known.max() / 4)] = np.nan
     return (c + g) / known, cpg * known / np.maximum(c * g, 1)
 
 

@@ -1,5 +1,7 @@
 """Stretches of a sequence. Spans are an (n, 2) array of starts and ends, in order and apart."""
 
+from itertools import pairwise
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -68,6 +70,18 @@ def cut(spans: Spans, size: int) -> Spans:
     starts, ends = np.repeat(spans, counts, axis=0).T
     starts = starts + size * (np.arange(len(starts)) - np.repeat(counts.cumsum() - counts, counts))
     return np.column_stack((starts, np.minimum(starts + size, ends)))
+
+
+def groups(spans: Spans, size: int) -> list[slice]:
+    """Divide the rows of `spans` into consecutive groups of about `size` bases."""
+    lengths = spans[:, 1] - spans[:, 0]
+    firsts = np.unique((lengths.cumsum() - lengths) // size, return_index=True)[1].tolist()
+    return [slice(*edges) for edges in pairwise([*firsts, len(spans)])]
+
+
+def gather(values: Codes, spans: Spans) -> Codes:
+    """Return the values of one or more spans, end to end."""
+    return np.concatenate([values[start:end] for start, end in spans.tolist()])
 
 
 def _frozen(values: Codes) -> Codes:

@@ -15,7 +15,7 @@ from applications.dna.decode import TILE, observations
 from applications.dna.islands import Island, Rules, measure
 from applications.dna.read import Record
 from applications.dna.regions import some_names
-from applications.dna.spans import Spans, as_spans, covered, cut, merge
+from applications.dna.spans import Spans, as_spans, covered, cut, gather, groups, merge
 from applications.dna.symbols import BASES, C, Codes, G, T
 from applications.terminal import note
 from hmmcore import HMM, Conditional, Sequences, count_labelled
@@ -132,10 +132,12 @@ def _label_gc_rich(batch: Batch, labels: Codes) -> None:
 
 
 def _count(batch: Batch, labels: Codes, template: HMM, tally: _Tally) -> None:
-    for start, end in cut(batch.stretches, TILE).tolist():
-        bases, states = batch.array[start:end], labels[start:end]
+    tiles = cut(batch.stretches, TILE)
+    for group in groups(tiles, TILE):
+        bases, states = gather(batch.array, tiles[group]), gather(labels, tiles[group])
         other_strand = np.where(bases > T, bases, T - bases)[::-1]
-        lengths = [end - start] * 2
+        forward = tiles[group, 1] - tiles[group, 0]
+        lengths = np.concatenate((forward, forward[::-1]))
         counts = count_labelled(
             template,
             Sequences.packed(observations(np.concatenate((bases, other_strand))), lengths),

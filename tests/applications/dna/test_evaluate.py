@@ -54,8 +54,9 @@ def test_names_must_be_shared_and_distinct():
         "#bin\tchrom\tchromStart\tchromEnd\n585\t20\t1000\t2000\n585\t20\t3000\t4000\n",
         '#"bin","chrom","chromStart","chromEnd"\n"5","20","1000","2000"\n"5","20","3000","4000"\n',
         "Islands of 2024\n\nName;End;Start;Chr\na;2,000;1,000;20\nb;4,000;3,000;20\n",
+        "chr20,1000.0,2000.0\nchr20,3000.0,4000.0\n",
         "Islands\nchr20;1.000;2.000\nchr20;3.000;4.000\n",
-        "##gff-version 3\n20\tx\tCpG\t1001\t2000\t.\t.\t.\tID=a\n20\tx\tCpG\t3001\t4000\t.\t.\t.\t.\n",
+        "##gff-version 3\n20\tx\ty\t1001\t2000\t.\t.\t.\tID=a\n20\tx\ty\t3001\t4000\t.\t.\t.\t.\n",
         "5\t463\t13\t6\t17\t20\t1000\t2000\t-9\t+\tAlu\n5\t9\t1\t6\t1\t20\t3000\t4000\t-9\t-\tL1",
     ],
 )

@@ -1,5 +1,6 @@
 import gzip
 import io
+import random
 import re
 import struct
 import sys
@@ -80,6 +81,12 @@ def test_chunks_may_end_anywhere(chunk, fasta, monkeypatch):
     assert letters(fasta(**RECORDS)) == RECORDS
 
 
+def test_a_chromosome_on_one_line(tmp_path):
+    records = {"a": "ACGTT" * 300_000, "b": "GATC"}
+    (tmp_path / "a.fa").write_text("".join(f">{name}\n{text}\n" for name, text in records.items()))
+    assert letters(tmp_path / "a.fa") == records
+
+
 def test_bases_with_no_title(tmp_path):
     (tmp_path / "a.txt").write_text("ACGTACGTACGT\nAC\n")
     assert letters(tmp_path / "a.txt") == {"sequence": "ACGTACGTACGTAC"}
@@ -134,13 +141,29 @@ def test_records_with_no_sequence_are_skipped_with_a_note(fasta, capsys):
         (written("genbank")[:-40], "cannot read this GenBank file"),
         (written("embl")[:-90], "cannot read this EMBL file"),
         (written("2bit")[:-9], "cannot read this 2bit file"),
+        (written("2bit")[:8] + b"\xff\xff\xff\x7f", "2bit file: it is truncated"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_bad_input_names_the_file_and_the_cause(data, cause, tmp_path):
     (tmp_path / "bad").write_bytes(data)
     with pytest.raises(InputError, match=f"bad.*{cause}"):
         letters(tmp_path / "bad")
+
+
+@pytest.mark.parametrize("format", ["fasta", "genbank", "embl", "2bit"])
+def test_damage_is_never_a_crash(format, tmp_path):
+    rng, refused = random.Random(0), 0
+    for _ in range(100):
+        data = bytearray(written(format))
+        at = rng.randrange(len(data))
+        data[at : at + rng.choice([1, 1, 5, 60])] = rng.choice([b"", b"\n", b"9", b"x;", b"\xff"])
+        (tmp_path / "a").write_bytes(data)
+        try:
+            letters(tmp_path / "a")
+        except InputError:
+            refused += 1
+    assert refused > 10
 
 
 def test_real_flat_files_agree_with_biopython(corpus):
