@@ -140,12 +140,15 @@ def gibbs(
     kept = [np.empty((chains, draws, *array.shape)) for array in sampler.fixed]
     scores = np.empty((chains, draws))
 
+    def search(rng: np.random.Generator) -> Rows:
+        mode = Update(template, 1.0 if prior is None else prior, frozen)
+        learner = Learner(mode, SEARCH_UPDATES, ROUGH_TOL)
+        return learn(learner, training, given=False, restarts=None, rng=rng).point.estimate
+
+    starts = [sampler.fixed if given else search(rng) for rng in rngs]
+
     def run(chain: int, tick: Callable[[float], None]) -> None:
-        rng, rows = rngs[chain], sampler.fixed
-        if not given:
-            mode = Update(template, 1.0 if prior is None else prior, frozen)
-            learner = Learner(mode, SEARCH_UPDATES, ROUGH_TOL)
-            rows = learn(learner, training, given=False, restarts=None, rng=rng).point.estimate
+        rng, rows = rngs[chain], starts[chain]
         counts = _sample_counts(training, rows, rng)
         for sweep in range(1 - burn_in, draws * thin + 1):
             rows = sampler.draw(counts, rng)
