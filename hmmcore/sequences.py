@@ -1,6 +1,7 @@
 """Many sequences of any lengths, packed into one array."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from functools import cached_property
 from itertools import pairwise
 from typing import Any, Self, overload
 
@@ -9,6 +10,8 @@ from numpy.typing import ArrayLike
 
 from hmmcore.arrays import Array, Ints
 from hmmcore.errors import InputError
+
+_ENDS = np.arange(2)
 
 
 class Sequences(Sequence[Array]):
@@ -66,6 +69,12 @@ class Sequences(Sequence[Array]):
     def lengths(self) -> Ints:
         """The number of steps in each sequence."""
         return np.diff(self.offsets)
+
+    @cached_property
+    def _spans(self) -> tuple[Ints, Ints]:
+        """The indices of the sequences that are not empty, and where each starts and stops."""
+        filled = (self.offsets[1:] > self.offsets[:-1]).nonzero()[0]
+        return filled, self.offsets[filled[:, None] + _ENDS]
 
     def locate(self, step: int) -> tuple[int, int]:
         """Return the sequence in which an index of `values` falls, and its position there."""
@@ -138,7 +147,7 @@ def _from_list(entries: list[Any], name: str) -> Array:
 
 
 def _offsets(lengths: ArrayLike) -> Ints:
-    offsets = np.concatenate(([0], np.cumsum(lengths, dtype=np.intp)))
+    offsets = np.concatenate(([0], np.add.accumulate(np.asarray(lengths, np.intp))))
     offsets.setflags(write=False)
     return offsets
 

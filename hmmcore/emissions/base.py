@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import accumulate
 from typing import Any, Self
 
 import numpy as np
@@ -74,13 +75,15 @@ class Emission(ABC):
 
     def counts(self, totals: Floats) -> tuple[Floats, ...]:
         """Return `totals` shaped like the parameters."""
-        parts = np.split(totals[:-1, : self.n_states], self._first_rows[1:])
-        return tuple(p.T.reshape(a.shape) for p, a in zip(parts, self.parameters, strict=True))
+        return tuple(
+            totals[first : first + array[0].size, : len(array)].T.reshape(array.shape)
+            for first, array in zip(self._first_rows.tolist(), self.parameters, strict=True)
+        )
 
     @cached_property
     def _first_rows(self) -> Ints:
         """Where each parameter array begins in the table."""
-        return np.cumsum([0, *(array[0].size for array in self.parameters[:-1])])
+        return np.array([0, *accumulate(array[0].size for array in self.parameters[:-1])])
 
     @cached_property
     def _table(self) -> Floats:

@@ -68,14 +68,9 @@ def chunk_length(problem: Problem) -> int:
 def groups_of(problem: Problem, length: int | None = None) -> list[Group]:
     """Cut a problem into groups whose chunks have at most `length` steps of their own."""
     length = length or chunk_length(problem)
-    offsets, n_steps = problem.data.offsets, problem.n_steps
+    (filled, spans), n_steps = problem.data._spans, problem.n_steps
     if problem.backwards:
-        offsets = n_steps - offsets[::-1]
-    filled = np.flatnonzero(offsets[1:] > offsets[:-1])
-    spans = np.empty((len(filled), 2), np.intp)
-    spans[:, 0], spans[:, 1] = offsets[filled], offsets[filled + 1]
-    if problem.backwards:
-        filled = len(problem.data) - 1 - filled
+        filled, spans = filled[::-1], np.ascontiguousarray(n_steps - spans[::-1, ::-1])
     if n_steps <= length:
         return [Group(filled, [Chunk(slice(0, n_steps), spans)])] if n_steps else []
 

@@ -69,7 +69,7 @@ class Dynamics:
     def n_transitions(self) -> int:
         """The number of transitions that a step visits, zeros within a band included."""
         chain = self.chain()
-        return int(np.diff(chain.reach).sum()) * len(chain.layout.lanes)
+        return sum(stop - first for first, stop in chain.reach.tolist()) * len(chain.layout.lanes)
 
 
 @dataclass(frozen=True)

@@ -41,17 +41,17 @@ def sample_chunks(
     passes: list[Pass], n_paths: int, rng: np.random.Generator
 ) -> Iterator[tuple[Chunk, Ints]]:
     """Yield each chunk of a group with (n_paths, steps) posterior draws, last chunk first."""
-    dynamics = passes[0].problem.dynamics
-    chains = [dynamics.chain(log=each.log, scalar=True) for each in passes]
-    resume_from = np.zeros(n_paths, STATE)
+    resume_from, choices = np.zeros(n_paths, STATE), np.empty(passes[0].problem.size, np.uint16)
     for trellises in zip(*(each.trellises() for each in passes), strict=True):
         chunk = trellises[0][0]
         paths = np.empty((n_paths, len(chunk)), STATE)
         paths[:, -1] = resume_from
         uniforms: Floats = rng.random(paths.shape)
-        for chain, each, (_, evidence, filtered) in zip(chains, passes, trellises, strict=True):
-            spans = chunk.spans[each.chosen]
-            sample_backward(chain, evidence, spans, chunk.closes, filtered, uniforms, paths)
+        for each, (_, evidence, filtered) in zip(passes, trellises, strict=True):
+            chain, spans = each.chain, chunk.spans[each.chosen]
+            sample_backward(
+                chain, evidence, spans, chunk.closes, filtered, uniforms, choices, paths
+            )
         resume_from = paths[:, 0]
         yield chunk, paths
 

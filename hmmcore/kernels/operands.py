@@ -1,5 +1,6 @@
 """What the kernels work on: a Markov chain and the evidence, laid out for vector instructions."""
 
+import ctypes
 import math
 from functools import cache
 from typing import NamedTuple
@@ -85,7 +86,7 @@ def aligned(*shape: int) -> Floats:
     """Return an uninitialised array that starts on a cache line."""
     size = math.prod(shape)
     buffer = np.empty(size + _CACHE_LINE)
-    skip = -(buffer.ctypes.data // 8) % _CACHE_LINE
+    skip = -(ctypes.addressof(ctypes.c_char.from_buffer(buffer)) // 8) % _CACHE_LINE
     return buffer[skip : skip + size].reshape(shape)
 
 
@@ -104,19 +105,19 @@ def make_chain(layout: Layout, start: Floats, transition: Floats, end: Floats) -
     n_states, size, lanes = len(start), padded(len(start)), len(layout.lanes)
     weights = np.zeros((size + 2, size))
     weights[:n_states, :n_states] = transition
-    weights[size:, :n_states] = start, end
+    weights[-2, :n_states], weights[-1, :n_states] = start, end
 
-    reach = np.empty((size // lanes, 2), np.intp)
-    used = weights[:size].reshape(size, -1, lanes).max(axis=2) > 0
-    reach[:, 0] = used.argmax(axis=0)
-    reach[:, 1] = (size - used[::-1].argmax(axis=0)) * used.any(axis=0)
+    reach = np.array([[0, n_states]] * (size // lanes), np.intp)
+    if size > lanes:
+        used = weights[:size].reshape(size, -1, lanes).max(axis=2) > 0
+        reach[:, 0] = used.argmax(axis=0)
+        reach[:, 1] = (size - used[::-1].argmax(axis=0)) * used.any(axis=0)
 
     if isinstance(layout, LogLayout):
         weights = arrays.log(weights)
     panels = aligned(size // lanes, size, lanes)
     panels[:] = weights[:size].reshape(size, -1, lanes).swapaxes(0, 1)
-    start, end = weights[size:].copy()
-    return Chain(layout, start, end, panels, reach)
+    return Chain(layout, weights[-2].copy(), weights[-1].copy(), panels, reach)
 
 
 def join_panels(panels: Floats, n_states: int) -> Floats:

@@ -3,9 +3,38 @@
 from numpy import uintp
 
 from hmmcore.arrays import Floats, Ints
-from hmmcore.kernels.lanes import constant, load, new_vector, stored
+from hmmcore.kernels.lanes import Tile, constant, count_states, if_less, load, spread, store, stored
 from hmmcore.kernels.operands import AnyEvidence, Chain
-from hmmcore.kernels.steps import inlined, kernel, slots, sources, state_in
+from hmmcore.kernels.steps import inlined, kernel, sources, state_in, states_of
+
+
+@inlined
+def _predecessors(
+    chain: Chain,
+    evidence: AnyEvidence,
+    filtered: Floats,
+    t: int,
+    j: int,
+    ends: bool,
+    uniform: float,
+) -> Tile:
+    """Draw the state at step t before the end, or else before each state of the tile at j."""
+    layout, panel = chain.layout, j // len(chain.layout.lanes)
+    zero, choice = constant(layout, -0.0), spread(layout, 0.0)
+    threshold = zero
+    for _ in range(2):  # The first round finds the total, of which the second takes a share.
+        running = zero
+        for source in states_of(layout, evidence, t) if ends else sources(chain, evidence, t, j):
+            i = state_in(layout, evidence, source)
+            moves = load(layout, chain.panels, (panel, i, 0))
+            weight = spread(layout, filtered[t, i]) * (
+                spread(layout, chain.end[i]) if ends else moves
+            )
+            possible = if_less(zero, weight, spread(layout, i), choice)
+            choice = if_less(running, threshold, possible, choice)
+            running = running + weight
+        threshold = running * constant(layout, 1.0 - uniform)
+    return choice
 
 
 @kernel
@@ -16,45 +45,35 @@ def sample_backward(
     closes: bool,
     filtered: Floats,
     uniforms: Floats,
+    choices: Ints,
     paths: Ints,
 ) -> None:
     """Draw each state, last first, from P(i) ~ filtered[t, i] * transition[i, state at t + 1].
 
     Args:
-        chain: The Markov chain, in a layout of one state at a time.
+        chain: The Markov chain.
         evidence: The likelihoods of T steps, for the states that each allows.
         spans: (S, 2) The first step of each sequence, and the one after its last.
         closes: The sequences end here. If not, `paths` already holds their last states.
         filtered: (T, N) The output of `forward`.
         uniforms: (n, T) Random numbers in [0, 1).
+        choices: Room for a tile of states.
         paths: (n, T) Output.
     """
-    layout = chain.layout
-    cumulative = new_vector(layout)
+    width = len(chain.layout.lanes)
     for n in range(len(paths)):
         for s in range(len(spans)):
-            first, last = spans[s, 0], spans[s, 1] - 1
-            state = 0 if closes else paths[n, last]
-            for t in range(last if closes else last - 1, first - 1, -1):
-                ends = t == last
-                candidates = (
-                    slots(layout, evidence, t) if ends else sources(chain, evidence, t, state)
-                )
-                total = constant(layout, -0.0)
-                for k in range(len(candidates)):
-                    i = state_in(layout, evidence, candidates.start + k)
-                    if ends:
-                        onward = load(layout, chain.end, i)
-                    else:
-                        onward = load(layout, chain.panels, (state, i, 0))
-                    total = total + load(layout, filtered, (t, i)) * onward
-                    cumulative[k] = stored(total)
-                # Above zero and at most the total, so it lands on a state that has some weight.
-                threshold = stored(total * constant(layout, 1.0 - uniforms[n, uintp(t)]))
-                slot = candidates.start
-                for k in range(len(candidates) - 1):
-                    slot += cumulative[k] < threshold
-                state = paths[n, uintp(t)] = state_in(layout, evidence, slot)
+            last = spans[s, 1] - 1
+            if closes:
+                drawn = _predecessors(chain, evidence, filtered, last, 0, True, uniforms[n, last])
+                paths[n, last] = stored(drawn)
+            state = paths[n, last]
+            for t in range(last - 1, spans[s, 0] - 1, -1):
+                # With one tile, drawing for all its states means not waiting to learn which one.
+                j = 0 if count_states(chain.layout) <= width else state // width * width
+                uniform = uniforms[n, uintp(t)]
+                store(choices, 0, _predecessors(chain, evidence, filtered, t, j, False, uniform))
+                state = paths[n, uintp(t)] = choices[uintp(state - j)]
 
 
 @inlined

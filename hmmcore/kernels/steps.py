@@ -70,6 +70,12 @@ def slots(layout: Layout, evidence: AnyEvidence, t: int) -> range:
     return range(0, count_states(layout), len(layout.lanes))
 
 
+@_when_sparse(_listed_slots)
+def states_of(layout: Layout, evidence: AnyEvidence, t: int) -> range:
+    """Return the slots of step t, one state to a slot whatever the layout."""
+    return range(count_states(layout))
+
+
 @_when_sparse(lambda layout, evidence, slot: evidence.states[slot])
 def state_in(layout: Layout, evidence: AnyEvidence, slot: int) -> int:
     """Return the first state of a slot."""
