@@ -81,7 +81,7 @@ def path_log_probs(problem: Problem, states: Ints) -> Floats:
 
 
 def _trellis(problem: Problem) -> tuple[Ints, Floats, Ints]:
-    """Return the cells that a sequence's paths reach (t * P + state), their deltas, and pointers."""
+    """Return the cells that paths reach, as t * P + state; their deltas; and all the pointers."""
     cells, deltas, pointers, start = [], [], [], None
     for chunk in (chunk for group in groups_of(problem) for chunk in group.chunks):
         delta = np.full((len(chunk), problem.size), -np.inf)

@@ -86,7 +86,7 @@ def aligned(*shape: int) -> Floats:
     """Return an uninitialised array that starts on a cache line."""
     size = math.prod(shape)
     buffer = np.empty(size + _CACHE_LINE)
-    skip = -(ctypes.addressof(ctypes.c_char.from_buffer(buffer)) // 8) % _CACHE_LINE
+    skip = -(ctypes.addressof(ctypes.c_char.from_buffer(buffer.data)) // 8) % _CACHE_LINE
     return buffer[skip : skip + size].reshape(shape)
 
 
