@@ -1,1 +1,6 @@
 """The applications: each turns a domain's files into symbols and models them on `hmmcore`."""
+
+import lazy_loader
+
+# The names are listed in __init__.pyi and imported on first use, so that commands start quickly.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

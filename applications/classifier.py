@@ -1,0 +1,274 @@
+"""`HMMClassifier`: a scikit-learn classifier of sequences, with one or several HMMs a class."""
+
+from dataclasses import dataclass, replace
+from functools import reduce
+from numbers import Real
+from operator import add
+from typing import Any, Literal, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_is_fitted
+
+from applications import calibration, class_training
+from applications.class_models import Alignment, ClassModels, stretched
+from applications.class_symbols import Symbols, observations
+from applications.class_training import Trainer
+from hmmcore import HMM, Counts, InputError, Sequences, checks, storage
+from hmmcore.arrays import Array, Floats, Ints
+from hmmcore.files import FilePath
+from hmmcore.progress import progress
+from hmmcore.threads import thread_map
+
+KIND = "classifier"
+MAX_STATES = 500
+ITERATIONS = {"left-to-right": 5, "ergodic": 50}  # Equal segments are a good start; chance is not.
+CALIBRATION_SIZE = 1500  # Held-out sequences enough to fix one number.
+
+
+class HMMClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """Classify sequences by which class's hidden Markov models explain them best.
+
+    `X` is a list of sequences of any lengths. A sequence is symbols (whole numbers or strings),
+    of shape (steps,) or (steps, streams), or the output of a `Codebook`. None and NaN are missing.
+
+    Args:
+        n_states: States in each model.
+        n_styles: Models for each class, for classes that come in several forms. A class with
+            fewer than ten sequences for each gets fewer.
+        topology: "left-to-right" for patterns with a beginning and an end, such as words and
+            gestures; "ergodic" for textures that go on and on, such as walking or DNA.
+        skip: How many states a left-to-right move may jump over.
+        margins: Whether to put an optional state before and after each left-to-right model, for
+            the silence or rest around a pattern. All classes share what these states emit.
+        n_iter: Updates of each model: by default 5, or 50 if it is ergodic.
+        pseudocount: Added to every count, so that nothing unseen is impossible.
+        fit_prior: Whether classes that are commoner in training are more probable.
+        random_state: Seed of the styles and of ergodic models.
+        threads: By default `HMM_THREADS`, or all cores. Results do not depend on it.
+
+    Attributes:
+        classes_: The labels, sorted; the columns of `predict_proba`.
+        models_: For each label, its models, as `hmmcore.HMM`s with `Streams` of emissions.
+        symbols_: For each stream, the symbol that each emission column stands for.
+
+    Example:
+        >>> X, y = ["aab", "abb", "bba", "baa"], ["rise", "rise", "fall", "fall"]
+        >>> HMMClassifier(n_states=2).fit(X, y).predict(["aaab", "ba"]).tolist()
+        ['rise', 'fall']
+    """
+
+    def __init__(
+        self,
+        n_states: int = 8,
+        *,
+        n_styles: int = 1,
+        topology: Literal["left-to-right", "ergodic"] = "left-to-right",
+        skip: int = 1,
+        margins: bool = False,
+        n_iter: int | None = None,
+        pseudocount: float = 0.1,
+        fit_prior: bool = True,
+        random_state: int | None = 0,
+        threads: int | None = None,
+    ) -> None:
+        self.n_states = n_states
+        self.n_styles = n_styles
+        self.topology = topology
+        self.skip = skip
+        self.margins = margins
+        self.n_iter = n_iter
+        self.pseudocount = pseudocount
+        self.fit_prior = fit_prior
+        self.random_state = random_state
+        self.threads = threads
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Train the models, and calibrate their probabilities by three-fold cross-validation.
+
+        Args:
+            X: The sequences.
+            y: The label of each.
+            groups: The source of each, such as its speaker. If given, calibration holds out whole
+                groups, so that the probabilities are honest for a new one.
+        """
+        self._check_settings()
+        data = observations(X)
+        labels, classes = np.unique(_column("y", y, len(data)), return_inverse=True)
+        if len(labels) < 2:
+            raise InputError(f"there must be two classes or more, not only {labels.tolist()}")
+        folds = calibration.folds(
+            classes, None if groups is None else _column("groups", groups, len(data))
+        )
+        symbols = Symbols.found_in(data)
+        data = stretched(symbols.encode(data), self._min_length)
+        rng = checks.generator(self.random_state)
+        seed, trainer = int(rng.integers(1 << 31)), self._trainer(data, symbols.sizes)
+        n_parts = 1 if self.topology == "ergodic" else class_training.STYLE_PARTS
+
+        def train(owner: int) -> list[_Style]:
+            members = np.flatnonzero(classes == owner)
+            own = data[members]
+            found = class_training.styles(own, symbols.sizes, self.n_styles, n_parts, seed)
+            chosen = (np.flatnonzero(found == style) for style in range(found.max() + 1))
+            trained = [_Style.fit(trainer, owner, own, c, folds[members], seed) for c in chosen]
+            advance(1)
+            return trained
+
+        with progress("Training", len(labels)) as advance:
+            by_class = thread_map(train, range(len(labels)), self.threads)
+            styles = [style for trained in by_class for style in trained]
+
+        class_sizes, owners = np.bincount(classes), np.array([style.owner for style in styles])
+        weights = class_sizes if self.fit_prior else np.ones(len(labels))
+        fitted = ClassModels(
+            labels=labels,
+            symbols=symbols,
+            models=tuple(style.without(None) for style in styles),
+            owners=owners,
+            shares=np.array([style.size for style in styles]) / class_sizes[owners],
+            priors=weights / weights.sum(),
+            min_length=self._min_length,
+            sharpness=1 / float(data.lengths.mean()),  # Cautious, in case nothing can be held out.
+        )
+        sample = rng.permutation(len(data))[:CALIBRATION_SIZE]
+        self.fitted_ = _calibrated(fitted, styles, data, classes, folds, sample, self.threads)
+        return self
+
+    def predict(self, X: Any) -> Array:
+        """Return the most probable label of each sequence."""
+        best = self.predict_log_proba(X).argmax(axis=1)
+        return np.asarray(self.classes_[best])
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Return the calibrated probability of each class, with a row for each sequence."""
+        return np.exp(self.predict_log_proba(X))
+
+    def predict_log_proba(self, X: Any) -> Floats:
+        """Return the logarithms of `predict_proba`."""
+        check_is_fitted(self)
+        return self.fitted_.log_probabilities(X, self.threads)
+
+    def log_likelihood(self, X: Any) -> Floats:
+        """Return log P(sequence | class), uncalibrated, with a row for each sequence."""
+        check_is_fitted(self)
+        return self.fitted_.log_likelihoods(X, self.threads)
+
+    def align(self, x: Any, label: Any) -> Alignment:
+        """Return the best path of one sequence through a class's models: `.style`, `.states`."""
+        check_is_fitted(self)
+        return self.fitted_.align(x, label)
+
+    @property
+    def classes_(self) -> Array:
+        return self.fitted_.labels
+
+    @property
+    def models_(self) -> dict[Any, tuple[HMM, ...]]:
+        return {label: self.fitted_.of(label) for label in self.classes_.tolist()}
+
+    @property
+    def symbols_(self) -> tuple[Array, ...]:
+        return self.fitted_.symbols.streams
+
+    def save(self, file: FilePath) -> None:
+        """Write the fitted classifier to one file, with no pickle."""
+        check_is_fitted(self)
+        settings = self.get_params() | {"threads": None}  # That belongs to the machine.
+        storage.save(file, KIND, {"settings": settings, "classes": self.fitted_.to_dict()})
+
+    @classmethod
+    def load(cls, file: FilePath) -> Self:
+        """Read what `save` wrote."""
+
+        def build(tree: dict[str, Any]) -> Self:
+            classifier = cls(**tree["settings"])
+            classifier.fitted_ = ClassModels.from_dict(tree["classes"])
+            return classifier
+
+        return storage.load(file, KIND, build)
+
+    def _check_settings(self) -> None:
+        checks.whole("n_states", self.n_states, 1, MAX_STATES)
+        checks.whole("n_styles", self.n_styles, 1)
+        checks.whole("skip", self.skip)
+        if self.n_iter is not None:
+            checks.whole("n_iter", self.n_iter, 1)
+        if self.topology not in ITERATIONS:
+            raise InputError(f"topology must be one of {list(ITERATIONS)}, not {self.topology!r}")
+        if self.margins and self.topology == "ergodic":
+            raise InputError("an ergodic model has no beginning or end, and so no margins")
+        if not (isinstance(self.pseudocount, Real) and 1e-12 <= self.pseudocount < np.inf):
+            raise InputError(f"pseudocount must be at least 1e-12, not {self.pseudocount!r}")
+
+    @property
+    def _min_length(self) -> int:
+        n_moves = -(-(self.n_states - 1) // (self.skip + 1))
+        return 1 if self.topology == "ergodic" else 1 + n_moves
+
+    def _trainer(self, data: Sequences, sizes: list[int]) -> Trainer:
+        checks.model_size(self.n_states, sum(sizes))
+        if self.topology == "ergodic":
+            blank = class_training.ergodic(self.n_states, sizes)
+        else:
+            blank = class_training.left_to_right(self.n_states, sizes, self.skip, self.margins)
+        margin = None
+        if self.margins:
+            margin = class_training.margin_emission(data, sizes, self.pseudocount)
+        return Trainer(blank, margin, self.n_iter or ITERATIONS[self.topology], self.pseudocount)
+
+
+@dataclass(frozen=True, eq=False)
+class _Style:
+    """A model before its last update. Counts add, so any fold can be left out of that update."""
+
+    trainer: Trainer
+    owner: int
+    size: int
+    model: HMM
+    counts: list[Counts]  # One for each fold.
+
+    @classmethod
+    def fit(
+        cls, trainer: Trainer, owner: int, data: Sequences, chosen: Ints, folds: Ints, seed: int
+    ) -> Self:
+        model = trainer.fit(data if len(chosen) == len(data) else data[chosen], seed)
+        parts = (data[chosen[folds[chosen] == fold]] for fold in range(calibration.N_FOLDS))
+        return cls(trainer, owner, len(chosen), model, [trainer.count(model, p) for p in parts])
+
+    def without(self, fold: int | None) -> HMM:
+        kept = (counts for each, counts in enumerate(self.counts) if each != fold)
+        return self.trainer.update(self.model, reduce(add, kept))
+
+
+def _calibrated(
+    fitted: ClassModels,
+    styles: list[_Style],
+    data: Sequences,
+    classes: Ints,
+    folds: Ints,
+    sample: Ints,
+    threads: int | None,
+) -> ClassModels:
+    """Score a sample of the sequences with models that lack their fold, and fit the sharpness."""
+    scores, truth = [], []
+    for fold in range(calibration.N_FOLDS):
+        held = sample[(folds[sample] == fold) & np.isin(classes[sample], classes[folds != fold])]
+        if len(held):
+            blind = replace(fitted, models=tuple(style.without(fold) for style in styles))
+            scores.append(blind.score_encoded(data[held], threads))
+            truth.append(classes[held])
+    if not scores:
+        return fitted
+    best = calibration.best_sharpness(np.vstack(scores), np.concatenate(truth), fitted.priors)
+    return replace(fitted, sharpness=best)
+
+
+def _column(name: str, values: Any, n_sequences: int) -> Array:
+    column = np.array(np.asarray(values).tolist())  # pandas keeps strings as objects.
+    if column.shape != (n_sequences,):
+        raise InputError(f"{name} needs one entry for each of the {n_sequences} sequences")
+    fractional = column.dtype.kind == "f" and (column != column.round()).any()
+    if fractional or column.dtype.kind not in "biufU":
+        raise InputError(f"{name} must be strings or whole numbers, with none missing")
+    return column
