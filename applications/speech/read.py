@@ -1,0 +1,132 @@
+"""Reading sound: any common file becomes one channel at 8 kHz."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import soundfile
+import soxr
+from numpy.typing import ArrayLike, NDArray
+
+from hmmcore.errors import InputError
+from hmmcore.files import FilePath
+
+Samples = NDArray[np.float32]
+Audio = FilePath | tuple[ArrayLike, float]  # A file, or samples and their rate in hertz.
+
+RATE = 8000  # The telephone band tells words apart, and every microphone covers it.
+MIN_RATE, MAX_RATE = 4000, 768_000
+MIN_SECONDS = 0.1  # A hurried "six" lasts 0.14 s.
+MAX_WORD_SECONDS = 15
+MAX_SECONDS = 3600
+MAX_CHANNELS = 64
+_BLOCK = 1 << 21  # Samples read at once, so that a long file is never held at its own rate.
+_STREAMED = 0x7F00_0000  # A WAV written to a pipe claims a length of this or more.
+_FORMATS = "WAV, FLAC, OGG or MP3"
+
+
+def name_of(audio: Audio) -> str:
+    """Return what messages call a recording."""
+    return "the recording" if isinstance(audio, tuple) else str(audio)
+
+
+def read_audio(audio: Audio, max_seconds: float = MAX_SECONDS) -> Samples:
+    """Return a recording as one channel at 8 kHz.
+
+    Args:
+        audio: A WAV, FLAC, OGG or MP3 file, or `(samples, rate)` as `soundfile.read` and
+            `librosa.load` return them.
+        max_seconds: The length of the longest recording to accept.
+
+    Raises:
+        InputError: The recording is empty, too short, too long, damaged or of another format.
+    """
+    try:
+        if isinstance(audio, tuple):
+            samples = _from_array(*audio, max_seconds)
+        elif isinstance(audio, np.ndarray | list):
+            raise InputError("samples need their rate: pass (samples, rate)")
+        else:
+            samples = _from_file(Path(audio), max_seconds)
+        if len(samples) == 0:
+            raise InputError("it holds no sound")
+        if (seconds := len(samples) / RATE) < MIN_SECONDS:
+            raise InputError(f"it is too short for a word: {seconds:.3f} s, under {MIN_SECONDS} s")
+    except InputError as error:
+        name = "the recording" if isinstance(audio, np.ndarray | list) else name_of(audio)
+        raise InputError(f"{name}: {error}") from None
+    return samples - samples.mean()
+
+
+def _from_array(values: ArrayLike, rate: float, max_seconds: float) -> Samples:
+    array = np.asarray(values)
+    if array.ndim == 1:
+        array = array[:, None]
+    elif array.ndim == 2 and 0 < len(array) < array.shape[1]:
+        array = array.T  # librosa puts the channels first.
+    if array.ndim != 2 or array.dtype.kind not in "fiu" or not 0 < array.shape[1] <= MAX_CHANNELS:
+        raise InputError("the samples must be numbers, in one row or column for each channel")
+    _check_size(len(array), rate, max_seconds)
+    return _resampled(iter([array.astype(np.float32)]), rate)
+
+
+def _from_file(file: Path, max_seconds: float) -> Samples:
+    if file.is_dir():
+        raise InputError("this is a folder; name the recordings in it")
+    with file.open("rb") as stream:
+        head = stream.peek()[:12]
+        if not head:
+            raise InputError("the file is empty")
+        if head[4:8] == b"ftyp" or head.startswith(b"\x1a\x45\xdf\xa3"):
+            raise InputError(
+                f"M4A, MP4 and WebM files are not supported; convert it to {_FORMATS}, "
+                "as with `ffmpeg -i IN OUT.wav`"
+            )
+    try:
+        with soundfile.SoundFile(file) as sound:
+            _check_size(sound.frames, sound.samplerate, max_seconds)
+            # libsndfile reads what is left of a cut WAV file, and says so only in its log.
+            cut = re.search(r"^data : (\d+) \(should be (\d+)\)", sound.extra_info, re.MULTILINE)
+            if cut and int(cut[2]) < int(cut[1]) < _STREAMED:
+                raise InputError(f"the file is truncated: it has {cut[2]} of its {cut[1]} bytes")
+            return _resampled(_blocks(sound), sound.samplerate)
+    except (soundfile.SoundFileError, TypeError):  # TypeError: a .raw file, which has no header.
+        raise InputError(f"the file is damaged, or is not {_FORMATS} sound") from None
+
+
+def _blocks(sound: soundfile.SoundFile) -> Iterator[Samples]:
+    while len(block := sound.read(_BLOCK // sound.channels, "float32", always_2d=True)):
+        yield block
+
+
+def _check_size(n_samples: int, rate: float, max_seconds: float) -> None:
+    if not MIN_RATE <= rate <= MAX_RATE:
+        raise InputError(f"its rate of {rate} Hz is outside {MIN_RATE:,} to {MAX_RATE:,} Hz")
+    if n_samples > max_seconds * rate:
+        way_out = "cut it into parts" if max_seconds >= MAX_SECONDS else "use --split on several"
+        what = "" if max_seconds >= MAX_SECONDS else " for one word"
+        raise InputError(
+            f"it lasts {n_samples / rate:,.0f} s, over the limit of {max_seconds:,} s{what}; "
+            f"{way_out}"
+        )
+
+
+def _resampled(blocks: Iterator[Samples], rate: float) -> Samples:
+    nothing = np.empty(0, np.float32)
+    if rate == RATE:
+        return np.concatenate([nothing, *map(_one_channel, blocks)])
+    resampler = soxr.ResampleStream(rate, RATE, 1)
+    parts = [resampler.resample_chunk(_one_channel(block)) for block in blocks]
+    return np.concatenate([*parts, resampler.resample_chunk(nothing, last=True)])
+
+
+def _one_channel(block: Samples) -> Samples:
+    if not np.abs(block).max(initial=0) < 2.0**32:
+        raise InputError("some samples are infinite, not numbers, or absurdly large")
+    if block.shape[1] == 1:
+        return np.ascontiguousarray(block[:, 0])
+    # A microphone wired out of phase would cancel itself in a plain average.
+    products = block.T @ block
+    signs = np.where(products[products.diagonal().argmax()] < 0, -1, 1)
+    return np.asarray(block @ (signs / len(signs)).astype(np.float32))
