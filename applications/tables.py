@@ -69,7 +69,11 @@ def read_table(file: FilePath) -> Table:
     Raises:
         InputError: The file is empty, is not text, or has a quotation mark that never closes.
     """
-    name, text = name_of(file), read_text(file)
+    return parse_table(read_text(file), name_of(file))
+
+
+def parse_table(text: str, name: str) -> Table:
+    """Do what `read_table` does, for text that has been read from the file called `name`."""
     if hint := _EXCEL_HINT.match(text):
         separator, text = hint[1], text[hint.end() :]
     else:
