@@ -28,6 +28,10 @@ PriceColumn = Annotated[
 DateOrder = Annotated[
     str | None, typer.Option("--date-order", help="dmy, mdy or ymd, if the dates are ambiguous.")
 ]
+TimeZone = Annotated[
+    str | None,
+    typer.Option("--time-zone", help="The exchange's, if the file's times are in another."),
+]
 RegimeCount = Annotated[int, typer.Option("--regimes", help="Levels of volatility, from 2 to 8.")]
 BinCount = Annotated[int, typer.Option("--bins", help="Bins for the returns, from 4 to 50.")]
 Days = Annotated[Path | None, typer.Option("--output", "-o", help="Write a CSV row for each date.")]
@@ -39,6 +43,7 @@ def regimes_command(
     ticker: Ticker = None,
     column: PriceColumn = None,
     date_order: DateOrder = None,
+    time_zone: TimeZone = None,
     regimes: RegimeCount = 2,
     bins: BinCount = 10,
     smooth: Annotated[
@@ -58,7 +63,7 @@ def regimes_command(
     from applications.market.prices import about
 
     _check(file, regimes, bins, output, plot, json)
-    source, prices = _prices(file, ticker, column, date_order)
+    source, prices = _prices(file, ticker, column, date_order, time_zone)
     with about(source):
         found = find_regimes(prices, regimes, bins, smooth, seed)
     if plot:
@@ -79,6 +84,7 @@ def backtest_command(
     ticker: Ticker = None,
     column: PriceColumn = None,
     date_order: DateOrder = None,
+    time_zone: TimeZone = None,
     test_from: Annotated[
         str | None,
         typer.Option("--test-from", help="First date to forecast; by default after ten years."),
@@ -97,7 +103,7 @@ def backtest_command(
     from applications.market.prices import about
 
     _check(file, regimes, bins, output, plot, json)
-    source, prices = _prices(file, ticker, column, date_order)
+    source, prices = _prices(file, ticker, column, date_order, time_zone)
     with about(source):
         test = backtest(prices, test_from, regimes, bins, cost, seed)
     if plot:
@@ -125,18 +131,22 @@ def _check(
 
 
 def _prices(
-    file: Path | None, ticker: str | None, column: str | None, date_order: str | None
+    file: Path | None,
+    ticker: str | None,
+    column: str | None,
+    date_order: str | None,
+    time_zone: str | None,
 ) -> tuple[str, "pd.Series"]:
     """Return what to call the prices, and the prices."""
     from applications.market import fetch_prices, read_prices
 
     if file is not None and ticker is None:
-        return name_of(file), read_prices(file, column, date_order)
+        return name_of(file), read_prices(file, column, date_order, time_zone)
     if ticker is None or file is not None:
         raise InputError("give either a file of prices or a --ticker, such as --ticker ^GSPC")
-    if column or date_order:
+    if column or date_order or time_zone:
         raise InputError(
-            "--column and --date-order describe a file, so they cannot go with --ticker"
+            "--column, --date-order and --time-zone describe a file, and not a --ticker"
         )
     prices = fetch_prices(ticker)
     return str(prices.name), prices.rename("adjusted close")

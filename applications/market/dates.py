@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 
 import pandas as pd
 
+from applications.market.zones import check_utc_days, days_in_zone
 from hmmcore.errors import InputError
 
 # The spellings, once the parts are set apart by single spaces, and the order that each implies.
@@ -29,9 +30,7 @@ _FORMATS = {
 }
 _MONTH = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 _CLOCK = re.compile(r"[t\s,]+\d\d?:\d\d.*|^(mon|tue|wed|thu|fri|sat|sun)[a-z]*")
-_ZONED_CLOCK = re.compile(r"(\d\d?):(\d\d)[\d:.]*\s?(?:Z|UTC|([-+])(\d\d):?(\d\d)?)$")
-_EARLIEST_ZONE = pd.Timedelta(hours=14)  # No exchange's midnight comes sooner before UTC's.
-_SATURDAY = 5
+_ZONED_CLOCK = re.compile(r"(\d\d?):(\d\d)[\d:.]*\s?(?:Z|UTC|GMT|([-+])(\d\d):?(\d\d)?)$")
 _PART = re.compile(rf"\d+|{_MONTH}")
 _SHAPE = re.compile(
     r"\d{1,4}[-/.\s年]\s?\d\d?[-/.\s月]\s?\d{1,4}[.日]?|(1[6-9]|2\d)\d\d(-\d\d|[01]\d[0-3]\d)"
@@ -48,7 +47,10 @@ def looks_like_date(cell: str) -> bool:
 
 
 def parse_dates(
-    cells: Sequence[str], place: Callable[[int], str], order: str | None = None
+    cells: Sequence[str],
+    place: Callable[[int], str],
+    order: str | None = None,
+    zone: str | None = None,
 ) -> pd.DatetimeIndex:
     """Return the days that `cells` name, without their time of day.
 
@@ -56,12 +58,29 @@ def parse_dates(
         cells: The column. Plain numbers are spreadsheet serial numbers or Unix times.
         place: Gives the file and line of a cell, for messages.
         order: "dmy", "mdy" or "ymd", for dates that do not show their order.
+        zone: The time zone in which to date instants; by default, the one they are written in.
     """
     if order not in (None, "dmy", "mdy", "ymd"):
         raise InputError(f"the order of dates must be dmy, mdy or ymd, not {order!r}")
-    if not looks_like_date(cells[0]):
-        return _from_counts(cells, place)
+    if looks_like_date(cells[0]):
+        days = _from_text(cells, place, order)
+        instants, in_utc = _instants(days, cells)
+    else:
+        times, in_utc = _from_counts(cells, place)
+        days, instants = times.normalize(), times if in_utc else None
+    if zone is not None:
+        if instants is None:
+            raise InputError(f"{place(0)}: the dates have no time zone; leave out --time-zone")
+        return days_in_zone(instants, zone)
+    if in_utc:
+        way_out = "pass --time-zone UTC, or the exchange's, such as --time-zone Asia/Tokyo"
+        check_utc_days(instants, place(0), way_out)
+    return days
 
+
+def _from_text(
+    cells: Sequence[str], place: Callable[[int], str], order: str | None
+) -> pd.DatetimeIndex:
     text = pd.Index([" ".join(_PART.findall(_without_clock(cell))) for cell in cells])
     readings = {
         spelling: _read(text, spelling)
@@ -91,30 +110,20 @@ def parse_dates(
                 f"{dates[row]:%Y-%m-%d} or {rival[row]:%Y-%m-%d}; pass --date-order "
                 f"{_FORMATS[spelling]} for the first, or --date-order {_FORMATS[rival_spelling]}"
             )
-    offsets = _utc_clocks(cells)
-    return dates if offsets is None else exchange_days(dates, dates + offsets)
+    return dates
 
 
-def exchange_days(written: pd.DatetimeIndex, utc: pd.DatetimeIndex) -> pd.DatetimeIndex:
-    """Return the days as written, unless they are an exchange's midnights seen from elsewhere.
-
-    Tokyo's midnight, converted to UTC, falls on the day before, and its Mondays on Sundays.
-    """
-    restored = (utc + _EARLIEST_ZONE).normalize()
-    moved = (written.day_of_week >= _SATURDAY).any() and (restored.day_of_week < _SATURDAY).all()
-    return restored if moved else written
-
-
-def _utc_clocks(cells: Sequence[str]) -> pd.TimedeltaIndex | None:
-    """Return the time from each written date's start to its instant in UTC, if all have zones."""
-    minutes = []
+def _instants(days: pd.DatetimeIndex, cells: Sequence[str]) -> tuple[pd.DatetimeIndex | None, bool]:
+    """Return the cells' times in UTC, if all have zones, and whether they are written in UTC."""
+    clocks, offsets = [], []
     for cell in cells:
         if not (match := _ZONED_CLOCK.search(cell[:80])):
-            return None
+            return None, False
         hour, minute, sign, zone_hours, zone_minutes = match.groups("0")
-        zone = (60 * int(zone_hours) + int(zone_minutes)) * (-1 if sign == "-" else 1)
-        minutes.append(60 * int(hour) + int(minute) - zone)
-    return pd.to_timedelta(minutes, unit="min")
+        clocks.append(60 * int(hour) + int(minute))
+        offsets.append((60 * int(zone_hours) + int(zone_minutes)) * (-1 if sign == "-" else 1))
+    instants = days + pd.to_timedelta(clocks, "min") - pd.to_timedelta(offsets, "min")
+    return instants, not any(offsets)
 
 
 def _without_clock(cell: str) -> str:
@@ -136,15 +145,17 @@ def _in_order(dates: pd.DatetimeIndex) -> bool:
     return bool(against <= len(dates) // 200)
 
 
-def _from_counts(cells: Sequence[str], place: Callable[[int], str]) -> pd.DatetimeIndex:
+def _from_counts(
+    cells: Sequence[str], place: Callable[[int], str]
+) -> tuple[pd.DatetimeIndex, bool]:
+    """Return the times that plain numbers count, and whether they are UTC's."""
     counts = pd.to_numeric(pd.Series(cells), errors="coerce")
     for least, greatest, unit, origin in _COUNTS:
         plausible = counts.between(least, greatest)
         # A column of years would pass for serial numbers of the days of 1905.
         if plausible.all() and not counts.between(1600, 2200).all():
             times = pd.DatetimeIndex(pd.to_datetime(counts, unit=unit, origin=origin))
-            days = times.normalize()
-            return exchange_days(days, times) if origin == "unix" else days
+            return times, origin == "unix"
     row = int(counts.isna().argmax())
     raise _not_a_date(cells[row], place(row))
 

@@ -27,6 +27,7 @@ RESTARTS = 2
 # No bin is impossible in any regime, and no regime is a trap, however short the history.
 PRIOR_PERIODS, BIN_PSEUDOCOUNT = 10, 0.5
 MAX_ITER, TOLERANCE = 300, 0.01  # A hundredth of a nat over the whole history changes nothing.
+FREAK = 4  # A return of this many of the wildest regime's deviations belongs to no calmer one.
 _KIND = "market regimes"
 
 
@@ -87,9 +88,7 @@ class RegimeModel:
         ]
         best = max(fits, key=lambda fit: fit.history[-1]).model
 
-        weights = best.smooth(symbols)
-        weights = weights / weights.sum(axis=0)
-        deviations = np.sqrt((weights * (returns[:, None] - returns @ weights) ** 2).sum(axis=0))
+        deviations = _deviations(best.smooth(symbols), returns)
         order = np.argsort(deviations, kind="stable")
         hmm = best.reorder(order.tolist()).replace(states=_names(regimes))
         return cls(hmm, cuts, np.sort(returns), deviations[order], Period.of(series.index))
@@ -190,6 +189,23 @@ def check_history(returns: pd.Series, regimes: int, bins: int) -> None:
             f"{cause} from {returns.index[0]:%Y-%m-%d} to {returns.index[-1]:%Y-%m-%d}, so there "
             "are no regimes to find; use a column or a span of time in which the price moves"
         )
+
+
+def _deviations(weights: Floats, returns: Floats) -> Floats:
+    """Return each state's standard deviation, given its (T, N) probability on each day.
+
+    The outer bins do not tell a bad day from a crash, so a crash may fall in a calm spell, and
+    would make that state the most volatile. It counts for the one that is so without it.
+    """
+
+    def spread(weights: Floats, values: Floats) -> Floats:
+        shares = weights / weights.sum(axis=0)
+        return np.asarray(np.sqrt((shares * (values[:, None] - values @ shares) ** 2).sum(axis=0)))
+
+    usual = spread(weights, returns.clip(*np.quantile(returns, [0.01, 0.99])))
+    freak = np.abs(returns - np.median(returns)) > FREAK * usual.max()
+    wildest = np.arange(len(usual)) == usual.argmax()
+    return spread(np.where(freak[:, None], wildest, weights), returns)
 
 
 def _names(regimes: int) -> list[str]:

@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from applications.market.columns import Column, choose_column
-from applications.market.dates import exchange_days, parse_dates
+from applications.market.dates import parse_dates
+from applications.market.zones import check_utc_days
 from hmmcore.errors import InputError
 
 Prices: TypeAlias = "pd.Series | pd.DataFrame"
@@ -122,5 +123,8 @@ def _days(index: pd.Index) -> pd.DatetimeIndex:
         index = parse_dates(list(map(str, index)), lambda row: f"row {row} of the index")
     if not isinstance(index, pd.DatetimeIndex) or index.hasnans:
         raise InputError("every price needs a date in the index, as from frame.set_index('Date')")
-    days = index.tz_localize(None).normalize()
-    return (exchange_days(days, index.tz_convert(None)) if index.tz else days).as_unit("s")
+    times = index.tz_localize(None)
+    if index.tz and times.equals(index.tz_convert(None)):
+        way_out = "use tz_convert with the exchange's zone, or tz_localize(None) to keep them"
+        check_utc_days(times, "the index", way_out)
+    return times.normalize().as_unit("s")

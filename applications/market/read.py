@@ -28,7 +28,10 @@ class _Layout:
 
 
 def read_prices(
-    file: FilePath, column: str | None = None, date_order: str | None = None
+    file: FilePath,
+    column: str | None = None,
+    date_order: str | None = None,
+    time_zone: str | None = None,
 ) -> pd.Series:
     """Read the closing prices in a delimited text file; adjusted closes, if it has them.
 
@@ -36,6 +39,7 @@ def read_prices(
         file: The file, which may be gzipped, or "-" for standard input.
         column: The heading or number (from 1) of the prices, or one of the file's tickers.
         date_order: "dmy", "mdy" or "ymd", for dates that are ambiguous throughout the file.
+        time_zone: The exchange's, such as "Asia/Tokyo", for times that are written in another.
 
     Returns:
         Positive prices by date, oldest first, named after their column. Days without a price
@@ -62,7 +66,7 @@ def read_prices(
     def cells(position: int) -> list[str]:
         return [_cell(table.rows[row], position) for row in rows]
 
-    dates = parse_dates(cells(layout.date), place, date_order)
+    dates = parse_dates(cells(layout.date), place, date_order, time_zone)
     amounts = parse_amounts(cells(chosen.position), place, table.separator)
     with about(table.name):
         lines = [table.lines[row] for row in rows]

@@ -39,6 +39,14 @@ def test_the_planted_regimes_are_found(found, simulated):
     assert found.evidence > 0
 
 
+@pytest.mark.parametrize("factor", [0.25, 0.5, 3])
+def test_one_leap_on_a_calm_day_does_not_swap_the_regimes(prices, simulated, factor):
+    prices.iloc[100:] *= factor
+    leapt = find_regimes(prices)
+    assert np.mean((leapt.days["regime"] == "turbulent") == simulated[1]) > 0.95
+    assert leapt.model.deviations[0] == pytest.approx(0.6, rel=0.08)
+
+
 def test_smoothing_dates_the_spells_better(found, prices, simulated):
     smoothed = find_regimes(prices, smooth=True)
     assert smoothed.spells["length"].tolist() == pytest.approx(

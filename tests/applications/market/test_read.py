@@ -60,7 +60,6 @@ LAYOUTS = {
     "yfinance": export("Price,Close,Low\nTicker,LOW,LOW\nDate,,", "{d:%F},{p},{o}"),
     "yfinance reversed": export("Low,Close,Price\nX,X,Ticker\n,,Date", "{o},{p},{d:%F}"),
     "tokyo": export("Date,Open,Close", "{d:%F} 00:00:00+09:00,{o},{p}"),
-    "tokyo in utc": export("Date,Close", "{utc},{p}"),
     "closing time": export("Date,Close", "{d:%F}T16:00:00-05:00,{p}"),
     "row numbers": export(",Date,AAPL,Volume", "{n},{d:%F},{p},{o}"),
     "unnamed series": export(",0", "{d:%F},{p}"),
@@ -82,6 +81,28 @@ def test_every_layout_gives_the_same_prices(read, layout):
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_encodings(read, encoding):
     assert read(LAYOUTS["german"].replace(" €", ""), encoding).tolist() == CLOSES
+
+
+@pytest.mark.parametrize("clock", ["17:30:00+02:00", "15:00:00+03:00", "15:25:00Z", "23:59:59Z"])
+def test_a_week_from_sunday_to_thursday_keeps_its_dates(read, clock):
+    days = DATES - pd.Timedelta(days=1)
+    text = "".join(f"{day:%F}T{clock},{close}\n" for day, close in zip(days, CLOSES, strict=True))
+    assert read(text).index.tolist() == days.tolist()
+
+
+@pytest.mark.parametrize("unix", [False, True])
+def test_utc_times_that_may_be_a_day_early_need_a_zone(tmp_path, unix):
+    instants = DATES.tz_localize("Asia/Tokyo").tz_convert("UTC")
+    prices = pd.Series(CLOSES, instants.as_unit("s").astype(int) if unix else instants)
+    prices.to_csv(file := tmp_path / "utc.csv", index_label="time", header=["close"])
+    with pytest.raises(InputError, match=r"ambiguous.*15:00 UTC.*--time-zone"):
+        read_prices(file)
+    with pytest.raises(InputError, match="tz_convert"):
+        log_returns(prices.set_axis(instants))
+    with pytest.raises(InputError, match="no time zone is called"):
+        read_prices(file, time_zone="Tokio")
+    assert read_prices(file, time_zone="Asia/Tokyo").index.tolist() == DATES.tolist()
+    assert read_prices(file, time_zone="utc").index.tolist() == list(DATES - pd.Timedelta(days=1))
 
 
 def test_rows_without_a_price_are_counted(read):
@@ -163,7 +184,6 @@ def test_pandas_objects_of_any_kind_give_the_same_returns():
     for other in (
         prices[::-1],
         tokyo,
-        tokyo.tz_convert("UTC"),
         prices.to_period("D"),
         prices.set_axis(DATES.strftime("%F")),
         prices.set_axis(DATES.date),
