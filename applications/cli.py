@@ -5,7 +5,6 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
@@ -49,8 +48,6 @@ def build_app() -> typer.Typer:
     )
     app.command()(demo_commands.demo)
     for domain in DOMAINS:
-        if not (find_spec(domain.package) and find_spec(f"{domain.package}.commands")):
-            continue
         commands = import_module(f"{domain.package}.commands")
         app.add_typer(commands.app, name=domain.name if domain.grouped else None)
     app.add_typer(data_commands.app, name="data")
