@@ -1,5 +1,8 @@
 """The errors that are the input's or the machine's fault, and how to put each in one line."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from hmm_datasets import DatasetError
 from hmmcore.errors import InputError
 
@@ -14,3 +17,12 @@ def explain(error: BaseException) -> str:
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
     return str(error)
+
+
+@contextmanager
+def about(source: str) -> Iterator[None]:
+    """Put the name of a file, or another source, before any complaint about its content."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from None
