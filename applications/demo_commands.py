@@ -24,7 +24,7 @@ def demo(
     ] = Path("hmm-demo"),
     as_json: Json = False,
 ) -> None:
-    """Show each application at work, and write pictures and a report."""
+    """Show each application at work, and write a report."""
     wanted = [name.lower() for name in names or NAMES]
     for name in wanted:
         if name not in NAMES:
