@@ -11,7 +11,7 @@ from hmmcore.arrays import Array, Flags
 
 @dataclass(frozen=True, eq=False)
 class Symbols:
-    """The symbols seen in training: for each stream a sorted array, one entry an emission column."""
+    """The symbols seen in training: for each stream, what its emission columns stand for."""
 
     streams: tuple[Array, ...]
 

@@ -96,7 +96,7 @@ def left_to_right(n_states: int, sizes: list[int], skip: int, margins: bool) -> 
 
 
 def margin_emission(data: Sequences, sizes: list[int], pseudocount: float) -> tuple[Floats, ...]:
-    """Return the distribution of symbols at the very ends of the sequences, whatever their class."""
+    """Return the distribution of symbols at the very ends of the sequences, of any class."""
     ends = data.values[np.concatenate((data.offsets[:-1], data.offsets[1:] - 1))]
     counts = _histograms(ends, np.zeros(len(ends), np.intp), 1, sizes)
     return tuple((row + pseudocount) / (row + pseudocount).sum() for (row,) in counts)

@@ -86,7 +86,7 @@ def find_word(samples: Samples) -> Utterance | None:
 
 
 def find_words(samples: Samples, pause: float = PAUSE) -> list[Utterance]:
-    """Cut a recording wherever it is quiet for `pause` seconds, and return the parts with speech."""
+    """Cut a recording wherever it is quiet for `pause` seconds, and return the spoken parts."""
     sound = _Sound.of(samples)
     return [sound.cut(span.start, span.stop) for span in sound.speech(pause, SPEAKER_RANGE_DB)]
 
@@ -116,7 +116,7 @@ class _Sound:
         return cls(power, level, held, noise, loud)
 
     def speech(self, pause: float, range_db: float) -> list[slice]:
-        """Return the sounds between pauses that are speech, and within `range_db` of the loudest."""
+        """Return the sounds between pauses that are speech, within `range_db` of the loudest."""
         edges = np.flatnonzero(np.diff(self.loud, prepend=False, append=False))
         runs = [slice(start, stop) for start, stop in edges.reshape(-1, 2).tolist()]
         spans: list[slice] = []

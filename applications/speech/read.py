@@ -1,7 +1,9 @@
 """Reading sound: any common file becomes one channel at 8 kHz."""
 
+import os
 import re
 from collections.abc import Iterator
+from numbers import Real
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +11,7 @@ import soundfile
 import soxr
 from numpy.typing import ArrayLike, NDArray
 
+from applications.failures import about
 from hmmcore.errors import InputError
 from hmmcore.files import FilePath
 
@@ -42,20 +45,19 @@ def read_audio(audio: Audio, max_seconds: float = MAX_SECONDS) -> Samples:
     Raises:
         InputError: The recording is empty, too short, too long, damaged or of another format.
     """
-    try:
+    if not isinstance(audio, str | os.PathLike) and not (
+        isinstance(audio, tuple) and len(audio) == 2 and isinstance(audio[1], Real)
+    ):
+        raise InputError("a recording must be a file, or a pair: (samples, rate)")
+    with about(name_of(audio)):
         if isinstance(audio, tuple):
             samples = _from_array(*audio, max_seconds)
-        elif isinstance(audio, np.ndarray | list):
-            raise InputError("samples need their rate: pass (samples, rate)")
         else:
             samples = _from_file(Path(audio), max_seconds)
         if len(samples) == 0:
             raise InputError("it holds no sound")
         if (seconds := len(samples) / RATE) < MIN_SECONDS:
             raise InputError(f"it is too short for a word: {seconds:.3f} s, under {MIN_SECONDS} s")
-    except InputError as error:
-        name = "the recording" if isinstance(audio, np.ndarray | list) else name_of(audio)
-        raise InputError(f"{name}: {error}") from None
     return samples - samples.mean()
 
 

@@ -1,0 +1,64 @@
+"""The picture of a drawing, coloured by the states of the model that read it."""
+
+import math
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.collections import LineCollection
+from matplotlib.colors import BoundaryNorm
+
+from applications.handwriting.drawing import Drawing
+from applications.handwriting.model import CharacterRecognizer
+from applications.handwriting.symbols import resample
+from applications.held_out_output import percent
+from hmmcore.errors import InputError
+from hmmcore.style import RED, Picture, styled
+
+MAX_DRAWINGS = 30
+COLUMNS = 5
+
+
+@styled
+def plot_states(recognizer: CharacterRecognizer, *drawings: Drawing) -> Picture:
+    """Draw up to 30 drawings, each step in the colour of its state in the best character's model.
+
+    A dot marks where the pen came down; where it travelled through the air, the line is dotted.
+    """
+    if not drawings:
+        raise InputError("there is no drawing to draw")
+    shown = drawings[:MAX_DRAWINGS]
+    n_columns, n_rows = min(len(shown), COLUMNS), math.ceil(len(shown) / COLUMNS)
+    side = 2.0 if len(shown) > 2 else 3.5
+    figure = Picture(figsize=(side * n_columns + 1, (side + 0.3) * n_rows))
+    n_states = recognizer.classes.models[0].n_states
+    shades = colormaps["viridis"].resampled(max(n_states, 2))
+    scale = BoundaryNorm(np.arange(shades.N + 1) + 0.5, shades.N)
+
+    panels = zip(shown, recognizer.recognize_many(shown), *resample(shown), strict=True)
+    for i, (drawing, reading, points, lifted) in enumerate(panels):
+        axes = figure.add_subplot(n_rows, n_columns, i + 1)
+        states = recognizer.align(drawing, reading.label).states + 1
+        steps = np.stack((points[:-1], points[1:]), axis=1)
+        ink = LineCollection(
+            list(steps[~lifted]),
+            array=states[~lifted],
+            cmap=shades,
+            norm=scale,
+            lw=5,
+            capstyle="round",
+        )
+        axes.add_collection(ink)
+        axes.scatter(*steps[lifted].mean(axis=1).T, 6, states[lifted], cmap=shades, norm=scale)
+        axes.plot(*points[0], "o", color="black", markersize=7)
+        axes.set(xlim=(-0.06, 1.06), ylim=(-0.06, 1.06), aspect="equal")
+        axes.set_axis_off()
+        title = f"“{reading.label[:12]}” {percent(reading.confidence)}"
+        if drawing.label in (None, reading.label):
+            axes.set_title(title, loc="center")
+        else:
+            axes.set_title(f"{title}, but is “{str(drawing.label)[:12]}”", loc="center", color=RED)
+    ticks = range(1, n_states + 1, math.ceil(n_states / 12))
+    figure.colorbar(ink, ax=figure.axes, ticks=ticks, label="State", shrink=min(0.9, 2 / n_rows))
+    if len(shown) < len(drawings):
+        figure.suptitle(f"The first {len(shown)} of {len(drawings):,} drawings")
+    return figure
