@@ -9,7 +9,7 @@ from applications.pos.read import read_named
 from applications.pos.settings import Settings
 
 EXAMPLES = (
-    "The company plans to back the plans that investors sent back last week. "
+    "She plans to back the plans that investors sent back last week. "
     "The slithy toves gyred and gimbled in the wabe."
 )
 

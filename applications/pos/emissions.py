@@ -10,9 +10,11 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from applications.pos.guesser import Guesser
-from applications.pos.lexicon import Lexicon
+from applications.pos.lexicon import UNKNOWN, Lexicon
 from applications.pos.states import NO_STATE, UNSEEN, States
 from applications.pos.symbols import Tokens
+from hmmcore.arrays import Array
+from hmmcore.jit import compiled
 
 WELL_KNOWN = 100  # A word seen more often has shown all the tags that matter.
 NEGLIGIBLE = 1e-3  # A tag with this share of the word's best is dropped, which buys the speed.
@@ -55,21 +57,57 @@ class Emissions:
     def table(self, tokens: Tokens) -> Any:
         """Return a sparse table, forms by states, that holds only the states a form can have."""
         numbers = self.lexicon.find(tokens.forms)
-        classes = self.states.classify(tokens.forms)
-        counts = self.lexicon.counts[numbers].toarray().astype(np.float64)
-        if self.guesser:
-            rare = self.lexicon.totals[numbers] <= WELL_KNOWN
-            words = list(compress(tokens.forms, rare.tolist()))
-            guesses = self.guesser.guess(words, tokens.initial[rare], numbers[rare])
-            lettered = np.array([word[:1].isalpha() for word in words], np.bool_)
-            guesses *= ~(lettered[:, None] & self._marks[: guesses.shape[1]])
-            counts[rare, : guesses.shape[1]] += guesses
-        counts += FLOOR if self.guesser else self.pseudocount
-        counts *= (self.states.table != NO_STATE)[classes]
+        smoothing, least = self._smoothing(tokens, numbers), NEGLIGIBLE if self.guesser else 0.0
+        counts, classes = self.lexicon.counts, self.states.classify(tokens.forms)
+        seen = counts.indptr, counts.indices, counts.data
+        rows = _rows(numbers, seen, smoothing, least, classes, self.states.table, self._totals)
+        return csr_array(rows, shape=(len(numbers), len(self._totals)))
 
-        least = NEGLIGIBLE * counts.max(axis=1, keepdims=True) if self.guesser else 0
-        forms, tags = np.nonzero(counts > least)
-        states = self.states.table[classes[forms], tags]
-        offsets = np.searchsorted(forms, np.arange(len(counts) + 1))
-        values = counts[forms, tags] / self._totals[states]
-        return csr_array((values, states, offsets), shape=(len(counts), len(self._totals)))
+    def _smoothing(self, tokens: Tokens, numbers: NDArray[np.intp]) -> NDArray[np.float64]:
+        """Return what is added to each form's count of each tag."""
+        shape = len(numbers), len(self.lexicon.tags)
+        if not self.guesser:
+            return np.full(shape, self.pseudocount, np.float64)
+        rare = self.lexicon.totals[numbers] <= WELL_KNOWN
+        words = list(compress(tokens.forms, rare.tolist()))
+        guesses = self.guesser.guess(words, tokens.initial[rare], numbers[rare])
+        lettered = np.array([word[:1].isalpha() for word in words], np.bool_)
+        guesses *= ~(lettered[:, None] & self._marks[: guesses.shape[1]])
+        smoothing = np.full(shape, FLOOR)
+        smoothing[rare, : guesses.shape[1]] += guesses
+        return smoothing
+
+
+@compiled
+def _rows(
+    words: Array,
+    seen: tuple[Array, Array, Array],
+    counts: Array,
+    least: float,
+    classes: Array,
+    states_of: Array,
+    totals: Array,
+) -> tuple[Array, Array, Array]:
+    """Add what was `seen` of each word to its row of `counts`, and keep the tags that matter.
+
+    Both `seen` and the answer are the arrays of a CSR table. It is compiled because SciPy takes
+    longer to pick one sentence's rows than all the rest of this takes.
+    """
+    bounds, tags, times = seen
+    values, states = np.empty(counts.size), np.empty(counts.size, np.int32)
+    offsets, size = np.zeros(len(words) + 1, np.int32), 0
+    for form in range(len(words)):
+        row, state_of = counts[form], states_of[classes[form]]
+        if words[form] != UNKNOWN:
+            for at in range(bounds[words[form]], bounds[words[form] + 1]):
+                row[tags[at]] += times[at]
+        best = 0.0
+        for tag in range(len(row)):
+            if state_of[tag] != NO_STATE:
+                best = max(best, row[tag])
+        for tag in range(len(row)):
+            if state_of[tag] != NO_STATE and row[tag] > least * best:
+                values[size], states[size] = row[tag] / totals[state_of[tag]], state_of[tag]
+                size += 1
+        offsets[form + 1] = size
+    return values[:size], states[:size], offsets

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 
 from applications.pos.corpus import CONLLU_COLUMN, TaggedSentence, Tagset
 from applications.tables import find_heading
@@ -16,6 +16,8 @@ CONLLU_WIDTH = 10
 FORM = 1
 WORD_HEADINGS = ("word", "words", "token", "tokens", "form")
 TAG_HEADINGS = ("pos", "upos", "xpos", "postag", "pos_tag", "pos tag", "tag", "tags", "label")
+_SENTENCE_HEADING = re.compile(r"sent(ence)?[\W_]*(id|idx|index|no|num|number)?\W*", re.IGNORECASE)
+_FULL_STOPS = frozenset(".!?。")
 # What a spreadsheet would compute, and not a plain "-", "-5" or "@name". TSV puts a "'" before it.
 FORMULA = re.compile(r'"?(=.*\w|[-+@](?=.*\w).*[(|!=+*^&])')
 
@@ -129,23 +131,40 @@ def _parse_slashed(lines: Iterable[Line]) -> Iterator[TaggedSentence]:
 
 
 def _parse_columns(head: list[Line], rest: Iterable[Line]) -> Iterator[TaggedSentence]:
-    """Read a word and its tag from each row; an empty row ends a sentence.
+    """Read a word and its tag from each row.
 
-    The csv module will not do: in most such files a lone quotation mark is a word.
+    An empty row ends a sentence, and so does a change in a column of sentence numbers. In a file
+    with neither, as pandas leaves one, full stops do. The csv module will not do: in most such
+    files a lone quotation mark is a word.
     """
     separator, width = _layout([text for _, text in head])
-    start, word_at, tag_at = _header(head, separator, width)
-    sentence: list[tuple[str, str]] = []
+    start, word_at, tag_at, label_at = _header(head, separator, width)
+    sentences: list[list[tuple[str, str]]] = [[]]
+    label = ""
     for number, line in chain(head[start:], rest):
         cells = _cells(line, separator)
         if not cells:
-            yield sentence
-            sentence = []
+            sentences.append([])
         elif max(word_at, tag_at) < len(cells) <= width and cells[word_at] and cells[tag_at]:
-            sentence.append((_unguarded(cells[word_at]), _unguarded(cells[tag_at])))
+            # Some files number only the first row of each sentence.
+            if (own := "".join(cells[label_at])) and own != label:
+                label = own
+                sentences.append([])
+            sentences[-1].append((_unguarded(cells[word_at]), _unguarded(cells[tag_at])))
         elif not line.startswith("# "):
             raise LineError(number, f"expected a word and its tag, not {line!r:.60}")
-    yield sentence
+    filled = list(filter(None, sentences))
+    return _at_full_stops(filled[0]) if len(filled) == 1 and not label else iter(filled)
+
+
+def _at_full_stops(tokens: TaggedSentence) -> Iterator[TaggedSentence]:
+    """Cut after each full stop that a capital follows."""
+    cuts = [
+        at
+        for at, ((before, _), (word, _)) in enumerate(pairwise(tokens), 1)
+        if before in _FULL_STOPS and word[0].isalpha() and not word[0].islower()
+    ]
+    return (tokens[begin:end] for begin, end in pairwise([0, *cuts, len(tokens)]))
 
 
 def _layout(sample: list[str]) -> tuple[str, int]:
@@ -161,8 +180,8 @@ def _layout(sample: list[str]) -> tuple[str, int]:
     return min(usual, key=lambda layout: _SEPARATORS.index(layout[0]), default=("\t", 2))
 
 
-def _header(head: list[Line], separator: str, width: int) -> tuple[int, int, int]:
-    """Return the first row of data, and the columns of the word and of the tag."""
+def _header(head: list[Line], separator: str, width: int) -> tuple[int, int, int, slice]:
+    """Return the first row of data, and the columns of the word, the tag and any sentence label."""
     rows = [_cells(text, separator) for _, text in head]
     for row, cells in enumerate(rows[:10]):
         word, tag = (
@@ -170,7 +189,9 @@ def _header(head: list[Line], separator: str, width: int) -> tuple[int, int, int
             for names in (WORD_HEADINGS, TAG_HEADINGS)
         )
         if word and tag:
-            return row + 1, word[0], tag[0]
+            labels = (at for at, cell in enumerate(cells) if _SENTENCE_HEADING.fullmatch(cell))
+            label = next(labels, width)
+            return row + 1, word[0], tag[0], slice(label, label + 1)
     if width > 2:
         number = next(line[0] for line, row in zip(head, rows, strict=True) if len(row) == width)
         raise LineError(
@@ -178,7 +199,7 @@ def _header(head: list[Line], separator: str, width: int) -> tuple[int, int, int
             f"expected word/TAG text, CoNLL-U, or two columns, but found {width} columns; "
             'a first row with the headings "word" and "tag" says which to use',
         )
-    return 0, 0, 1
+    return 0, 0, 1, slice(0)
 
 
 def _cells(line: str, separator: str) -> tuple[str, ...]:

@@ -32,6 +32,7 @@ from hmmcore.files import FilePath
 KIND = "tagger"
 SHIPPED = {"xpos": "tagger-penn", "upos": "tagger-universal"}
 BATCH_CELLS = 12_000_000  # Tokens times tags at once: enough to share work, in bounded memory.
+MAX_RANKED = 20_000_000  # Taggings times tokens of one sentence, which keeps it under 1 GB.
 
 
 @dataclass(frozen=True)
@@ -146,6 +147,11 @@ class TaggingModel:
         """Do `best_taggings` for many sentences at once."""
         answers = []
         for batch in self._batches(sentences):
+            if n * (longest := max(map(len, batch))) > MAX_RANKED:
+                raise InputError(
+                    f"{n:,} taggings of a sentence of {longest:,} tokens are too many; "
+                    f"ask for at most {MAX_RANKED // longest:,}"
+                )
             evidence = self._evidence(batch)
             totals = self.hmm.log_likelihood(evidence)
             for paths, total in zip(self.hmm.best_paths(evidence, n), totals, strict=True):

@@ -1,4 +1,4 @@
-"""The tagger as NLTK knows one. It stands apart because NLTK takes seconds to import."""
+"""The tagger as NLTK knows one. It stands apart because NLTK is slow to import."""
 
 from nltk.tag.api import TaggerI
 

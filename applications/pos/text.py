@@ -1,7 +1,6 @@
 """Splitting raw text into sentences and words, by the Penn Treebank's conventions.
 
-NLTK's tokenizers are not used: they rewrite quotation marks, need a whole paragraph at a time,
-and take longer to import than a tagging command has.
+NLTK's tokenizers are not used: they rewrite quotation marks, and need a whole paragraph at a time.
 """
 
 from collections.abc import Iterable, Iterator

@@ -166,6 +166,8 @@ def test_demo_on_the_embedded_sample(no_corpora):
     assert result.figures["accuracy"] > result.figures["baseline_accuracy"] + 0.05
     labels = result.pictures[0].figure.axes[0].get_xticklabels()
     assert [label.get_text() for label in labels] == [w for w, _ in result.tagged_sentences[0]]
+    twice = [tag for word, tag in result.tagged_sentences[0] if word in ("plans", "back")]
+    assert twice == ["VBZ", "VB", "NNS", "RB"]  # As the caption promises.
 
 
 def test_demo_on_the_treebank(corpus):

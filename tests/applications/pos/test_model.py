@@ -239,3 +239,8 @@ def test_saved_clues_keep_their_meaning(masc):
     assert result.unknown_accuracy > 0.7
     tagged = TaggingModel.shipped("universal").tag_text("Zorbington glorped quizzlingly 😀")
     assert tags_of(tagged[0]) == ["PROPN", "VERB", "ADV", "SYM"]
+
+
+def test_too_many_taggings_of_a_long_sentence_are_refused(penn):
+    with pytest.raises(InputError, match="at most 200"):
+        penn.best_taggings(["dog"] * 100_000, 1000)

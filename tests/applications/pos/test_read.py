@@ -36,6 +36,13 @@ LAYOUTS = {
     "csv": "Word,Tag\n" + columns(",", quoted),
     "titled": "My corpus;\n;\nword;pos\n" + columns(";", quoted).replace("\n\n", "\n;\n"),
     "more columns": "word\tlemma\ttag\n" + columns("\tx\t"),
+    "numbered": "sentence_id\tword\ttag\n"
+    + "".join(f"{n}\t{w}\t{t}\n" for n, sentence in enumerate(SENTENCES) for w, t in sentence),
+    "numbered once": "Sentence #\tWord\tPOS\tTag\n"
+    + "".join(
+        f"Sentence: {n}" + "".join(f"\t{w}\t{t}\tO\n" for w, t in sentence)
+        for n, sentence in enumerate(SENTENCES)
+    ),
     "slashes": "".join(" ".join(map("/".join, sentence)) + "\n" for sentence in SENTENCES),
     "trees": "".join(
         "( (S\n" + "".join(f"  ({tag} {word})\n" for word, tag in sentence) + "(-NONE- *)))\n"
@@ -131,3 +138,9 @@ def test_full_corpora_match_other_readers(corpus):
     corpus("treebank")
     train, test = read_corpus("treebank").split(0.1)
     assert (len(train), len(test), sum(map(len, test))) == (3522, 392, 9172)
+
+
+@pytest.mark.parametrize(("more", "lengths"), [("", [2, 4]), ("\nSo\tR\n", [6, 1])])
+def test_full_stops_end_sentences_only_if_nothing_else_does(tmp_path, more, lengths):
+    (tmp_path / "c.tsv").write_text("Go\tV\n.\tP\nWhy\tR\n?\tP\nhe\tN\nsaid\tV\n" + more)
+    assert list(map(len, read_corpus(tmp_path / "c.tsv"))) == lengths
