@@ -57,57 +57,69 @@ class Emissions:
     def table(self, tokens: Tokens) -> Any:
         """Return a sparse table, forms by states, that holds only the states a form can have."""
         numbers = self.lexicon.find(tokens.forms)
-        smoothing, least = self._smoothing(tokens, numbers), NEGLIGIBLE if self.guesser else 0.0
         counts, classes = self.lexicon.counts, self.states.classify(tokens.forms)
-        seen = counts.indptr, counts.indices, counts.data
-        rows = _rows(numbers, seen, smoothing, least, classes, self.states.table, self._totals)
+        added, least = (FLOOR, NEGLIGIBLE) if self.guesser else (float(self.pseudocount), 0.0)
+        rows = _rows(
+            (numbers, counts.indptr, counts.indices, counts.data),
+            self._guesses(tokens, numbers),
+            (classes, self.states.table, self._totals),
+            added,
+            least,
+        )
         return csr_array(rows, shape=(len(numbers), len(self._totals)))
 
-    def _smoothing(self, tokens: Tokens, numbers: NDArray[np.intp]) -> NDArray[np.float64]:
-        """Return what is added to each form's count of each tag."""
-        shape = len(numbers), len(self.lexicon.tags)
+    def _guesses(self, tokens: Tokens, numbers: Array) -> tuple[Array, Array]:
+        """Return which forms get a guess, and for each of those P(tag | spelling)."""
         if not self.guesser:
-            return np.full(shape, self.pseudocount, np.float64)
+            return np.zeros(len(numbers), np.bool_), np.empty((0, 0), np.float32)
         rare = self.lexicon.totals[numbers] <= WELL_KNOWN
         words = list(compress(tokens.forms, rare.tolist()))
         guesses = self.guesser.guess(words, tokens.initial[rare], numbers[rare])
         lettered = np.array([word[:1].isalpha() for word in words], np.bool_)
         guesses *= ~(lettered[:, None] & self._marks[: guesses.shape[1]])
-        smoothing = np.full(shape, FLOOR)
-        smoothing[rare, : guesses.shape[1]] += guesses
-        return smoothing
+        return rare, guesses
 
 
 @compiled
 def _rows(
-    words: Array,
-    seen: tuple[Array, Array, Array],
-    counts: Array,
+    seen: tuple[Array, Array, Array, Array],
+    guessed: tuple[Array, Array],
+    states: tuple[Array, Array, Array],
+    added: float,
     least: float,
-    classes: Array,
-    states_of: Array,
-    totals: Array,
 ) -> tuple[Array, Array, Array]:
-    """Add what was `seen` of each word to its row of `counts`, and keep the tags that matter.
+    """Return the CSR arrays of the table. SciPy's indexing would cost more than decoding does.
 
-    Both `seen` and the answer are the arrays of a CSR table. It is compiled because SciPy takes
-    longer to pick one sentence's rows than all the rest of this takes.
+    Args:
+        seen: Each form's number in the lexicon, and the CSR arrays of the lexicon's counts.
+        guessed: See `Emissions._guesses`.
+        states: Each form's class, the states by class and tag, and each state's count.
+        added: What is added to every count.
+        least: A tag is kept if it has more than this share of the form's best.
     """
-    bounds, tags, times = seen
-    values, states = np.empty(counts.size), np.empty(counts.size, np.int32)
-    offsets, size = np.zeros(len(words) + 1, np.int32), 0
-    for form in range(len(words)):
-        row, state_of = counts[form], states_of[classes[form]]
-        if words[form] != UNKNOWN:
-            for at in range(bounds[words[form]], bounds[words[form] + 1]):
+    words, bounds, tags, times = seen
+    rare, guesses = guessed
+    classes, table, totals = states
+    row = np.empty(table.shape[1])
+    values, columns = np.empty(len(words) * len(row)), np.empty(len(words) * len(row), np.int32)
+    offsets, size, guess = np.zeros(len(words) + 1, np.int32), 0, 0
+    for form, word in enumerate(words):
+        row[:] = added
+        if rare[form]:
+            for tag in range(guesses.shape[1]):
+                row[tag] += guesses[guess, tag]
+            guess += 1
+        if word != UNKNOWN:
+            for at in range(bounds[word], bounds[word + 1]):
                 row[tags[at]] += times[at]
         best = 0.0
         for tag in range(len(row)):
-            if state_of[tag] != NO_STATE:
+            if table[classes[form], tag] != NO_STATE:
                 best = max(best, row[tag])
         for tag in range(len(row)):
-            if state_of[tag] != NO_STATE and row[tag] > least * best:
-                values[size], states[size] = row[tag] / totals[state_of[tag]], state_of[tag]
+            state = table[classes[form], tag]
+            if state != NO_STATE and row[tag] > least * best:
+                values[size], columns[size] = row[tag] / totals[state], state
                 size += 1
         offsets[form + 1] = size
-    return values[:size], states[:size], offsets
+    return values[:size], columns[:size], offsets

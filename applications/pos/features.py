@@ -93,10 +93,10 @@ def _relative_keys(spellings: Spellings) -> Integers:
 
 
 @compiled
-def _relative(relatives: Relatives, key: int, itself: int) -> int:
+def _relative(first: Table, second: Table, key: int, itself: int) -> int:
     """Find a known word by `key`. A word is not its own relative, or training would cheat."""
-    word = look_up(relatives.first, key)
-    return look_up(relatives.second, key) if word == itself and word != UNKNOWN else word
+    word = look_up(first, key)
+    return look_up(second, key) if word == itself and word != UNKNOWN else word
 
 
 @compiled
@@ -112,6 +112,7 @@ def find_clues(
         relatives: The index of that lexicon.
     """
     letters, kinds, offsets = spellings
+    first, second, known, tags, tag_sets = relatives
     clues = np.full((len(numbers), N_CLUES), ABSENT)
     for word in range(len(numbers)):
         begin, end, clue = offsets[word], offsets[word + 1], clues[word]
@@ -129,20 +130,22 @@ def find_clues(
         clue[2] = mix(12, min(length, LONGEST_WORD))
 
         # The same word in another letter case, and the last part of a hyphenated one.
-        other = _relative(relatives, hash_letters(WHOLE, letters, begin, end), numbers[word])
-        clue[3] = mix(mix(13, capital), relatives.tags[other] if other != UNKNOWN else UNKNOWN)
+        other = _relative(first, second, hash_letters(WHOLE, letters, begin, end), numbers[word])
+        clue[3] = mix(mix(13, capital), tags[other] if other != UNKNOWN else UNKNOWN)
         if other != UNKNOWN:
-            clue[4] = mix(mix(14, capital > 0), relatives.tag_sets[other])
+            clue[4] = mix(mix(14, capital > 0), tag_sets[other])
         if tail > begin:
-            part = look_up(relatives.first, hash_letters(WHOLE, letters, tail, end))
+            part = look_up(first, hash_letters(WHOLE, letters, tail, end))
             clue[5] = mix(15, 0)
-            clue[6] = mix(16, relatives.tags[part] if part != UNKNOWN else UNKNOWN)
+            clue[6] = mix(16, tags[part] if part != UNKNOWN else UNKNOWN)
 
         # The known word that shares the longest stem: "walking" makes "walked" a verb.
         for cut in range(min(LONGEST_CUT, length - SHORTEST_STEM) + 1):
-            kin = _relative(relatives, hash_letters(STEM, letters, begin, end - cut), numbers[word])
+            kin = _relative(
+                first, second, hash_letters(STEM, letters, begin, end - cut), numbers[word]
+            )
             if kin != UNKNOWN:
-                tag, known = relatives.tags[kin], relatives.spellings
+                tag = tags[kin]
                 ending = hash_letters(mix(17, tag), letters, end - cut, end)
                 theirs = known.offsets[kin] + length - cut, known.offsets[kin + 1]
                 clue[7] = ending
