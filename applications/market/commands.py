@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from applications import options
+from applications.failures import about
 from applications.reading import name_of
 from applications.terminal import note, say_json
 from hmmcore.errors import InputError
@@ -60,7 +61,6 @@ def regimes_command(
     """Show today's regime, tomorrow's value at risk, and the history of regimes."""
     from applications.market import write
     from applications.market.history import find_regimes
-    from applications.market.prices import about
 
     _check(file, regimes, bins, output, plot, json)
     source, prices = _prices(file, ticker, column, date_order, time_zone)
@@ -100,7 +100,6 @@ def backtest_command(
     """Test the forecasts walk-forward, each made from earlier prices alone."""
     from applications.market import write
     from applications.market.evaluate import backtest
-    from applications.market.prices import about
 
     _check(file, regimes, bins, output, plot, json)
     source, prices = _prices(file, ticker, column, date_order, time_zone)

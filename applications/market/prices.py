@@ -1,7 +1,6 @@
 """A sound price history, its returns, and the period between them."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -89,15 +88,6 @@ def clean_prices(prices: Prices, lines: Sequence[int] = ()) -> pd.Series:
             "for each date"
         )
     return pd.Series(values[~repeated], dates[~repeated].rename("date"), name=prices.name)
-
-
-@contextmanager
-def about(source: str) -> Iterator[None]:
-    """Put the name of a file or ticker before any complaint about its prices."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{source}: {error}") from None
 
 
 def _closes(frame: pd.DataFrame) -> pd.Series:

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from applications.failures import about
 from applications.market.amounts import is_missing, looks_like_amount, parse_amounts
 from applications.market.columns import Column, choose_column
 from applications.market.dates import looks_like_date, parse_dates
-from applications.market.prices import about, clean_prices
+from applications.market.prices import clean_prices
 from applications.tables import SAMPLE_ROWS, Row, Table, read_table
 from hmmcore.errors import InputError
 from hmmcore.files import FilePath

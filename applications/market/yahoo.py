@@ -5,7 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from applications.market.prices import about, clean_prices
+from applications.failures import about
+from applications.market.prices import clean_prices
 from hmmcore.errors import InputError
 
 _TICKER = re.compile(r"[\w^][\w.=&^-]{0,39}")  # yfinance puts it into an address unescaped.
