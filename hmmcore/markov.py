@@ -29,8 +29,9 @@ def stationary(start: Floats, transition: Floats, end: Floats | None) -> Floats:
     # Remove the passing states one by one, handing on what enters them. The last row starts.
     flows = np.vstack((moves, start))
     for state in np.flatnonzero(passing):
-        flows[state, state] = 0.0
-        flows += np.outer(flows[:, state], flows[state] / flows[state].sum())
+        np.fill_diagonal(flows, 0.0)  # Only where the chain goes matters here, and not when.
+        flows /= np.maximum(flows.sum(axis=1, keepdims=True), np.finfo(float).smallest_subnormal)
+        flows += np.outer(flows[:, state], flows[state])
         flows[:, state] = 0.0
 
     shares = np.zeros(len(start))

@@ -1,7 +1,8 @@
 """Turning the names of symbols and states into indices, and back."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Real
@@ -43,7 +44,7 @@ class Alphabet:
         """Return an alphabet of `size` entries, having checked its names."""
         if names is None:
             return cls(noun, size)
-        if isinstance(names, set | frozenset) or not isinstance(names, Iterable):
+        if isinstance(names, set | frozenset | Mapping) or not isinstance(names, Iterable):
             raise InputError(f"{noun}s must be a list of names, in order")
         names = tuple(map(_plain, names))
         if len(names) != size:
@@ -98,6 +99,12 @@ class Alphabet:
             raise InputError(self._complaint(_plain(value), place))
         return index
 
+    def check_order(self, name: str, labels: Any) -> None:
+        """Refuse a pandas axis that has our names in another order, as it is read by position."""
+        labels = tuple(labels) if hasattr(labels, "nlevels") else ()
+        if self.names and labels != self.names and set(labels) == set(self.names):
+            raise InputError(f"{name} lists the {self.noun}s in another order than the model does")
+
     def _in_range(self, values: Ints) -> bool:
         # Read as unsigned, a negative number is a large one, so one pass checks both ends.
         largest = int(values.view(values.dtype.str.replace("i", "u")).max())
@@ -115,13 +122,17 @@ class Alphabet:
             lookup = np.empty(seen[-1] + 1, np.intp)
             lookup[seen] = [self._index(chr(c) if characters else c) for c in seen.tolist()]
             return lookup[codes]
-        return np.fromiter(map(self._index, values.tolist()), np.intp, len(values))
+        entries = values.tolist()
+        with suppress(KeyError, TypeError):  # Quicker, unless something is missing or wrong.
+            return np.fromiter(map(self.positions.__getitem__, entries), np.intp, len(entries))
+        return np.fromiter(map(self._index, entries), np.intp, len(entries))
 
     def _index(self, value: Any) -> int:
         try:
             return self.positions[value]
         except (KeyError, TypeError):
-            return self.size if np.ndim(value) == 0 and is_missing(value) else _UNKNOWN
+            single = not isinstance(value, list | tuple) and np.ndim(value) == 0
+            return self.size if single and is_missing(value) else _UNKNOWN
 
     @cached_property
     def positions(self) -> dict[Hashable, int]:

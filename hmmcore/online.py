@@ -1,5 +1,6 @@
 """Filtering a stream, one observation at a time."""
 
+import re
 from collections import deque
 from typing import Any
 
@@ -7,7 +8,6 @@ import numpy as np
 
 from hmmcore.arrays import Floats
 from hmmcore.emissions.likelihoods import Likelihoods
-from hmmcore.emissions.streams import Streams
 from hmmcore.errors import ImpossibleSequenceError, InputError
 from hmmcore.inference.passes import log_step
 from hmmcore.model import HMM
@@ -52,10 +52,12 @@ class OnlineFilter:
                 raise InputError("an update takes the likelihoods of exactly one step")
             x, limits = observation, [allowed]
         else:
-            if type(emission := self.model.emission) is Streams:
-                observation = _step_of_streams(observation, len(emission.matrices))
             x, limits = [*self._context, observation], [None] * len(self._context) + [allowed]
-        problem = self.model._problem(x, None if allowed is None else limits)
+        try:
+            problem = self.model._problem(x, None if allowed is None else limits)
+        except InputError as error:  # It counts from the start of the context, not of the stream.
+            message = re.sub(r"(?<= at position )\d+", str(self.n_steps), str(error))
+            raise InputError(message) from None
 
         carry, log_scale = log_step(problem, self._carry)
         if log_scale == -np.inf:
@@ -73,9 +75,3 @@ class OnlineFilter:
         next_step = self.probabilities @ model.transition if self.n_steps else model.start
         history = model._problem(list(self._context)).data.values if self._context else None
         return model._forecast(next_step, history, steps)
-
-
-def _step_of_streams(observation: Any, n_streams: int) -> Any:
-    if observation is None:
-        return [None] * n_streams
-    return list(observation) if isinstance(observation, tuple) else observation

@@ -43,6 +43,7 @@ class Parameters:
         states: Names | Alphabet = None,
         symbols: Names | Alphabet = None,
     ) -> None:
+        given = {"start": start, "transition": transition, "emission": emission, "end": end}
         start = checks.weights("start", start, ndim=1)
         n_states = checks.whole("the number of states", len(start), 1, checks.MAX_STATES)
         transition = checks.weights("transition", transition, ndim=2)
@@ -67,6 +68,10 @@ class Parameters:
         self._emission = emission
         self._states = _alphabet("state", n_states, states)
         self._symbols = _alphabet("symbol", emission.n_symbols if emission else 0, symbols)
+        for name, table in given.items():
+            columns = self._symbols if name == "emission" else self._states
+            self._states.check_order(name, getattr(table, "index", None))
+            columns.check_order(name, getattr(table, "columns", None))
         if type(emission) is Streams and self.symbols is not None:
             raise InputError("several streams have no symbol names; they read indices")
 
@@ -135,7 +140,8 @@ class Parameters:
     def reorder(self, order: Sequence[int] | ArrayLike) -> Self:
         """Return the same model with its states in another order: new state k is `order[k]`."""
         order = np.asarray(order)
-        if order.dtype.kind not in "iu" or sorted(order.tolist()) != list(range(self.n_states)):
+        whole = order.ndim == 1 and order.dtype.kind in "iu"
+        if not whole or sorted(order.tolist()) != list(range(self.n_states)):
             raise InputError(f"order must list each index from 0 to {self.n_states - 1} once")
         return self.replace(
             start=self.start[order],

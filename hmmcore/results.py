@@ -58,7 +58,7 @@ class Paths(Sequence[Path]):
     @overload
     def __getitem__(self, index: slice) -> "Paths": ...
     def __getitem__(self, index: int | slice) -> "Path | Paths":
-        if isinstance(index, slice):
+        if not isinstance(index, int | np.integer):
             return Paths(self.states[index], self.log_prob[index], self._names)
         return Path(self.states[index], float(self.log_prob[index]), self._names)
 

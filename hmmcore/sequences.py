@@ -1,8 +1,10 @@
 """Many sequences of any lengths, packed into one array."""
 
+from array import array
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from contextlib import suppress
 from functools import cached_property
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any, Self, overload
 
 import numpy as np
@@ -38,8 +40,12 @@ class Sequences(Sequence[Array]):
             raise InputError("Sequences takes a list of sequences; for one, write Sequences([x])")
         if hasattr(sequences, "columns"):
             raise InputError("a DataFrame may hold its sequences as rows or as columns; list them")
-        parts = [as_array(x, f"sequence {i}") for i, x in enumerate(sequences)]
-        self.values = _join([part for part in parts if len(part)])
+        parts = list(sequences)
+        if set(map(type, parts)) == {list}:  # One conversion is much quicker than many.
+            self.values = _from_list(list(chain.from_iterable(parts)))
+        else:
+            parts = [as_array(x, f"sequence {i}") for i, x in enumerate(parts)]
+            self.values = _join([part for part in parts if len(part)])
         self.offsets = _offsets(list(map(len, parts)))
 
     @classmethod
@@ -128,20 +134,24 @@ def as_array(x: Any, name: str = "a sequence") -> Array:
         if (values := np.asarray(x)).ndim:
             return values
     elif isinstance(x, Iterable) and not isinstance(x, Mapping | Set):
-        return _from_list(x if isinstance(x, list) else list(x), name)
+        return _from_list(x if isinstance(x, list) else list(x))
     raise InputError(f"{name} must be a list, an array or a string, not {type(x).__name__}")
 
 
-def _from_list(entries: list[Any], name: str) -> Array:
+def _from_list(entries: list[Any]) -> Array:
+    with suppress(TypeError, OverflowError):  # The usual case, in a third of NumPy's time.
+        return np.asarray(array("q", entries))
     kinds = set(map(type, entries))
-    if any(issubclass(kind, list | np.ndarray) for kind in kinds - {type(np.ma.masked)}):
-        try:
-            return np.array(entries)
-        except ValueError:
-            message = f"{name} holds lists of unequal length; wrap many sequences in Sequences"
-            raise InputError(message) from None
-    if all(issubclass(kind, int | float | np.number | np.bool_ | np.void) for kind in kinds):
-        return np.array(entries, None if entries else np.intp)
+    if all(issubclass(kind, float | int | np.number | np.bool_ | np.void) for kind in kinds):
+        return np.array(entries)
+    if (
+        all(issubclass(kind, list | np.ndarray) for kind in kinds)
+        and type(np.ma.masked) not in kinds
+    ):
+        with suppress(ValueError):  # Rows of unequal length stay as they are, to be reported.
+            return (
+                as_array(np.ma.array(entries)) if np.ma.MaskedArray in kinds else np.array(entries)
+            )
     # NumPy would turn a mixture of numbers and strings into strings, and tuples into rows.
     return np.fromiter(entries, object, len(entries))
 

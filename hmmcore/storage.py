@@ -7,6 +7,7 @@ goes to `model.json`, and each array to an `.npy` member that the tree refers to
 import io
 import json
 import math
+import tokenize
 import zipfile
 import zlib
 from collections.abc import Callable
@@ -26,6 +27,8 @@ _ARRAY = "$array"
 _DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
+    tokenize.TokenError,  # These two from the header of an array.
+    SyntaxError,
     ArithmeticError,
     AttributeError,
     EOFError,

@@ -10,7 +10,7 @@ from hmmcore.arrays import Floats
 from hmmcore.errors import InputError
 from hmmcore.kernels.operands import AnyEvidence, Evidence, SparseEvidence, make_table
 from hmmcore.names import Alphabet
-from hmmcore.sequences import Sequences
+from hmmcore.sequences import Sequences, as_array
 
 
 class Likelihoods:
@@ -18,7 +18,8 @@ class Likelihoods:
 
     Args:
         table: (R, N) likelihoods, which may exceed 1. In a SciPy sparse matrix, the entries that
-            are not stored are impossible states, and inference does not visit them.
+            are not stored are impossible states, and inference does not visit them. In a dense
+            table, a row that is all NaN or masked is missing.
         rows: The row of `table` for each step, or `Sequences` of them for many sequences. By
             default each row is one step. A step may be missing.
         log: Whether the table holds logarithms.
@@ -32,7 +33,7 @@ class Likelihoods:
 
     def __init__(self, table: Any, rows: Any = None, *, log: bool = False) -> None:
         self.sparse = hasattr(table, "tocsr")
-        n_rows, self.n_states, values = self._read(table)
+        n_rows, self.n_states, values = self._read(table, log)
         valid = (values < np.inf) & (log or values >= 0)
         if not valid.all():
             entry = int(valid.argmin())
@@ -52,9 +53,10 @@ class Likelihoods:
 
         self.many = isinstance(rows, Sequences)
         steps = rows if self.many else Sequences([np.arange(n_rows) if rows is None else rows])
-        self.rows = Alphabet("row", n_rows).encode(steps)
+        encoded = Alphabet("row", n_rows).encode(steps)
+        self.rows = encoded.with_values(encoded.values.copy())  # Checked once, so kept safe.
 
-    def _read(self, table: Any) -> tuple[int, int, Floats]:
+    def _read(self, table: Any, log: bool) -> tuple[int, int, Floats]:
         """Return the table's shape and its stored entries, and note where each row's begin."""
         try:
             if self.sparse:
@@ -62,7 +64,9 @@ class Likelihoods:
                 table.check_format(full_check=True)
                 table.sum_duplicates()
             else:
-                table = np.asarray(table, np.float64)
+                table = np.asarray(as_array(table), np.float64)
+                if (missing := np.isnan(table)).any():
+                    table = np.where(missing.all(axis=-1, keepdims=True), float(not log), table)
             n_rows, n_states = table.shape
         except (TypeError, ValueError):
             raise InputError("likelihoods must be a table with a column for each state") from None

@@ -16,7 +16,7 @@ from hmmcore.kernels.operands import Evidence, aligned, layout_for, padded
 from hmmcore.kernels.ranges import FLOOR
 from hmmcore.kernels.tables import add_mixtures, first_bad_code, mix_streams
 from hmmcore.names import Alphabet
-from hmmcore.sequences import Sequences
+from hmmcore.sequences import Sequences, as_array
 
 SOFT_CODE = np.dtype([("code", np.int64), ("weight", np.float64)], align=True)
 
@@ -27,7 +27,10 @@ def soft_codes(codes: ArrayLike, weights: ArrayLike) -> Array:
     Both have shape (T, K), or (T, S, K) for S streams. Each K weights are scaled to sum to 1; if
     they are all zero or NaN, the observation is missing. The result has fields "code" and "weight".
     """
-    codes, weights = np.asarray(codes), np.asarray(weights, np.float64)
+    try:
+        codes, weights = np.asarray(codes), np.asarray(as_array(weights), np.float64)
+    except (TypeError, ValueError):
+        raise InputError("codes and weights must be numbers, in rows of equal length") from None
     if codes.shape != weights.shape or codes.ndim not in (2, 3):
         shapes = f"{codes.shape} and {weights.shape}"
         raise InputError(f"codes and weights must both be (T, K) or (T, S, K), not {shapes}")
@@ -37,6 +40,8 @@ def soft_codes(codes: ArrayLike, weights: ArrayLike) -> Array:
         weights = np.where(unknown.all(axis=-1, keepdims=True), 0.0, weights)
     weights = checks.weights("weights", weights)
     totals = np.einsum("...k->...", weights)[..., None]
+    if totals.max(initial=0) == np.inf:
+        raise InputError("the weights of a step are too large to add up")
     soft = np.empty(codes.shape, SOFT_CODE)
     soft["code"], soft["weight"] = codes, weights / np.where(totals > 0, totals, 1.0)
     return soft
@@ -52,7 +57,7 @@ class Streams(Emission):
     def __init__(self, matrices: Iterable[ArrayLike]) -> None:
         self.parameters = tuple(
             checks.weights(f"emission of stream {s}", matrix, ndim=2)
-            for s, matrix in enumerate(matrices)
+            for s, matrix in enumerate(matrices if isinstance(matrices, Iterable) else ())
         )
         if len({len(matrix) for matrix in self.parameters}) != 1:
             raise InputError("Streams needs one matrix or more, each with a row for every state")
@@ -67,10 +72,14 @@ class Streams(Emission):
         return self.parameters
 
     def encode(self, data: Sequences, symbols: Alphabet) -> Sequences:
-        """Return (T, S, K) soft codes. A plain symbol is one code with all the weight."""
-        values, sizes = data.values, np.array([matrix.shape[1] for matrix in self.parameters])
+        """Return (T, S, K) soft codes, or (T, S) indices with a stream's size for missing."""
+        values, sizes = data.values, self._sizes
         if not len(values):
-            return data.with_values(np.empty((0, len(sizes), 1), SOFT_CODE))
+            return data.with_values(np.empty((0, len(sizes)), np.intp))
+        if values.dtype == object and values.ndim == 1:  # Steps given as tuples, or as None.
+            blank = [None] * len(sizes)
+            steps = (list(s) if isinstance(s, tuple) else blank if s is None else s for s in values)
+            values = as_array(steps)
         soft = values.dtype.names == SOFT_CODE.names
         if values.ndim != 2 + soft or values.shape[1] != len(sizes) or not values.size:
             raise InputError(
@@ -86,16 +95,25 @@ class Streams(Emission):
                 )
             return data.with_values(codes)
 
-        codes = np.empty((len(values), len(sizes), 1), SOFT_CODE)
-        for s, size in enumerate(sizes.tolist()):
-            alphabet = symbols if len(sizes) == 1 else Alphabet(f"stream {s} symbol", size)
-            column = arrays.indices(alphabet.encode(data.with_values(values[:, s])).values)
-            present = column < size
-            codes["code"][:, s, 0], codes["weight"][:, s, 0] = column * present, present
-        return data.with_values(codes)
+        names = (Alphabet(f"stream {s} symbol", size) for s, size in enumerate(sizes.tolist()))
+        columns = [
+            alphabet.encode(data.with_values(values[:, s])).values
+            for s, alphabet in enumerate(names if len(sizes) > 1 else [symbols])
+        ]
+        compact = np.min_scalar_type(self.n_symbols)
+        return data.with_values(np.stack(columns, axis=1, dtype=compact, casting="unsafe"))
+
+    def _codes(self, data: Sequences, steps: slice) -> Array:
+        """Return some steps as soft codes. A plain symbol is one code with all the weight."""
+        values = data.values[steps]
+        if values.dtype.names:
+            return values
+        codes, present = np.empty((*values.shape, 1), SOFT_CODE), values < self._sizes
+        codes["code"][..., 0], codes["weight"][..., 0] = values * present, present
+        return codes
 
     def evidence(self, data: Sequences, steps: slice, log: bool) -> Evidence:
-        codes = data.values[steps]
+        codes = self._codes(data, steps)
         if not log:
             table = self._likelihoods(codes, slice(None))
         elif self._least_product > FLOOR:
@@ -107,8 +125,8 @@ class Streams(Emission):
         return Evidence(np.arange(len(codes)), table)
 
     def add_counts(self, totals: Floats, data: Sequences, steps: slice, posterior: Floats) -> None:
-        layout = layout_for(self.n_states)
-        add_mixtures(layout, self._table, self._first_rows, data.values[steps], posterior, totals)
+        layout, codes = layout_for(self.n_states), self._codes(data, steps)
+        add_mixtures(layout, self._table, self._first_rows, codes, posterior, totals)
 
     def sample(self, states: Ints, rng: np.random.Generator) -> Array:
         return np.column_stack([draw_symbols(matrix, states, rng) for matrix in self.parameters])
@@ -121,6 +139,10 @@ class Streams(Emission):
         layout, first_rows = layout_for(self.n_states), self._first_rows[streams]
         mix_streams(layout, self._table, first_rows, np.ascontiguousarray(codes), table)
         return table
+
+    @cached_property
+    def _sizes(self) -> Ints:
+        return np.array([matrix.shape[1] for matrix in self.parameters])
 
     @cached_property
     def _least_product(self) -> float:

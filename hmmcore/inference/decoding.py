@@ -114,17 +114,22 @@ def k_best_paths(problem: Problem, k: int) -> list[tuple[Ints, float]]:
     finals = delta[last:] + chain.end[states[last:]] + problem.total_shifts[0]
     heap = [(-finals[i], next(order), blank, last + i) for i in _largest(finals, k)]
     found: list[tuple[Ints, float]] = []
-    while heap and len(found) < k:
+    while heap:
         cost, _, parent, cell = heapq.heappop(heap)
         path, step = parent.copy(), steps[cell]
         backtrack(pointers, np.array([[0, step + 1]]), states[cell : cell + 1], path)
         found.append((path, float(-cost)))
+        if not (wanted := k - len(found)):
+            break
 
         t, i = steps[: firsts[step]], states[: firsts[step]]
         ways = delta[: len(t)] + into[path[t + 1], i]
         taken = path[t] == i
         detours = np.where(taken, -np.inf, ways - ways[taken][t])
-        for cell in _largest(detours, k - len(found)):
+        if len(heap) >= wanted:  # Only what beats the worst that is still wanted can matter.
+            heap = sorted(heap)[:wanted]
+            detours[cost - detours >= heap[-1][0]] = -np.inf
+        for cell in _largest(detours, wanted):
             heapq.heappush(heap, (cost - detours[cell], next(order), path, cell))
     return found
 
@@ -132,6 +137,6 @@ def k_best_paths(problem: Problem, k: int) -> list[tuple[Ints, float]]:
 def _largest(values: Floats, k: int) -> list[int]:
     """Return the places of the k largest values that are not -inf, largest first."""
     places = np.flatnonzero(values > -np.inf)
-    if len(places) > 2 * k > 0:
+    if len(places) > 2 * k:
         places = places[values[places] >= np.partition(values[places], -k)[-k]]
     return [int(place) for place in places[np.argsort(-values[places], kind="stable")[:k]]]

@@ -8,7 +8,7 @@ import numpy as np
 from hmmcore.arrays import Array, Flags
 from hmmcore.errors import InputError
 from hmmcore.kernels.operands import AnyEvidence, Evidence, SparseEvidence
-from hmmcore.names import Alphabet, is_missing
+from hmmcore.names import Alphabet
 from hmmcore.sequences import Sequences, as_array
 
 SPARSE_BELOW = 1 / 12  # With a smaller share of the states allowed, visit only those.
@@ -31,28 +31,50 @@ def read_allowed(allowed: Any, data: Sequences, states: Alphabet, many: bool) ->
 def _mask(allowed: Any, length: int, states: Alphabet, name: str) -> Flags:
     if allowed is None:
         return np.ones((length, states.size), bool)
-    listed = isinstance(allowed, list | tuple)
-    steps: Array = np.fromiter(allowed, object) if listed else as_array(allowed, name)
+    states.check_order(name, getattr(allowed, "columns", None))
+    steps = _steps(allowed, states.size, name)
     if len(steps) != length:
         raise InputError(f"{name} has {len(steps)} steps, but the sequence has {length}")
-    if steps.ndim > 1:
+    if steps.ndim > 1 or steps.dtype == bool:
         if steps.dtype != bool or steps.shape[1:] != (states.size,):
-            raise InputError(f"{name} as a table must be booleans of shape {length, states.size}")
+            shape = length, states.size
+            raise InputError(f"{name} as a table must be booleans (not 0 and 1) of shape {shape}")
         return steps
-    if steps.dtype != object:
-        labels = states.encode(Sequences([steps])).values[:, None]
-        return np.asarray((labels == np.arange(states.size)) | (labels == states.size))
 
-    mask = np.zeros((length, states.size), bool)
-    for t, entry in enumerate(steps):
-        place = f"position {t} of {name}"
-        if isinstance(entry, str) or not isinstance(entry, Collection) or entry is np.ma.masked:
-            mask[t, slice(None) if is_missing(entry) else states.index(entry, place)] = True
-        elif len(entry) == states.size and all(isinstance(e, bool | np.bool_) for e in entry):
+    several: dict[int, Any] = {}
+    if steps.dtype == object and any(map(_holds_several, set(map(type, steps)))):
+        several = {t: entry for t, entry in enumerate(steps) if _holds_several(type(entry))}
+        steps = steps.copy()
+        steps[list(several)] = None
+    try:
+        labels = states.encode(Sequences([steps])).values[:, None]
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+    mask: Flags = (labels == np.arange(states.size)) | (labels == states.size)
+    for t, entry in several.items():
+        if len(entry) == states.size and all(isinstance(e, bool | np.bool_) for e in entry):
             mask[t] = list(entry)
         else:
-            mask[t, [states.index(state, place) for state in entry]] = True
+            mask[t] = False
+            mask[t, [states.index(state, f"position {t} of {name}") for state in entry]] = True
     return mask
+
+
+def _holds_several(kind: type) -> bool:
+    return issubclass(kind, Collection) and not issubclass(kind, str | type(np.ma.masked))
+
+
+def _steps(allowed: Any, n_states: int, name: str) -> Array:
+    """Return an entry for each step, or a table if that is what the entries may be meant as."""
+    if not isinstance(allowed, list | tuple):
+        return as_array(allowed, name)
+    if allowed and all(isinstance(entry, bool | np.bool_) for entry in allowed):
+        return np.array(allowed)
+    table = as_array(allowed, name)
+    if table.ndim == 1:
+        return table
+    like_flags = table.dtype.kind in "iuf" and table.shape[1] == n_states > 1 and table.max() <= 1
+    return table if table.dtype == bool or like_flags else np.fromiter(allowed, object)
 
 
 def restrict(evidence: Evidence, mask: Flags, *, log: bool, sparse: bool) -> AnyEvidence:

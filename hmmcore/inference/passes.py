@@ -17,6 +17,7 @@ from hmmcore.inference.problem import Dynamics, Problem
 from hmmcore.kernels.backward import backward
 from hmmcore.kernels.forward import forward
 from hmmcore.kernels.operands import AnyEvidence, Chain, aligned
+from hmmcore.kernels.ranges import LIKELIHOOD_TOLERANCE, POSTERIOR_TOLERANCE
 from hmmcore.threads import stop_if_abandoned
 
 # An empty array tells a kernel that an output is not wanted.
@@ -49,19 +50,23 @@ class Pass:
         carry[0] = self.chain.start
         return carry
 
-    def run(self, keep: bool, filtered: Floats | None) -> None:
-        """Run forwards; `exact_passes` describes the arguments."""
+    def run(self, keep: bool, filtered: Floats | None, tolerance: float = 0.0) -> None:
+        """Run forwards; `exact_passes` and `kernels.forward` describe the arguments."""
         carry, self._filtered = self.new_carry(), filtered
-        bounded = not (self.log or self.problem.dynamics.well_mixed)
+        self.log_likelihoods, self._checkpoints = np.zeros(len(self.chosen)), []
         for chunk in self.group.chunks:
             evidence = self.problem.evidence(chunk.steps, log=self.log)
             trellis = NO_TRELLIS if filtered is None else filtered[chunk.steps]
             if keep and chunk.closes:
                 trellis = np.empty((len(chunk), self.problem.n_states))
+                if self.problem.sparse:  # A forecast reads the last steps whole.
+                    trellis[chunk.spans[:, 1] - 1] = -np.inf if self.log else 0.0
                 self._kept = evidence, trellis
             elif keep:
                 self._checkpoints.append(carry.copy())
-            self.log_likelihoods += self.forward(chunk, evidence, carry, trellis, bounded=bounded)
+            self.log_likelihoods += self.forward(
+                chunk, evidence, carry, trellis, tolerance=tolerance
+            )
             if not self.log_likelihoods[0] > -np.inf:
                 break
 
@@ -73,13 +78,13 @@ class Pass:
         filtered: Floats,
         scales: Floats = _NO_SCALES,
         *,
-        bounded: bool = False,
+        tolerance: float = 0.0,
     ) -> Floats:
         """Call the forward kernel on one chunk, and return its sequences' log-likelihoods."""
         stop_if_abandoned()
         chain = self.chain if chunk.closes else self.chain_of(self.problem.dynamics.unending)
         spans, out = chunk.spans[self.chosen], np.empty(len(self.chosen))
-        forward(chain, evidence, spans, chunk.resumed, bounded, carry, out, filtered, scales)
+        forward(chain, evidence, spans, chunk.resumed, tolerance, carry, out, filtered, scales)
         return out
 
     def trellises(self) -> Iterator[tuple[Chunk, AnyEvidence, Floats]]:
@@ -92,7 +97,7 @@ class Pass:
             stop_if_abandoned()
             evidence, trellis = self.problem.evidence(chunk.steps, log=self.log), room[: len(chunk)]
             if self._filtered is None:
-                self.forward(chunk, evidence, carry, trellis)
+                self.forward(chunk, evidence, carry.copy(), trellis)
             else:
                 trellis[:] = self._filtered[chunk.steps]
             yield chunk, evidence, trellis
@@ -110,10 +115,13 @@ def exact_passes(
         filtered: (T, N) Receives the trellis, in the arithmetic of each pass, less what is kept.
     """
     scaled = Pass(problem, group, np.arange(len(group.sequences)), log=False)
-    scaled.run(keep, filtered)
-    harmed = np.isnan(scaled.log_likelihoods)
-    if not harmed.any():
-        return [scaled]
+    tolerance = POSTERIOR_TOLERANCE if keep or filtered is not None else LIKELIHOOD_TOLERANCE
+    # A well-mixed chain seldom needs the bound on its losses, so it is first tried without.
+    for attempt in (0.0, tolerance) if problem.dynamics.well_mixed else (tolerance,):
+        scaled.run(keep, filtered, attempt)
+        harmed = np.isnan(scaled.log_likelihoods)
+        if not harmed.any():
+            return [scaled]
     scaled.chosen, scaled.log_likelihoods = scaled.chosen[~harmed], scaled.log_likelihoods[~harmed]
     logarithmic = Pass(problem, group, np.flatnonzero(harmed), log=True)
     if filtered is not None and not keep:  # Sparse evidence leaves some entries unwritten.
@@ -158,7 +166,14 @@ def smooth_chunks(
             counts = pairs[i] if pairs else _NO_PAIRS
             backward(chains[i], evidence, spans, chunk.resumed, filtered, beta, out, counts)
             chains[i] = chains[i]._replace(start=beta)
+            for first, stop in spans if each.log else ():
+                renormalise(out[first + chunk.resumed : stop])
         yield chunk, out
+
+
+def renormalise(posteriors: Floats) -> None:
+    """Make rows that came from log space sum to 1, since a huge logarithm has few bits to spare."""
+    posteriors /= posteriors.sum(axis=1, keepdims=True)
 
 
 def log_forward(problem: Problem) -> Iterator[tuple[Chunk, Floats, Floats]]:

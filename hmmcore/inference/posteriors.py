@@ -1,12 +1,13 @@
 """The likelihood of a sequence, and the probability of each state at each step."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from hmmcore.arrays import Floats, Ints
 from hmmcore.inference.chunks import Group, for_each_group, groups_of
-from hmmcore.inference.passes import exact_passes, possible_passes, smooth_chunks
+from hmmcore.inference.passes import exact_passes, possible_passes, renormalise, smooth_chunks
 from hmmcore.inference.problem import Problem
 from hmmcore.results import STATE
 
@@ -31,7 +32,7 @@ def filtered(problem: Problem, threads: int | None) -> Floats:
         last = possible_passes(problem, group, keep=False, filtered=out)[-1]
         for sequence in group.sequences[last.chosen] if last.log else ():
             logs = out[slice(*problem.data.offsets[sequence : sequence + 2])]
-            np.exp(logs, out=logs)
+            renormalise(np.exp(logs, out=logs))
 
     for_each_group(work, problem, threads)
     return out
@@ -39,10 +40,14 @@ def filtered(problem: Problem, threads: int | None) -> Floats:
 
 def next_states(problem: Problem) -> Floats:
     """Return, for each sequence, weights in proportion to P(next state | the sequence)."""
-    dynamics, filled = problem.dynamics, problem.data.lengths > 0
-    weights = np.tile(dynamics.start, (len(filled), 1))
-    last = filtered(problem, None)[problem.data.offsets[1:][filled] - 1]
-    weights[filled] = last @ dynamics.transition
+    dynamics, problem = problem.dynamics, problem.unending()
+    weights = np.tile(dynamics.start, (len(problem.data), 1))
+    for group in groups_of(problem):
+        for each in possible_passes(problem, group):
+            chunk, _, trellis = next(each.trellises())
+            last = trellis[chunk.spans[each.chosen, 1] - 1]
+            last = np.exp(last) if each.log else last
+            weights[group.sequences[each.chosen]] = last @ dynamics.transition
     return weights
 
 
@@ -71,10 +76,18 @@ def likeliest_states(problem: Problem, threads: int | None) -> Ints:
 
 
 def smoothed_blocks(problem: Problem, length: int | None) -> Iterator[tuple[int, Floats]]:
-    """Yield the first step and the smoothed posteriors of each block, in order."""
+    """Return the first step and the smoothed posteriors of each block, in order."""
+    # The caller may change its array between blocks, and the kernels trust what was checked.
+    values = problem.data.values
+    compact = np.min_scalar_type(values.max(initial=0)) if values.dtype.kind in "iu" else None
+    problem = replace(problem, data=problem.data.with_values(np.array(values, compact)))
     # Smoothing finishes the last block first, so smooth the problem with its time reversed.
     mirror = problem.reversed()
-    for group in reversed(groups_of(mirror, length)):
-        for chunk, posterior in smooth_chunks(possible_passes(mirror, group)):
-            block = posterior[chunk.resumed :][::-1, : problem.n_states]
-            yield problem.n_steps - chunk.steps.stop, block.copy()
+    return (
+        (
+            problem.n_steps - chunk.steps.stop,
+            block[chunk.resumed :][::-1, : problem.n_states].copy(),
+        )
+        for group in reversed(groups_of(mirror, length))
+        for chunk, block in smooth_chunks(possible_passes(mirror, group))
+    )

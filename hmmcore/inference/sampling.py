@@ -11,6 +11,8 @@ from hmmcore.inference.problem import Dynamics, Problem
 from hmmcore.kernels.sampling import sample_backward, walk
 from hmmcore.results import STATE
 
+DRAWS_AT_ONCE = 1 << 23  # Paths times steps times states in one call.
+
 
 def prior_path(dynamics: Dynamics, length: int, rng: np.random.Generator) -> Ints:
     """Draw `length` states, or fewer if the chain ends first."""
@@ -63,9 +65,11 @@ def posterior_paths(
     out, key = np.empty((n_paths, problem.n_steps), STATE), int(rng.integers(1 << 62))
 
     def work(group: Group) -> None:
-        passes = possible_passes(problem, group)
-        for chunk, paths in sample_chunks(passes, n_paths, group_rng(key, group)):
-            out[:, chunk.steps] = paths
+        passes, own_rng = possible_passes(problem, group), group_rng(key, group)
+        at_once = max(DRAWS_AT_ONCE // (len(group.chunks[0]) * problem.size), 1)
+        for rows in np.array_split(out, -(-n_paths // at_once)):
+            for chunk, paths in sample_chunks(passes, len(rows), own_rng):
+                rows[:, chunk.steps] = paths
 
     for_each_group(work, problem, threads)
     return out

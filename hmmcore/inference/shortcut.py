@@ -11,6 +11,7 @@ from hmmcore.emissions.categorical import Categorical
 from hmmcore.inference.chunks import CHUNK_PRODUCTS
 from hmmcore.inference.problem import Dynamics
 from hmmcore.kernels.forward import score_symbols
+from hmmcore.kernels.ranges import LIKELIHOOD_TOLERANCE
 from hmmcore.names import Alphabet
 from hmmcore.sequences import Sequences
 
@@ -24,9 +25,9 @@ def short_scorer(
     """Return a function from a sequence to its log-likelihood, or to NaN if it declines."""
     longest = min(LONGEST, CHUNK_PRODUCTS // max(dynamics.n_transitions, 1))
     rows, table = emission.evidence(Sequences([[0]]), slice(0, 1), log=False)
-    chain, bounded = dynamics.chain(), not dynamics.well_mixed
+    chain, tolerance = dynamics.chain(), 0.0 if dynamics.well_mixed else LIKELIHOOD_TOLERANCE
     # Numba's look-up of the argument types would take longer than the recursion, so do it once.
-    signature = tuple(map(numba.typeof, (chain, table, bounded, rows)))
+    signature = tuple(map(numba.typeof, (chain, table, tolerance, rows)))
     entry: Callable[..., float] = score_symbols.compile(signature)  # type: ignore[attr-defined]
 
     names = None if alphabet.names is None else alphabet.positions
@@ -36,7 +37,7 @@ def short_scorer(
             if 0 < len(x) <= longest:
                 symbols = np.array(x if names is None else [names[name] for name in x])
                 if symbols.dtype is _INDEX and symbols.ndim == 1:
-                    return entry(chain, table, bounded, symbols)
+                    return entry(chain, table, tolerance, symbols)
         except (KeyError, TypeError, ValueError):  # The general route will say what is wrong.
             pass
         return math.nan

@@ -12,10 +12,11 @@ from hmmcore.kernels.lanes import (
     store_clipped,
 )
 from hmmcore.kernels.operands import AnyEvidence, Chain
-from hmmcore.kernels.ranges import RESCALE_BELOW, floor_of
+from hmmcore.kernels.ranges import RESCALE_BELOW
 from hmmcore.kernels.steps import (
     copy,
     dot,
+    drop,
     inflow,
     kernel,
     likelihood,
@@ -24,6 +25,7 @@ from hmmcore.kernels.steps import (
     sources,
     state_in,
 )
+from hmmcore.kernels.subnormals import FLUSH_TO_ZERO, float_mode, set_float_mode
 
 
 @kernel
@@ -47,10 +49,11 @@ def backward(
         filtered: (T, N) The output of `forward`.
         first_beta: (P,) Output: beta at the first step, to start that earlier call with.
         smoothed: (T, N) or (T, P) Output: P(state at t | all steps), as plain probabilities.
-        pairs: Shaped like `reverse.panels`, or empty. Gains the expected number of each
-            transition, divided by its probability.
+        pairs: Shaped like `reverse.panels`, or empty. Gains the sum of xi over the steps, less
+            its factor transition[i, j]: that is the same at every step, so the caller applies it.
     """
-    layout = reverse.layout
+    layout, mode = reverse.layout, float_mode()
+    set_float_mode(mode | FLUSH_TO_ZERO)
     one = constant(layout, 1.0)
     alpha, beta, message = new_vector(layout), new_vector(layout), new_vector(layout)
     for s in range(len(spans)):
@@ -78,10 +81,12 @@ def backward(
 
             if total < constant(layout, RESCALE_BELOW):
                 # Where the forward pass found no weight, beta is of no use and could overflow.
-                rescale(layout, evidence, t, beta, total, alpha, floor_of(layout))
+                drop(layout, evidence, t, beta, alpha)
+                rescale(layout, evidence, t, beta, total)
             for slot in slots(layout, evidence, t):
                 i = state_in(layout, evidence, slot)
                 store(message, i, load(layout, beta, i) * likelihood(layout, evidence, t, slot))
 
         if resumed:
             copy(layout, evidence, first, beta, first_beta)
+    set_float_mode(mode)

@@ -4,7 +4,7 @@
 `LogLayout` the tiles hold logarithms, and the same operators compile to log-add-exp, addition and
 subtraction. That is how each recursion is written once and runs both scaled and in log space.
 
-This file is the only one that speaks LLVM, and nothing in it is about hidden Markov models.
+This file speaks LLVM so that the recursions need not. Nothing in it is about Markov models.
 """
 
 import math
@@ -53,7 +53,8 @@ def _emit(result: Any, arguments: tuple[Any, ...], build: Callable[..., Any]) ->
     return result(*arguments), lambda context, builder, _, values: build(context, builder, *values)
 
 
-def _call(builder: Any, name: str, result: Any, *values: Any) -> Any:
+def call(builder: Any, name: str, result: Any, *values: Any) -> Any:
+    """Emit a call of one of LLVM's own functions."""
     kind = ir.FunctionType(result, [value.type for value in values])
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
 
@@ -170,7 +171,7 @@ def constant(_: Any, layout: Any, probability: Any) -> Any:
 
     def build(_: Any, builder: Any, __: Any, value: Any) -> Any:
         if tile.log:  # Written so that log 1 is -0, which the compiler may skip adding.
-            logarithm = _call(builder, "llvm.log.f64", _DOUBLE, value)
+            logarithm = call(builder, "llvm.log.f64", _DOUBLE, value)
             value = builder.fneg(builder.fsub(_DOUBLE(0.0), logarithm))
         return _spread(builder, value, tile.width)
 
@@ -189,7 +190,7 @@ def log_of(_: Any, tile: Any) -> Any:
 
     def build(_: Any, builder: Any, vector: Any) -> Any:
         value = _first(builder, vector)
-        return value if tile.log else _call(builder, "llvm.log.f64", _DOUBLE, value)
+        return value if tile.log else call(builder, "llvm.log.f64", _DOUBLE, value)
 
     return _emit(types.float64, (tile,), build)
 
@@ -199,7 +200,7 @@ def probabilities(_: Any, tile: Any) -> Any:
     """Return the same weights, stored as plain probabilities."""
 
     def build(_: Any, builder: Any, x: Any) -> Any:
-        return _call(builder, f"llvm.exp.v{tile.width}f64", x.type, x) if tile.log else x
+        return call(builder, f"llvm.exp.v{tile.width}f64", x.type, x) if tile.log else x
 
     return _emit(TileType(tile.width, False), (tile,), build)
 
@@ -250,7 +251,7 @@ def load_clipped(_: Any, layout: Any, matrix: Any, index: Any) -> Any:
     def build(context: Any, builder: Any, _: Any, *place: Any) -> Any:
         zeros = _spread(builder, _DOUBLE(-math.inf if tile.log else 0.0), tile.width)
         clipped = _clip(context, builder, (matrix, index), tile.width, *place)
-        return _call(builder, f"llvm.masked.load.v{tile.width}f64.p0", zeros.type, *clipped, zeros)
+        return call(builder, f"llvm.masked.load.v{tile.width}f64.p0", zeros.type, *clipped, zeros)
 
     return _emit(tile, (layout, matrix, index), build)
 
@@ -261,9 +262,15 @@ def store_clipped(_: Any, matrix: Any, index: Any, tile: Any) -> Any:
 
     def build(context: Any, builder: Any, target: Any, place: Any, vector: Any) -> None:
         clipped = _clip(context, builder, (matrix, index), tile.width, target, place)
-        _call(builder, f"llvm.masked.store.v{tile.width}f64.p0", ir.VoidType(), vector, *clipped)
+        call(builder, f"llvm.masked.store.v{tile.width}f64.p0", ir.VoidType(), vector, *clipped)
 
     return _emit(types.void, (matrix, index, tile), build)
+
+
+@intrinsic
+def in_logs(_: Any, layout: Any) -> Any:
+    """Return whether weights are stored as logarithms, as a constant."""
+    return _emit(types.boolean, (layout,), lambda *_: ir.IntType(1)(_tile(layout).log))
 
 
 def _one_tile(layout: Any) -> bool:

@@ -17,12 +17,14 @@ from hmmcore.kernels.lanes import (
     constant,
     count_states,
     if_less,
+    in_logs,
     load,
     spread,
     store,
     sum_of,
 )
 from hmmcore.kernels.operands import AnyEvidence, Chain, Layout, SparseEvidence
+from hmmcore.kernels.ranges import FLOOR
 
 Vector = Any  # A weight per state: an array, or room from `new_vector`.
 
@@ -90,7 +92,7 @@ def likelihood(layout: Layout, evidence: AnyEvidence, t: int, slot: int) -> Tile
 
 @_when_sparse(lambda chain, evidence, t, j: slots(chain.layout, evidence, t))
 def sources(chain: Chain, evidence: AnyEvidence, t: int, j: int) -> range:
-    """Return one-state slots of step t, outside which nothing leads into the tile at state j."""
+    """Return the part of `states_of` step t that can lead into the tile at state j."""
     n_states, width = count_states(chain.layout), len(chain.layout.lanes)
     if n_states <= width:
         return range(n_states)  # Known when compiling, so loops over it unroll.
@@ -108,7 +110,8 @@ def term(chain: Chain, weights: Vector, i: int, j: int, factor: Tile) -> Tile:
 def split(layout: Layout, factor: Tile) -> tuple[Tile, Tile]:
     """Return the part of a common factor to put into each `term`, and the part to apply after.
 
-    A narrow tile has time to spare while it waits for the last step's weights.
+    The product is the same either way. A narrow tile is quicker if it multiplies the transitions
+    by the factor while it waits for the last step's weights; a wide one, if it multiplies once.
     """
     one = constant(layout, 1.0)
     return (factor, one) if 1 < len(layout.lanes) <= NARROW else (one, factor)
@@ -157,18 +160,18 @@ def dot(layout: Layout, evidence: AnyEvidence, t: int, weights: Vector, other: V
 
 
 @inlined
-def rescale(
-    layout: Layout,
-    evidence: AnyEvidence,
-    t: int,
-    weights: Vector,
-    total: Tile,
-    guide: Vector,
-    floor: float,
-) -> None:
-    """Divide `weights` by `total`, and zero them where `guide` is below the stored `floor`."""
-    factor, zero = constant(layout, 1.0) / total, constant(layout, 0.0)
+def rescale(layout: Layout, evidence: AnyEvidence, t: int, weights: Vector, total: Tile) -> None:
+    """Divide `weights` by `total` in the states of step t."""
     for slot in slots(layout, evidence, t):
         j = state_in(layout, evidence, slot)
-        scaled = load(layout, weights, j) * factor
-        store(weights, j, if_less(load(layout, guide, j), spread(layout, floor), zero, scaled))
+        store(weights, j, load(layout, weights, j) * (constant(layout, 1.0) / total))
+
+
+@inlined
+def drop(layout: Layout, evidence: AnyEvidence, t: int, weights: Vector, alpha: Vector) -> None:
+    """Zero `weights` in the states where `alpha` is below the floor. Log space has no floor."""
+    floor = constant(layout, 0.0 if in_logs(layout) else FLOOR)
+    for slot in slots(layout, evidence, t):
+        j = state_in(layout, evidence, slot)
+        kept = load(layout, weights, j)
+        store(weights, j, if_less(load(layout, alpha, j), floor, constant(layout, 0.0), kept))

@@ -138,6 +138,8 @@ def test_likelihood_and_posteriors(kind):
         filtered = np.array([prefix.smoothed[-1] for prefix in prefixes])
         totals = np.array([prefix.joint.sum() for prefix in prefixes])
         assert_allclose(model.filter(x, **limit), filtered, rtol=1e-11)
+        if (ahead := filtered[-1] @ model.transition).any():
+            assert_allclose(model.forecast(x, 1, **limit).states[0], ahead / ahead.sum())
         alpha, beta = model.forward(x, **limit), model.backward(x, **limit)
         assert_allclose(alpha.scaled, filtered, rtol=1e-11)
         assert_allclose(np.cumprod(alpha.scales), totals, rtol=1e-11)

@@ -177,6 +177,14 @@ def test_bad_parameters(changes, message):
         ),
         (lambda: PLAIN.smooth(X, allowed=[0]), "1 steps, but the sequence has 5"),
         (lambda: PLAIN.smooth([0], allowed=[[2]]), "state 2 at position 0 of allowed"),
+        (lambda: PLAIN.smooth([0, 1], allowed=[0, 5]), "allowed: state 5 at position 1"),
+        (lambda: PLAIN.smooth([0, 1], allowed=[[1, 0], [0, 1]]), "not 0 and 1"),
+        (lambda: PLAIN.smooth([0, 1], allowed=[True, False]), "must be booleans"),
+        (lambda: PLAIN.smooth([0], allowed=[[True]]), "must be booleans"),
+        (lambda: PLAIN.replace(symbols={"a": 2, "b": 1, "c": 0}), "list of names"),
+        (lambda: HMM(pd.Series(START, ["b", "a"]), MOVES, states="ab"), "another order"),
+        (lambda: Likelihoods(np.ma.array([[1, 2]], mask=[[0, 1]])), "holds nan"),
+        (lambda: soft_codes([[0, 1], [0]], [[1, 1], [1]]), "equal length"),
         (lambda: PLAIN.smooth([0], allowed=np.ones((1, 2))), "must be booleans"),
         (lambda: PLAIN.smooth(X, threads=0), "threads"),
         (lambda: PLAIN.best_paths(X, 0), "k must be"),
@@ -228,3 +236,21 @@ def test_forms_of_allowed(weather):
         both = weather.smooth(Sequences([x, x]), allowed=[None, allowed])
         assert_allclose(both[0], weather.smooth(x))
         assert_allclose(both[1], expected)
+
+
+def test_forms_of_streams_and_of_missing_likelihoods():
+    model = HMM(START, MOVES, Streams([EMITS] * 2))
+    expected = model.smooth(np.array([[0, 1], [np.nan, np.nan], [2, 0]]))
+    masked = np.ma.masked_equal([[0, 1], [9, 9], [2, 0]], 9)
+    for x in ([(0, 1), None, (2, 0)], [[0, 1], [None, None], [2, 0]], masked, list(masked)):
+        assert_allclose(model.smooth(x), expected)
+    own = Likelihoods(np.ma.masked_equal([[0.1, 0.7], [9, 9]], 9))
+    assert_allclose(PLAIN.smooth(own), PLAIN.smooth([0, None]))
+
+
+def test_an_array_that_changes_after_it_was_checked():
+    x = np.array(X)
+    own, blocks = Likelihoods(np.transpose(EMITS), x), PLAIN.smooth_blocks(x)
+    x[1] = 10**12
+    assert_allclose(PLAIN.smooth(own), PLAIN.smooth(X))
+    assert_allclose(next(blocks)[1], PLAIN.smooth(X))

@@ -66,5 +66,7 @@ def test_a_refused_observation_changes_nothing():
     online.update(0)
     with pytest.raises(ImpossibleSequenceError, match="position 1"):
         online.update(1)
+    with pytest.raises(ValueError, match="7 at position 1"):
+        online.update(7)
     assert list(online.update(0)) == [1, 0]
     assert (online.n_steps, online.log_likelihood) == (2, np.log(0.5))

@@ -8,7 +8,15 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.sparse import csr_array
 
-from hmmcore import HMM, Likelihoods, Sequences, Streams, expected_counts, left_to_right_model
+from hmmcore import (
+    HMM,
+    Likelihoods,
+    Sequences,
+    Streams,
+    baum_welch,
+    expected_counts,
+    left_to_right_model,
+)
 from hmmcore.inference.passes import Pass
 from tests.oracles import LogSpace, log, log_sum
 
@@ -157,3 +165,22 @@ def test_harmless_underflow_stays_on_the_scaled_route(monkeypatch):
     monkeypatch.setattr(Pass, "run", lambda self, *a: (spaces.append(self.log), run(self, *a)))
     model.smooth(x)
     assert spaces == [False]
+
+
+def test_a_state_with_vanishing_counts_is_still_learned():
+    model = HMM([0.5, 0.5], STAY, [[0.09, 0.01, 0.9], [0.01, 0.09, 0.9]])
+    x = [0] * 280 + [1] * 239
+    assert model.smooth(x)[-1, 1] == pytest.approx(9.0**-41, rel=1e-9, abs=0)
+    learned = baum_welch(x, model, max_iter=1).model
+    assert_allclose(learned.emission[1], [280 / 519, 239 / 519, 0])
+
+
+def test_huge_logarithms_still_give_distributions():
+    model, x = HMM([0.5, 0.5], STAY), Likelihoods([[0, -1e30], [-1e30, 0]], log=True)
+    assert_allclose(model.smooth(x), 0.5)
+    assert_allclose(model.filter(x)[1], 0.5)
+
+
+def test_the_kernels_leave_subnormal_arithmetic_as_they_found_it():
+    HMM([0.5, 0.5], STAY, NOISY).smooth([0, 1])
+    assert (np.array([1e-300]) * 1e-15).item() > 0
