@@ -2,7 +2,6 @@
 
 import gzip
 import io
-import math
 import select
 import sys
 import zlib
@@ -16,12 +15,9 @@ from hmmcore.files import FilePath
 
 SAMPLE_BYTES = 1 << 20  # The encoding is told from this much, so that a file of any size streams.
 
-# The encodings that we read, preferred in this order, each with the codec that drops its
-# byte-order mark. Offered all that it knows, the detector takes "£10" in UTF-8 for Chinese.
+# The encodings that we read, each with the codec that drops its byte-order mark. Offered all that
+# it knows, the detector takes "£10" in UTF-8 for Chinese.
 CODECS = {"utf_8": "utf-8-sig", "utf_16": "utf-16", "utf_32": "utf-32", "cp1252": "cp1252"}
-# Nearly any bytes are valid Windows-1252. By the detector's measure of chaos, Western text stays
-# under 0.7, and Greek, Russian, Polish or Chinese in their own code pages reach 1.
-GARBLED = 0.85
 
 
 def name_of(file: FilePath) -> str:
@@ -86,22 +82,10 @@ def stdin_paused() -> bool:
 def _codec(sample: bytes, name: str) -> str:
     from charset_normalizer import from_bytes
 
-    # A full sample may end in mid-character. None is longer than four bytes, so one cut is clean.
-    cuts = range(4 if len(sample) == SAMPLE_BYTES else 1)
-    encodings = list(CODECS)
-    matches = [
-        match
-        for cut in cuts
-        # With no limit on chaos, valid Unicode is believed however odd it looks.
-        for match in from_bytes(
-            sample[: len(sample) - cut],
-            cp_isolation=encodings,
-            threshold=math.inf,
-            preemptive_behaviour=False,
-        )
-    ]
-    best = min(matches, key=lambda match: encodings.index(match.encoding), default=None)
-    if best is None or "\0" in str(best) or (best.encoding == "cp1252" and best.chaos > GARBLED):
+    if len(sample) == SAMPLE_BYTES:  # It may end in mid-character, so stop after an ASCII byte.
+        sample = sample[: next((n for n in range(len(sample), 0, -4) if sample[n - 1] < 0x80), 0)]
+    best = from_bytes(sample, cp_isolation=list(CODECS), preemptive_behaviour=False).best()
+    if best is None or "\0" in str(best):
         raise InputError(
             f"{name}: this is not a text file, or its encoding cannot be told; save it as UTF-8"
         )
