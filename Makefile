@@ -3,13 +3,14 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: help demo test lint labs
+.PHONY: help demo test test-labs lint labs
 
 help:
-	@echo "make demo   run every application, and write hmm-demo/report.html"
-	@echo "make test   run the tests"
-	@echo "make lint   check style and types"
-	@echo "make labs   open the labs in JupyterLab"
+	@echo "make demo        run every application, and write hmm-demo/report.html"
+	@echo "make test        run the tests"
+	@echo "make lint        check style and types"
+	@echo "make labs        open the labs in JupyterLab"
+	@echo "make test-labs   run every lab, solved and unsolved"
 
 demo: $(VENV)/installed
 	@$(BIN)/hmm demo
@@ -18,6 +19,9 @@ demo: $(VENV)/installed
 
 test: $(VENV)/installed-dev
 	$(BIN)/python -m pytest
+
+test-labs: $(VENV)/installed-dev
+	$(BIN)/python -m pytest tests/notebooks/run_labs.py
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check

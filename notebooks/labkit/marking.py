@@ -1,0 +1,93 @@
+"""Trying a student's function, and saying how it went."""
+
+import traceback
+from collections.abc import Callable
+from copy import deepcopy
+from typing import Any
+
+import numpy as np
+
+Answer = Callable[..., Any]
+Trial = Callable[[Answer], None]
+
+TRIALS: dict[str, Trial] = {}
+LONGEST_SHOWN = 160  # Characters of a value in a message.
+
+
+class Unsolved(Exception):
+    """The function returned nothing."""
+
+
+class Wrong(Exception):
+    """The function failed or gave a wrong result; the message is for the student."""
+
+
+def exercise(trial: Trial) -> Trial:
+    """Register the trial of the exercise that has the same name."""
+    TRIALS[trial.__name__] = trial
+    return trial
+
+
+def check(function: Answer) -> None:
+    """Try the answer to an exercise on several inputs, and print the verdict. It never raises."""
+    name = getattr(function, "__name__", None)
+    if name not in TRIALS:
+        print("Give check the function itself, under the name that the exercise gave it.")
+        return
+    last_arguments: list[Any] = []
+
+    def answer(*arguments: Any) -> Any:
+        last_arguments[:] = arguments
+        # A generator must go on from call to call; all else is shielded from changes in place.
+        copies = [a if isinstance(a, np.random.Generator) else deepcopy(a) for a in arguments]
+        try:
+            with np.errstate(all="ignore"):
+                result = function(*copies)
+        except Exception as error:
+            frames = traceback.extract_tb(error.__traceback__)
+            line = next((frame.line for frame in reversed(frames) if frame.name == name), None)
+            place = f"\n  at: {line}" if line else ""
+            raise Wrong(f"It raised {type(error).__name__}: {error}{place}") from None
+        if result is None:
+            raise Unsolved
+        return result
+
+    try:
+        TRIALS[name](answer)
+    except Unsolved:
+        print(f"{name}: not yet")
+    except Wrong as fault:
+        print(f"{name}: wrong. {fault}")
+        if last_arguments:
+            print(f"  input: {', '.join(map(_shown, last_arguments))}")
+    except (AttributeError, IndexError, KeyError, TypeError, ValueError) as error:
+        print(
+            f"{name}: wrong. Its result is not of the kind that the docstring asks for ({error})."
+        )
+    else:
+        print(f"{name}: correct")
+
+
+def expect(found: Any, wanted: Any, hint: str, tolerance: float = 0.0) -> None:
+    """Require a result. Numbers must agree to seven digits, or else within `tolerance`."""
+    if not _same(found, wanted, tolerance):
+        raise Wrong(f"{hint}\n  yours: {_shown(found)}\n  right: {_shown(wanted)}")
+
+
+def _same(found: Any, wanted: Any, tolerance: float) -> bool:
+    if isinstance(wanted, dict | str):
+        return isinstance(found, type(wanted)) and bool(found == wanted)
+    if isinstance(wanted, list | tuple):  # Its parts may differ in shape.
+        return len(found) == len(wanted) and all(
+            _same(*pair, tolerance) for pair in zip(found, wanted, strict=True)
+        )
+    values = np.asarray(found, dtype=float)
+    return values.shape == np.shape(wanted) and np.allclose(
+        values, wanted, rtol=1e-7, atol=tolerance, equal_nan=True
+    )
+
+
+def _shown(value: Any) -> str:
+    with np.printoptions(precision=4, suppress=False, threshold=20, legacy="1.25"):
+        text = " ".join(repr(value).split())
+    return text if len(text) <= LONGEST_SHOWN else text[:LONGEST_SHOWN] + "…"
