@@ -143,7 +143,7 @@ def _learn(scores: Array, columns: Ints, n_codes: int, rng: np.random.Generator)
         raise InputError(f"no step has a value in each of the columns {columns.tolist()}")
     # Starting from distinct points keeps a common value, such as a sensor at rest, to one code.
     _, distinct = np.unique(points.view(f"V{points[0].nbytes}"), return_index=True)
-    first = points[rng.choice(distinct, min(n_codes, len(distinct)), replace=False)]
+    first = points[rng.choice(np.sort(distinct), min(n_codes, len(distinct)), replace=False)]
     kmeans = KMeans(len(first), init=first, max_iter=ITERATIONS).fit(points)
     error = max(float(kmeans.inertia_) / points.size, MIN_ERROR)
     return Book(columns, kmeans.cluster_centers_, SOFTNESS * error)

@@ -83,6 +83,11 @@ def find_clips(folder: FilePath, takes: Container[int] | None = None) -> list[Cl
         )
     else:
         clips = list(map(_by_folder, files, paths))
+        if len({path.stem for path in paths}) < len(paths) and all(c.take is None for c in clips):
+            raise InputError(
+                f"{folder}: its folders hold the same unnumbered names, so they may be words or "
+                "speakers; name the files WORD/SPEAKER_TAKE.wav, as in yes/ann_1.wav"
+            )
     if takes is not None:
         clips = [clip for clip in clips if clip.take is not None and clip.take in takes]
         if not clips:

@@ -1,6 +1,7 @@
 """Finding speech in a recording: where it starts and stops, and whether it is speech at all."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from scipy.ndimage import grey_opening, maximum_filter1d
@@ -23,6 +24,7 @@ WORD_RANGE_DB = 30  # How far under its loudest moment a word's weakest consonan
 WORD_FRAMES = 101  # That moment is sought within half a second either way.
 ASIDE_DB = 20  # A sound this far under the word is a breath, or someone else.
 SPEAKER_RANGE_DB = 45  # Among several words, allow for a speaker who is much quieter.
+FULL_RANGE_DB = 80  # Under the loudest frame of all, there is only rounding error.
 MARGIN = 2  # Frames kept before and after a word.
 
 CLICK_FRAMES = 6  # No syllable is shorter than this, and most clicks are.
@@ -38,9 +40,10 @@ NOISE_BELOW_DB = 10  # and well under the speech.
 ROOM_BELOW_DB = 20  # Further under, if it wavers as speech does.
 NOISE_SAMPLE = 1000  # Frames enough for its spectrum.
 VOWELS = slice(BAND.start, N_BINS // 4)  # The bins up to 1 kHz.
-ABOVE_NOISE_DB = 2
+ABOVE_NOISE_DB = 2  # How far a sound must stand out from the background, over all bins.
 NOISE_SUBTRACTED = 1.5  # More than its mean, since noise fluctuates.
 NOISE_LEFT = 0.3  # Where it hides the speech, a smooth trace of it remains.
+_LEAST_NOISE = np.float32(1e-9)  # Of the speech's power: a bin with less is digital silence.
 
 # As in the ear, and in the mel bands, frequencies above 1 kHz count for less and less.
 _HEARING = (1 / np.maximum(np.linspace(0, RATE / 2000, N_BINS), 1))[BAND].astype(np.float32)
@@ -82,13 +85,19 @@ def find_word(samples: Samples) -> Utterance | None:
     """Return all the speech in a recording of one word or phrase, or None if there is none."""
     sound = _Sound.of(samples)
     spans = sound.speech(LONGEST_STOP, ASIDE_DB)
-    return sound.cut(spans[0].start, spans[-1].stop, len(spans)) if spans else None
+    return sound.cut(slice(spans[0].start, spans[-1].stop), len(spans)) if spans else None
 
 
 def find_words(samples: Samples, pause: float = PAUSE) -> list[Utterance]:
     """Cut a recording wherever it is quiet for `pause` seconds, and return the spoken parts."""
     sound = _Sound.of(samples)
-    return [sound.cut(span.start, span.stop) for span in sound.speech(pause, SPEAKER_RANGE_DB)]
+    spans = sound.speech(pause, SPEAKER_RANGE_DB)
+    middles = [(before.stop + after.start) // 2 for before, after in pairwise(spans)]
+    rooms = pairwise([0, *middles, len(sound.level)])
+    return [
+        sound.cut(sound.widened(span, slice(*room), pause))
+        for span, room in zip(spans, rooms, strict=False)  # With no span there is still one room.
+    ]
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,48 +106,56 @@ class _Sound:
     level: Frames  # In decibels.
     held: Frames  # The level with every brief spike cut off.
     noise: Frames
-    loud: Flags  # The frames that are not part of a pause.
+    audible: Flags  # The frames that stand out from the background.
 
     @classmethod
     def of(cls, samples: Samples) -> "_Sound":
         power = power_spectrum(samples)
         level = decibels(power[:, BAND] @ _HEARING)
+        faintest = level.max() - FULL_RANGE_DB
         for knock in _knocks(power, level):
             power[knock], level[knock] = power[knock.start - 1], level[knock.start - 1]
         held = _without_spikes(level)
-        loud = held > maximum_filter1d(held, WORD_FRAMES) - WORD_RANGE_DB
-        noise = _background(power, level, held.max())
+        audible, noise = held > faintest, _background(power, level, held.max())
         if noise.any():
             # Compared bin by bin, speech shows wherever the noise happens to be weak.
-            floor = noise[BAND] + 10 ** (held.max() / 10 - 9) + np.float32(1e-20)
+            floor = noise[BAND] + 10 ** (held.max() / 10) * _LEAST_NOISE
             contrast = decibels(power[:, BAND] @ (1 / floor) / len(floor))
-            loud &= _without_spikes(contrast) > ABOVE_NOISE_DB
-        return cls(power, level, held, noise, loud)
+            audible &= _without_spikes(contrast) > ABOVE_NOISE_DB
+        return cls(power, level, held, noise, audible)
 
     def speech(self, pause: float, range_db: float) -> list[slice]:
         """Return the sounds between pauses that are speech, within `range_db` of the loudest."""
-        edges = np.flatnonzero(np.diff(self.loud, prepend=False, append=False))
-        runs = [slice(start, stop) for start, stop in edges.reshape(-1, 2).tolist()]
-        spans: list[slice] = []
-        for run in runs:
-            if spans and (run.start - spans[-1].stop + MARGIN) * FRAME_SECONDS < pause:
-                spans[-1] = slice(spans[-1].start, run.stop)
-            else:
-                spans.append(run)
-        spans = [span for span in spans if self._is_speech(span)]
+        loud = self.audible & (self.held > maximum_filter1d(self.held, WORD_FRAMES) - WORD_RANGE_DB)
+        spans = [s for s in _spans(loud, pause) if sounds_like_speech(self.power[s][loud[s]])]
         peaks = [self.held[span].max() for span in spans]
         least = max(peaks, default=0) - range_db
         return [span for span, peak in zip(spans, peaks, strict=True) if peak > least]
 
-    def cut(self, start: int, stop: int, n_parts: int = 1) -> Utterance:
-        kept = slice(max(start - MARGIN, 0), stop + MARGIN)
+    def widened(self, span: slice, room: slice, pause: float) -> slice:
+        """Give a word back the weak sounds at its ends, which a louder neighbour outshone."""
+        loud = self.audible[room] & (self.held[room] > self.held[span].max() - WORD_RANGE_DB)
+        peak = span.start + self.held[span].argmax() - room.start
+        around = next((s for s in _spans(loud, pause) if s.start <= peak < s.stop), None)
+        if around is None:
+            return span
+        start, stop = room.start + around.start, room.start + around.stop
+        return slice(min(start, span.start), max(stop, span.stop))
+
+    def cut(self, span: slice, n_parts: int = 1) -> Utterance:
+        kept = slice(max(span.start - MARGIN, 0), span.stop + MARGIN)
         # A click that touches the word cannot be cut away, so it is turned down.
         excess = np.maximum(self.level[kept] - self.held[kept] - CLICK_DB, 0)
         power = self.power[kept] * 10 ** (-excess[:, None] / 10)
         return Utterance(kept.start, power, self.noise, n_parts)
 
-    def _is_speech(self, span: slice) -> bool:
-        return sounds_like_speech(self.power[span][self.loud[span]])
+
+def _spans(loud: Flags, pause: float) -> list[slice]:
+    """Return the runs of loud frames, joined across any gap shorter than `pause` seconds."""
+    frames = np.flatnonzero(loud)
+    # A window spills a sound into the frames beside it, so a pause looks shorter than it is.
+    breaks = np.flatnonzero((np.diff(frames) - 1 + MARGIN) * FRAME_SECONDS >= pause) + 1
+    return [slice(int(run[0]), int(run[-1]) + 1) for run in np.split(frames, breaks) if len(run)]
 
 
 def _without_spikes(level: Frames) -> Frames:

@@ -20,8 +20,8 @@ def evaluate_recognizer(recognizer: WordRecognizer, corpus: Corpus) -> Evaluatio
     examples = read_examples(corpus)
     if {example.word for example in examples}.isdisjoint(recognizer.words):
         raise InputError(
-            f"{examples[0].name} is labelled {examples[0].word!r}, and no recording has one of "
-            f"the model's words: {', '.join(recognizer.words[:20])}"
+            f"{examples[0].name} is labelled {examples[0].word!r}, and none has one of the "
+            f"model's words: {', '.join(recognizer.words[:20])}"
         )
     marks = np.array([example.fingerprint for example in examples], np.uint64)
     indices, held_out = to_score(marks, recognizer.trained_on)

@@ -117,7 +117,7 @@ class WordRecognizer:
             if example.utterance is None:
                 warnings.warn(f"{example.name}: left out, as it holds no speech", stacklevel=2)
         if copies is None:
-            copies = min(max(COPIES_IN_ALL // len(spoken), 1), MAX_COPIES)
+            copies = default_copies(len(spoken))
         each, rng = 1 + checks.whole("copies", copies, 0, 100), checks.generator(seed)
         frames = [f for _, utterance in spoken for f in variations(utterance, copies, rng)]
         groups = _sources(words, [example.speaker for example, _ in spoken])
@@ -204,6 +204,11 @@ class WordRecognizer:
 
     def __repr__(self) -> str:
         return f"<WordRecognizer of {', '.join(self.words)}>"
+
+
+def default_copies(n_clips: int) -> int:
+    """Return how many altered copies of each clip to train on."""
+    return min(max(COPIES_IN_ALL // n_clips, 1), MAX_COPIES)
 
 
 def fit_features(

@@ -1,0 +1,110 @@
+import numpy as np
+import pytest
+import soundfile
+
+from applications.speech import RATE, find_clips, read_audio
+from hmmcore import InputError
+
+
+def tone(rate, seconds=0.5):
+    return 0.5 * np.sin(2 * np.pi * 440 * np.arange(int(rate * seconds)) / rate)
+
+
+@pytest.mark.parametrize(
+    ("name", "rate", "channels", "subtype", "tolerance"),
+    [
+        ("a.wav", 8000, 1, "PCM_U8", 0.01),
+        ("a.wav", 8000, 1, "ULAW", 0.02),
+        ("a.WAV", 44100, 2, "PCM_24", 0.001),
+        ("a.wav", 192000, 6, "FLOAT", 0.001),
+        ("a.flac", 22050, 2, "PCM_16", 0.001),
+        ("a.ogg", 48000, 2, "VORBIS", 0.05),
+        ("a.mp3", 44100, 2, "MPEG_LAYER_III", 0.05),
+    ],
+)
+def test_every_format_gives_the_same_samples(tmp_path, name, rate, channels, subtype, tolerance):
+    soundfile.write(tmp_path / name, np.tile(tone(rate)[:, None], channels), rate, subtype)
+    samples = read_audio(tmp_path / name)
+    np.testing.assert_allclose(samples[200:3800], tone(RATE)[200:3800], atol=tolerance)
+
+
+def test_channels_in_rows_or_out_of_phase_are_mixed():
+    both = np.array([tone(RATE), -tone(RATE)])
+    np.testing.assert_allclose(abs(read_audio((both, RATE))), abs(tone(RATE)), atol=1e-6)
+
+
+def test_a_wav_of_unknown_length_is_read_but_a_truncated_one_is_not(tmp_path):
+    soundfile.write(file := tmp_path / "a.wav", tone(RATE), RATE)
+    whole = file.read_bytes()
+    file.write_bytes(whole[:40] + b"\xff" * 4 + whole[44:])
+    assert len(read_audio(file)) == 4000
+    file.write_bytes(whole[:5000])
+    with pytest.raises(InputError, match=r"a\.wav: the file is truncated"):
+        read_audio(file)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"", "the file is empty"),
+        (b"RIFF" + bytes(200), "damaged"),
+        (b"\0\0\0\x20ftypM4A " + bytes(200), "M4A.*not supported"),
+        (np.zeros(0), "no sound"),
+        (np.zeros(100), "too short"),
+        (np.zeros(3 * RATE), "over the limit of 2 s"),
+        (np.full(RATE, np.nan), "not numbers"),
+    ],
+)
+def test_a_bad_file_is_named_with_the_cause(tmp_path, content, message):
+    file = tmp_path / "bad.wav"
+    if isinstance(content, bytes):
+        file.write_bytes(content)
+    else:
+        soundfile.write(file, content, RATE, "FLOAT")
+    with pytest.raises(InputError, match=rf"bad\.wav: .*{message}"):
+        read_audio(file, max_seconds=2)
+
+
+def test_samples_need_a_rate():
+    with pytest.raises(InputError, match=r"\(samples, rate\)"):
+        read_audio(tone(RATE))
+
+
+def lay_out(folder, names):
+    for name in names.split("|"):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).touch()
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("names", "expected"),
+    [
+        ("7_ann_3.wav|go_bo_lee_0.FLAC|notes.txt", [("7", "ann", 3), ("go", "bo_lee", 0)]),
+        ("recordings/7_ann_3.wav|README.md", [("7", "ann", 3)]),
+        ("ann/7_ann_3.wav|bo/7_bo_1.wav", [("7", "ann", 3), ("7", "bo", 1)]),
+        ("10.wav|go2.wav|no (3).wav", [("10", None, None), ("go", None, 2), ("no", None, 3)]),
+        ("go/1.wav|no/ann_2.mp3|no/._ann_2.mp3", [("go", None, 1), ("no", "ann", 2)]),
+        ("go/go_ann_1.wav|no/no_4.wav", [("go", "ann", 1), ("no", None, 4)]),
+        ("go/ann/a.wav|no/f0_nohash_1.wav|_noise_/x.wav", [("go", "ann", None), ("no", "f0", 1)]),
+        ("go/a.wav|go/b.m4a", [("go", None, None)] * 2),
+        ("cafe\u0301/1.wav|the\u0301/1.wav", [("café", None, 1), ("thé", None, 1)]),
+    ],
+)
+def test_words_and_speakers_come_from_the_layout(tmp_path, names, expected):
+    clips = find_clips(lay_out(tmp_path, names))
+    assert [(clip.word, clip.speaker, clip.take) for clip in clips] == expected
+
+
+@pytest.mark.parametrize(
+    ("names", "message"),
+    [
+        ("notes.txt", "holds no WAV"),
+        ("train/go/1.wav|test/go/1.wav", "name one of those"),
+        ("go/1.wav|no/1.wav|stray.wav", r"stray\.wav"),
+        ("ann/go.wav|ann/no.wav|bo/go.wav|bo/no.wav", "words or speakers"),
+    ],
+)
+def test_a_doubtful_layout_is_refused(tmp_path, names, message):
+    with pytest.raises(InputError, match=message):
+        find_clips(lay_out(tmp_path, names))
