@@ -133,7 +133,7 @@ def _by_first_symbol(data: Sequences, n_states: int, seed: int) -> Ints:
     return np.where(astray, rng.integers(n_states, size=len(states)), states)
 
 
-def _histograms(codes: Array, rows: Ints, n_rows: int, sizes: list[int]) -> list[Floats]:
+def _histograms(codes: Array, rows: Ints, n_rows: int, sizes: list[int]) -> list[Array]:
     """Return, for each stream, the weight that each symbol has in each row of steps."""
     return [
         np.bincount(

@@ -180,13 +180,13 @@ class HMMClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     @classmethod
     def load(cls, file: FilePath) -> Self:
         """Read what `save` wrote."""
+        return storage.load(file, KIND, cls._from_dict)
 
-        def build(tree: dict[str, Any]) -> Self:
-            classifier = cls(**tree["settings"])
-            classifier.fitted_ = ClassModels.from_dict(tree["classes"])
-            return classifier
-
-        return storage.load(file, KIND, build)
+    @classmethod
+    def _from_dict(cls, tree: dict[str, Any]) -> Self:
+        classifier = cls(**tree["settings"])
+        classifier.fitted_ = ClassModels.from_dict(tree["classes"])
+        return classifier
 
     def _check_settings(self) -> None:
         checks.whole("n_states", self.n_states, 1, MAX_STATES)

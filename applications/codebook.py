@@ -106,13 +106,13 @@ class Codebook(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     @classmethod
     def load(cls, file: FilePath) -> Self:
         """Read what `save` wrote."""
+        return storage.load(file, KIND, cls._from_dict)
 
-        def build(tree: dict[str, Any]) -> Self:
-            codebook = cls(**tree["settings"])
-            codebook.quantiser_ = Quantiser.from_dict(tree["quantiser"])
-            return codebook
-
-        return storage.load(file, KIND, build)
+    @classmethod
+    def _from_dict(cls, tree: dict[str, Any]) -> Self:
+        codebook = cls(**tree["settings"])
+        codebook.quantiser_ = Quantiser.from_dict(tree["quantiser"])
+        return codebook
 
     def _streams(self, n_features: int) -> list[tuple[Ints, int]]:
         """Return the columns and the number of codes of each stream."""

@@ -33,14 +33,14 @@ class Confusion:
     @classmethod
     def of(cls, truth: Iterable[object], predicted: Iterable[object]) -> Self:
         """Count the pairs of a true and a predicted label."""
-        truth, predicted = list(map(str, truth)), list(map(str, predicted))
-        if len(truth) != len(predicted):
-            raise InputError(f"there are {len(truth)} true labels but {len(predicted)} predictions")
-        if not truth:
+        trues, answers = list(map(str, truth)), list(map(str, predicted))
+        if len(trues) != len(answers):
+            raise InputError(f"there are {len(trues)} true labels but {len(answers)} predictions")
+        if not trues:
             raise InputError("there is nothing to score")
-        index = {label: i for i, label in enumerate(sorted({*truth, *predicted}))}
+        index = {label: i for i, label in enumerate(sorted({*trues, *answers}))}
         counts = np.zeros((len(index), len(index)), np.int64)
-        for (true, answer), count in Counter(zip(truth, predicted, strict=True)).items():
+        for (true, answer), count in Counter(zip(trues, answers, strict=True)).items():
             counts[index[true], index[answer]] = count
         counts.flags.writeable = False
         return cls(tuple(index), counts)

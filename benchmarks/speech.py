@@ -98,8 +98,12 @@ def speed(folder):
     fit = harness.best_of(lambda: fit_features(*with_copies, threads=1), 3, warm_up=False)
     use = harness.best_of(answer)
     results = {"hmm-suite": (answer(), fit, use)}
-    for name in ("hmmlearn categorical", "hmmlearn Gaussian"):
-        peer, training_time = timed(partial(PEERS[name]().fit, frames, words))
+    for name, kind, data in (
+        ("hmmlearn Gaussian, same data", "hmmlearn Gaussian", with_copies[:2]),
+        ("hmmlearn Gaussian, no copies", "hmmlearn Gaussian", (frames, words)),
+        ("hmmlearn categorical, no copies", "hmmlearn categorical", (frames, words)),
+    ):
+        peer, training_time = timed(partial(PEERS[kind]().fit, *data))
         predict = partial(peer.predict, questions)
         results[name] = (predict(), training_time, harness.best_of(predict, 3, warm_up=False))
     rows = [
@@ -117,7 +121,8 @@ def speed(folder):
 
 FSDD's official split: {len(train):,} recordings train and {len(test)} test. One thread, from
 features to answers. Our training includes the codebooks, the calibration, and an altered copy of
-each recording, which doubles its data. {PEER_METHOD}.
+each recording, which doubles the data; hmmlearn is timed with those copies and without.
+{PEER_METHOD}.
 
 {harness.table(header, rows)}
 

@@ -138,14 +138,14 @@ class CharacterRecognizer:
     @classmethod
     def load(cls, file: FilePath) -> Self:
         """Read what `save` wrote."""
+        return storage.load(file, KIND, cls._from_dict)
 
-        def build(tree: dict[str, Any]) -> Self:
-            classes = ClassModels.from_dict(tree["classes"])
-            if len(classes.symbols.streams) != N_STREAMS or classes.labels.dtype.kind != "U":
-                raise InputError("its models do not read pen strokes")
-            return cls(classes, checked_fingerprints(tree["trained_on"]), bool(tree["either_way"]))
-
-        return storage.load(file, KIND, build)
+    @classmethod
+    def _from_dict(cls, tree: dict[str, Any]) -> Self:
+        classes = ClassModels.from_dict(tree["classes"])
+        if len(classes.symbols.streams) != N_STREAMS or classes.labels.dtype.kind != "U":
+            raise InputError("its models do not read pen strokes")
+        return cls(classes, checked_fingerprints(tree["trained_on"]), bool(tree["either_way"]))
 
     @classmethod
     def shipped(cls) -> Self:

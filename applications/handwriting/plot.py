@@ -48,7 +48,8 @@ def plot_states(recognizer: CharacterRecognizer, *drawings: Drawing) -> Picture:
             capstyle="round",
         )
         axes.add_collection(ink)
-        axes.scatter(*steps[lifted].mean(axis=1).T, 6, states[lifted], cmap=shades, norm=scale)
+        x, y = steps[lifted].mean(axis=1).T
+        axes.scatter(x, y, 6, states[lifted], cmap=shades, norm=scale)
         axes.plot(*points[0], "o", color="black", markersize=7)
         axes.set(xlim=(-0.06, 1.06), ylim=(-0.06, 1.06), aspect="equal")
         axes.set_axis_off()

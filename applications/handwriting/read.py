@@ -45,7 +45,7 @@ def read_drawings(file: FilePath, *, y_down: bool = False) -> list[Drawing]:
         with about(place):
             drawings.append(Drawing(strokes, label, y_down=y_down))
     if not drawings:
-        raise InputError(f"{name}: it holds no drawings")
+        raise InputError(f"{name}: it holds no drawings, as UNIPEN, JSON or rows of CSV")
     return drawings
 
 

@@ -28,7 +28,8 @@ def unipen_drawings(text: str, name: str) -> Iterator[tuple[str, list[Floats], s
     """Yield the place, strokes and label of each segment; a file with none is one drawing."""
     components: list[Floats] = []  # Movements with the pen up are numbered too, and left empty.
     segments: list[_Segment] = []
-    axes, hierarchy, base = ["X", "Y"], [], 0
+    hierarchy: list[str] = []
+    axes, base = ["X", "Y"], 0
     preamble, *parts = _KEYWORD.split(text)
     line = 1 + preamble.count("\n")
     for keyword, body in zip(map(str.upper, parts[::2]), parts[1::2], strict=True):

@@ -4,7 +4,7 @@ import os
 import re
 import unicodedata
 from collections.abc import Callable, Container, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -81,13 +81,11 @@ def find_clips(folder: FilePath, takes: Container[int] | None = None) -> list[Cl
         raise InputError(
             f"{loose[0]}: it lies beside the words' folders; move it into one, or away"
         )
+    elif _names_follow_folders(paths):
+        named = map(_by_name, files, paths)
+        clips = [replace(clip, word=path.parts[0]) for clip, path in zip(named, paths, strict=True)]
     else:
         clips = list(map(_by_folder, files, paths))
-        if len({path.stem for path in paths}) < len(paths) and all(c.take is None for c in clips):
-            raise InputError(
-                f"{folder}: its folders hold the same unnumbered names, so they may be words or "
-                "speakers; name the files WORD/SPEAKER_TAKE.wav, as in yes/ann_1.wav"
-            )
     if takes is not None:
         clips = [clip for clip in clips if clip.take is not None and clip.take in takes]
         if not clips:
@@ -149,6 +147,13 @@ def _sound_files(folder: Path) -> list[Path]:
 def _is_in_speaker_folder(path: Path) -> bool:
     match = _WORD_SPEAKER_TAKE.fullmatch(path.stem)
     return match is not None and match[2] == path.parent.name != match[1]
+
+
+def _names_follow_folders(paths: list[Path]) -> bool:
+    """Tell `zero/0_ann_1.wav`, whose name starts with the word in another spelling."""
+    pairs = {(path.parts[0], path.stem.partition("_")[0]) for path in paths}
+    one_to_one = len(pairs) == len(dict(pairs)) == len({prefix for _, prefix in pairs})
+    return one_to_one and all(_WORD_SPEAKER_TAKE.fullmatch(path.stem) for path in paths)
 
 
 def _by_name(file: Path, path: Path) -> Clip:

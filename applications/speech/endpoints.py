@@ -78,7 +78,8 @@ class Utterance:
     def bands(self, filters: Frames) -> Frames:
         """Return the power in each band of `filters`, less the background's."""
         noise = self.noise @ filters
-        return np.maximum(self.power @ filters - NOISE_SUBTRACTED * noise, NOISE_LEFT * noise)
+        bands = self.power @ filters - NOISE_SUBTRACTED * noise
+        return np.asarray(np.maximum(bands, NOISE_LEFT * noise))
 
 
 def find_word(samples: Samples) -> Utterance | None:
@@ -146,7 +147,7 @@ class _Sound:
         kept = slice(max(span.start - MARGIN, 0), span.stop + MARGIN)
         # A click that touches the word cannot be cut away, so it is turned down.
         excess = np.maximum(self.level[kept] - self.held[kept] - CLICK_DB, 0)
-        power = self.power[kept] * 10 ** (-excess[:, None] / 10)
+        power = np.asarray(self.power[kept] * 10 ** (-excess[:, None] / 10), np.float32)
         return Utterance(kept.start, power, self.noise, n_parts)
 
 

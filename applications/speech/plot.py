@@ -88,7 +88,9 @@ def _draw(axes: Axes, recognizer: WordRecognizer, audio: Audio, pause: float | N
             axes.text(middle, TOP_KHZ + STRIP_KHZ, label, ha="center", va="bottom", size=9)
 
     title = "Recording" if isinstance(audio, tuple) else Path(audio).name[-40:]
-    summary = f"{len(found)} word(s)" if pause else ", then ".join(answers)
+    summary = ", then ".join(answers)
+    if pause and utterances:
+        summary = f"{len(utterances)} of its {len(found):,} words"
     axes.set_title(f"{title}: {summary}", pad=30 if pause else None)
     axes.set(xlim=(left, right), ylim=(0, TOP_KHZ + STRIP_KHZ), yticks=range(int(TOP_KHZ) + 1))
 

@@ -26,6 +26,7 @@ MAX_SECONDS = 3600
 MAX_CHANNELS = 64
 _BLOCK = 1 << 21  # Samples read at once, so that a long file is never held at its own rate.
 _STREAMED = 0x7F00_0000  # A WAV written to a pipe claims a length of this or more.
+_UNKNOWN = 1 << 62  # And libsndfile gives a length past this for a stream that states none.
 _FORMATS = "WAV, FLAC, OGG or MP3"
 
 
@@ -51,14 +52,14 @@ def read_audio(audio: Audio, max_seconds: float = MAX_SECONDS) -> Samples:
         raise InputError("a recording must be a file, or a pair: (samples, rate)")
     with about(name_of(audio)):
         if isinstance(audio, tuple):
-            samples = _from_array(*audio, max_seconds)
+            samples = _from_array(audio[0], float(audio[1]), max_seconds)
         else:
             samples = _from_file(Path(audio), max_seconds)
         if len(samples) == 0:
-            raise InputError("it holds no sound")
+            raise InputError("it holds no sound; it is empty, or was cut short")
         if (seconds := len(samples) / RATE) < MIN_SECONDS:
             raise InputError(f"it is too short for a word: {seconds:.3f} s, under {MIN_SECONDS} s")
-    return samples - samples.mean()
+    return np.asarray(samples - samples.mean())
 
 
 def _from_array(values: ArrayLike, rate: float, max_seconds: float) -> Samples:
@@ -76,6 +77,8 @@ def _from_array(values: ArrayLike, rate: float, max_seconds: float) -> Samples:
 def _from_file(file: Path, max_seconds: float) -> Samples:
     if file.is_dir():
         raise InputError("this is a folder; name the recordings in it")
+    if file.exists() and not file.is_file():
+        raise InputError("sound cannot be read from a pipe or a device; save it to a file first")
     with file.open("rb") as stream:
         head = stream.peek()[:12]
         if not head:
@@ -86,31 +89,34 @@ def _from_file(file: Path, max_seconds: float) -> Samples:
                 "as with `ffmpeg -i IN OUT.wav`"
             )
     try:
-        with soundfile.SoundFile(file) as sound:
-            _check_size(sound.frames, sound.samplerate, max_seconds)
+        # Outside Windows a name is bytes, which need not be valid text.
+        with soundfile.SoundFile(file if os.name == "nt" else os.fsencode(file)) as sound:
+            _check_size(sound.frames * (sound.frames < _UNKNOWN), sound.samplerate, max_seconds)
             # libsndfile reads what is left of a cut WAV file, and says so only in its log.
             cut = re.search(r"^data : (\d+) \(should be (\d+)\)", sound.extra_info, re.MULTILINE)
             if cut and int(cut[2]) < int(cut[1]) < _STREAMED:
                 raise InputError(f"the file is truncated: it has {cut[2]} of its {cut[1]} bytes")
-            return _resampled(_blocks(sound), sound.samplerate)
+            return _resampled(_blocks(sound, max_seconds), sound.samplerate)
     except (soundfile.SoundFileError, TypeError):  # TypeError: a .raw file, which has no header.
         raise InputError(f"the file is damaged, or is not {_FORMATS} sound") from None
 
 
-def _blocks(sound: soundfile.SoundFile) -> Iterator[Samples]:
+def _blocks(sound: soundfile.SoundFile, max_seconds: float) -> Iterator[Samples]:
+    n_read = 0
     while len(block := sound.read(_BLOCK // sound.channels, "float32", always_2d=True)):
+        n_read += len(block)
+        _check_size(n_read, sound.samplerate, max_seconds)
         yield block
 
 
 def _check_size(n_samples: int, rate: float, max_seconds: float) -> None:
     if not MIN_RATE <= rate <= MAX_RATE:
-        raise InputError(f"its rate of {rate} Hz is outside {MIN_RATE:,} to {MAX_RATE:,} Hz")
+        raise InputError(f"its rate of {rate:g} Hz is outside {MIN_RATE:,} to {MAX_RATE:,} Hz")
     if n_samples > max_seconds * rate:
-        way_out = "cut it into parts" if max_seconds >= MAX_SECONDS else "use --split on several"
-        what = "" if max_seconds >= MAX_SECONDS else " for one word"
+        one_word = max_seconds < MAX_SECONDS
+        way_out = " for one word; if it holds several, use --split" if one_word else "; cut it up"
         raise InputError(
-            f"it lasts {n_samples / rate:,.0f} s, over the limit of {max_seconds:,} s{what}; "
-            f"{way_out}"
+            f"it lasts {n_samples / rate:,.0f} s, over the limit of {max_seconds:,} s{way_out}"
         )
 
 

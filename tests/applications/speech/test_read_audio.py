@@ -87,6 +87,8 @@ def lay_out(folder, names):
         ("go/1.wav|no/ann_2.mp3|no/._ann_2.mp3", [("go", None, 1), ("no", "ann", 2)]),
         ("go/go_ann_1.wav|no/no_4.wav", [("go", "ann", 1), ("no", None, 4)]),
         ("go/ann/a.wav|no/f0_nohash_1.wav|_noise_/x.wav", [("go", "ann", None), ("no", "f0", 1)]),
+        ("one/1_ann_3.wav|two/2_ann_4.wav", [("one", "ann", 3), ("two", "ann", 4)]),
+        ("go/a.wav|no/a.wav", [("go", None, None), ("no", None, None)]),
         ("go/a.wav|go/b.m4a", [("go", None, None)] * 2),
         ("cafe\u0301/1.wav|the\u0301/1.wav", [("café", None, 1), ("thé", None, 1)]),
     ],
@@ -102,7 +104,6 @@ def test_words_and_speakers_come_from_the_layout(tmp_path, names, expected):
         ("notes.txt", "holds no WAV"),
         ("train/go/1.wav|test/go/1.wav", "name one of those"),
         ("go/1.wav|no/1.wav|stray.wav", r"stray\.wav"),
-        ("ann/go.wav|ann/no.wav|bo/go.wav|bo/no.wav", "words or speakers"),
     ],
 )
 def test_a_doubtful_layout_is_refused(tmp_path, names, message):
