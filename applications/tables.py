@@ -15,6 +15,7 @@ from hmmcore.files import FilePath
 SAMPLE_ROWS = 200  # The separator and the width are told from this many; titles are far fewer.
 _EXCEL_HINT = re.compile(r'\A"?sep=(.)"?[,;\t]*$', re.IGNORECASE | re.MULTILINE)
 _NUMBER_WITH_COMMA = re.compile(r"[^\w,]*\d[\d.\s']*(,\d{2,3})*,\d[\d.]*[^\d,]*")
+_TOTAL = re.compile(r"((grand |sub)?totals?|sum|mean|average) ?:?", re.IGNORECASE)
 
 Row = tuple[str, ...]
 
@@ -61,6 +62,11 @@ def find_heading(cells: Row, heading: str) -> int | None:
         return cells.index(heading)
     folded, wanted = [cell.casefold() for cell in cells], heading.strip().casefold()
     return folded.index(wanted) if wanted in folded else None
+
+
+def is_total(cells: Row) -> bool:
+    """Tell whether a row begins as a spreadsheet's summary of the rows above it does."""
+    return bool(_TOTAL.fullmatch(next(filter(None, cells), "")))
 
 
 def read_table(file: FilePath) -> Table:

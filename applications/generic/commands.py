@@ -86,7 +86,7 @@ def fit(
     prior: Annotated[float | None, _option("vb, gibbs: the Dirichlet concentration.", 0)] = None,
     draws: Annotated[int | None, _option("gibbs: draws that a chain keeps (1000).", 1)] = None,
     burn_in: Annotated[int | None, _option("gibbs: sweeps to discard first (250).", 0)] = None,
-    thin: Annotated[int | None, _option("gibbs: keep one sweep in this many (1).", 1)] = None,
+    thin: Annotated[int | None, _option("gibbs: keep one sweep in this many (1 to 8).", 1)] = None,
     chains: Annotated[int | None, _option("gibbs: independent chains (4).", 1)] = None,
     seed: options.Seed = 0,
     threads: options.Threads = None,
@@ -230,7 +230,8 @@ def sample(
 
     hmm, rng = load(model), np.random.default_rng(seed)
     alphabet, unnamed = alphabet_of(hmm), hmm.replace(symbols=None)
-    draws = [unnamed.sample(length, rng) for _ in range(count)]
+    lazy = (unnamed.sample(length, rng) for _ in range(count))
+    draws = list(lazy) if json else lazy
     if output or not json:
         with options.open_output(output) as stream:
             stream.writelines(lines_of((draw.symbols for draw in draws), alphabet, packed=True))

@@ -77,6 +77,6 @@ def findings(found: dict[str, Any]) -> list[str]:
     if not np.isnan(found.get("ess", np.nan)):
         lines.append(f"Smallest effective sample size {found['ess']:.0f}.")
     if not np.isnan(found.get("r_hat", np.nan)):
-        doubt = ": the chains disagree, so try more --draws or fewer states"
+        doubt = ": the chains disagree, so try --thin 20, or fewer states"
         lines.append(f"Largest R-hat {found['r_hat']:.3f}{doubt * (found['r_hat'] > MIXED)}.")
     return lines

@@ -53,6 +53,11 @@ def learn(
             f"{data.name}: {distinct:,} different numbers in {data.n_steps:,} steps look like "
             "measurements and not symbols; put them into a few bins first"
         )
+    if (most := max(states)) > data.n_steps:
+        raise InputError(
+            f"{data.name}: {most:,} states are past the limit of one for each of its "
+            f"{data.n_steps:,} steps"
+        )
     indices, selection, count = data.indices(alphabet), None, states[0]
     if len(states) > 1:
         shared = options if method == "em" else {key: options[key] for key in ("seed", "threads")}

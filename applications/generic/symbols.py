@@ -73,9 +73,10 @@ class Observations:
         index, values = {symbol: i for i, symbol in enumerate(alphabet)}, self.codes.values
         if unknown := [code for code, symbol in enumerate(self.symbols) if symbol not in index]:
             step = int(np.isin(values, unknown).argmax())
+            heading = ". If the file has a header, name a column with --column" * (step == 0)
             raise InputError(
                 f"{self.place(*self.codes.locate(step))}: unknown symbol "
-                f"{self.symbols[values[step]]!r:.60}; the model has {listed(alphabet)}"
+                f"{self.symbols[values[step]]!r:.60}; the model has {listed(alphabet)}{heading}"
             )
         known = [index[symbol] for symbol in self.symbols]
         lookup: Array = np.array(known, np.min_scalar_type(len(alphabet)))

@@ -83,3 +83,23 @@ def test_a_models_symbols_settle_the_reading(read):
 def test_a_doubtful_file_is_refused(read, text, layout, message):
     with pytest.raises(InputError, match=message):
         read(text, **layout)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "day,sky,mm\n1,a,0\n2,b,4\n3,a,1\nTotal,,5\n",
+        "day,sky,mm\n1,a,0\n2,b,4\n3,a,1\nSum:,3,5\nSource: the roof\n",
+        "day,sky,mm\n-,kind,mm\n1,a,0\n2,b,4\n3,a,1\n",
+        "day,sky,mm\n1,a,0\nday,sky,mm\n2,b,4\n3,a,1\n",
+    ],
+)
+def test_rows_that_are_no_data_are_left_out_with_a_note(read, text, capsys):
+    assert read(text, column="sky") == [["a", "b", "a"]]
+    assert "left out" in capsys.readouterr().err
+
+
+def test_data_that_resemble_a_footer_are_kept(read):
+    assert read("x\naverage\nlow\naverage\n", column="x") == [["average", "low", "average"]]
+    assert read("x,remark\na,odd\nb\nc\n", column="x") == [["a", "b", "c"]]
+    assert read("n,x\n1,a\n2,b\n3,\n4\n", column="x") == [["a", "b", None, None]]
