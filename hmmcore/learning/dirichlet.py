@@ -10,6 +10,8 @@ from hmmcore.errors import InputError
 from hmmcore.learning.update import Frozen, Prior, Rows, Update
 from hmmcore.model import HMM
 
+WEAKEST_PRIOR = 1e-300  # Below this, one over a concentration overflows.
+
 
 @dataclass(frozen=True, eq=False)
 class Interval:
@@ -35,9 +37,12 @@ class Bayesian(Update):
         pairs = zip(given, self.fixed, strict=True)
         rows = [np.zeros_like(like) if array is None else array for array, like in pairs]
         for i, array in enumerate(rows):
-            if (self.learnable(i) & (array == 0)).any():
+            if (self.learnable(i) & (array < WEAKEST_PRIOR)).any():
                 name = ("start", "transition", "emission")[min(i, 2)]
-                raise InputError(f"the {name} {noun} must be above 0: it is a concentration")
+                raise InputError(
+                    f"the {name} {noun} is a concentration, and must be above 0 "
+                    f"(at least {WEAKEST_PRIOR:g})"
+                )
         return rows
 
 

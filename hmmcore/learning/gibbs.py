@@ -14,7 +14,7 @@ from hmmcore.errors import InputError
 from hmmcore.learning.counts import Counts, count_sampled
 from hmmcore.learning.dirichlet import Bayesian, Interval, by_name, tails
 from hmmcore.learning.loop import Learner
-from hmmcore.learning.search import ROUGH_TOL, learn, useful_threads
+from hmmcore.learning.search import ROUGH_TOL, learn, step_cost, useful_threads
 from hmmcore.learning.symmetry import exchangeable, matching_orders, reordered, stable_order
 from hmmcore.learning.training import Training, is_bag, log_likelihood, prepare
 from hmmcore.learning.update import Frozen, Prior, Rows, Update, normalised, with_rows
@@ -25,6 +25,10 @@ from hmmcore.threads import thread_map
 
 SEARCH_UPDATES = 30  # A chain needs to start near a good optimum, not at it.
 MOST_CHAINS = 1_000
+DRAWS = 1_000
+# Left to itself, the sampler doubles its sweeps while an R-hat is above MIXED. It stops at
+# MOST_THIN sweeps a draw, or before a draw would cost more than DRAW_BUDGET (see `step_cost`).
+MIXED, MOST_THIN, DRAW_BUDGET = 1.02, 8, 4e6
 SMALL = 0.1  # Gamma draws of a smaller shape can underflow, and leave a row with nothing in it.
 
 
@@ -94,10 +98,10 @@ class GibbsFit:
 def gibbs(
     data: Any,
     initial: HMM | Labels,
-    draws: int = 1000,
+    draws: int | None = None,
     *,
     burn_in: int = 250,
-    thin: int = 1,
+    thin: int | None = None,
     chains: int = 4,
     seed: Seed = 0,
     prior: float | Prior | None = None,
@@ -113,9 +117,10 @@ def gibbs(
     Args:
         initial: A model at which every chain starts, or the number or names of the states. Then
             each chain starts from a search of its own, so that R-hat can show rival optima.
-        draws: How many draws each chain keeps.
+        draws: How many draws each chain keeps; by default 1,000.
         burn_in: How many sweeps each chain first discards.
-        thin: A chain keeps one sweep in this many.
+        thin: A chain keeps one sweep in this many; by default every one. If `draws` is not given
+            either, it doubles, up to 8, while the chains disagree and sweeps are cheap.
         chains: The number of independent chains.
         prior: Dirichlet concentrations, as a number or a `Prior`; by default 1, which is uniform.
 
@@ -126,7 +131,9 @@ def gibbs(
     """
     if is_bag(data):
         raise InputError("gibbs needs its data in memory; variational_bayes takes a Dask bag")
-    draws, thin = checks.whole("draws", draws, 1), checks.whole("thin", thin, 1)
+    most_thin = MOST_THIN if draws is None and thin is None else 1
+    draws = checks.whole("draws", DRAWS if draws is None else draws, 1)
+    thin = checks.whole("thin", 1 if thin is None else thin, 1)
     burn_in = checks.whole("burn_in", burn_in)
     rngs = checks.generator(seed).spawn(checks.whole("chains", chains, 1, MOST_CHAINS))
     given = isinstance(initial, HMM)
@@ -137,8 +144,6 @@ def gibbs(
             f"the draws would hold {size:,} numbers, past the limit of {checks.MAX_PARAMETERS:,}; "
             "keep fewer draws, or use variational Bayes"
         )
-    kept = [np.empty((chains, draws, *array.shape)) for array in sampler.fixed]
-    scores = np.empty((chains, draws))
 
     def search(rng: np.random.Generator) -> Rows:
         mode = Update(template, 1.0 if prior is None else prior, frozen)
@@ -146,29 +151,70 @@ def gibbs(
         return learn(learner, training, given=False, restarts=None, rng=rng).point.estimate
 
     starts = [sampler.fixed if given else search(rng) for rng in rngs]
+    run = _Chains(sampler, training, starts, rngs, draws)
+    run.fill(0, burn_in, thin)
+    fit = run.result(given=given)
+    most_thin = min(most_thin, int(DRAW_BUDGET / step_cost(sampler, training)))
+    while 2 * thin <= most_thin and any((r_hat > MIXED).any() for r_hat in fit.r_hat.values()):
+        thin *= 2
+        run.fill(run.halve(), 0, thin)
+        fit = run.result(given=given)
+    return fit
 
-    def run(chain: int, tick: Callable[[float], None]) -> None:
-        rng, rows = rngs[chain], starts[chain]
-        counts = _sample_counts(training, rows, rng)
-        for sweep in range(1 - burn_in, draws * thin + 1):
-            rows = sampler.draw(counts, rng)
-            counts = _sample_counts(training, rows, rng)
-            if sweep > 0 and sweep % thin == 0:
-                place = chain, sweep // thin - 1
-                scores[place] = counts.log_likelihood
-                for store, array in zip(kept, rows, strict=True):
-                    store[place] = array
-            tick(1)
 
-    with progress("Sampling", chains * (burn_in + draws * thin)) as tick:
-        workers = useful_threads(sampler, training)
-        list(thread_map(partial(run, tick=tick), list(range(chains)), workers))
+class _Chains:
+    """Where each chain stands, as the counts along its last path, and the draws that it kept."""
 
-    flat = [array.reshape(chains * draws, *array.shape[2:]) for array in kept]
-    groups = exchangeable(sampler, training.allowed)
-    _align(flat, int(scores.argmax()), groups, sampler.fixed if given else None)
-    means = sampler.repaired([array.mean(axis=0) for array in flat])
-    return GibbsFit(with_rows(template, means), training.total(log_likelihood, means), scores, kept)
+    def __init__(
+        self,
+        sampler: "_Sampler",
+        data: Training,
+        starts: list[Rows],
+        rngs: list[np.random.Generator],
+        draws: int,
+    ) -> None:
+        self.sampler, self.data, self.rngs = sampler, data, rngs
+        self.counts = list(map(partial(_sample_counts, data), starts, rngs))
+        self.scores = np.empty((len(rngs), draws))
+        self.kept = [np.empty((*self.scores.shape, *array.shape)) for array in sampler.fixed]
+
+    def fill(self, first: int, burn_in: int, thin: int) -> None:
+        """Go on sweeping, until every chain has its draws from the `first` onwards."""
+        chains, draws = self.scores.shape
+        sweeps = range(1 - burn_in, (draws - first) * thin + 1)
+
+        def run(chain: int, tick: Callable[[float], None]) -> None:
+            rng = self.rngs[chain]
+            for sweep in sweeps:
+                rows = self.sampler.draw(self.counts[chain], rng)
+                self.counts[chain] = _sample_counts(self.data, rows, rng)
+                if sweep > 0 and sweep % thin == 0:
+                    place = chain, first + sweep // thin - 1
+                    self.scores[place] = self.counts[chain].log_likelihood
+                    for store, array in zip(self.kept, rows, strict=True):
+                        store[place] = array
+                tick(1)
+
+        with progress("Sampling", chains * (sweeps.stop - sweeps.start)) as tick:
+            workers = useful_threads(self.sampler, self.data)
+            list(thread_map(partial(run, tick=tick), list(range(chains)), workers))
+
+    def halve(self) -> int:
+        """Keep every second draw, and return how many that leaves in a chain."""
+        half = self.scores.shape[1] // 2
+        for store in (self.scores, *self.kept):
+            store[:, :half] = store[:, 1::2]
+        return half
+
+    def result(self, *, given: bool) -> GibbsFit:
+        """Align the states of the draws, and take their mean."""
+        sampler, data = self.sampler, self.data
+        flat = [array.reshape(self.scores.size, *array.shape[2:]) for array in self.kept]
+        groups = exchangeable(sampler, data.allowed)
+        _align(flat, int(self.scores.argmax()), groups, sampler.fixed if given else None)
+        means = sampler.repaired([array.mean(axis=0) for array in flat])
+        model = with_rows(sampler.template, means)
+        return GibbsFit(model, data.total(log_likelihood, means), self.scores, self.kept)
 
 
 def _sample_counts(training: Training, rows: Rows, rng: np.random.Generator) -> Counts:

@@ -93,10 +93,11 @@ def final_order(climb: Climb, data: Training) -> Ints:
 
 def useful_threads(update: Update, data: Training) -> int | None:
     """Return the threads among which to share climbs or chains."""
-    return data.threads if _cost(update, data) > THREADS_PAY else 1
+    return data.threads if step_cost(update, data) > THREADS_PAY else 1
 
 
-def _cost(update: Update, data: Training) -> int:
+def step_cost(update: Update, data: Training) -> int:
+    """Return about how many products of two numbers an E-step is worth."""
     n_parameters = sum(array.size for array in update.fixed)
     return data.n_steps * (update.template.n_states**2 + STEP_COST) + STEP_COST * n_parameters
 
@@ -104,7 +105,7 @@ def _cost(update: Update, data: Training) -> int:
 def _search(learner: Learner, given: bool, restarts: int | None, key: int, data: Training) -> Climb:
     update, rng = learner.update, np.random.default_rng(key)
     n_states = update.template.n_states
-    affordable = int(BUDGET / _cost(update, data))
+    affordable = int(BUDGET / step_cost(update, data))
     count = restarts or (min(max(affordable, FEWEST_STARTS), MOST_STARTS) if n_states > 1 else 1)
     seen = update.seen(data.total(learner.count, update.fixed))
     places = [update.fixed] * given + starts.random_starts(update, seen, count - given, rng)

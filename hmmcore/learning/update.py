@@ -19,6 +19,8 @@ from hmmcore.model import HMM
 
 Rows = list[Floats]
 
+STRONGEST_PRIOR = 1e15  # Added to a larger number, a count would be lost to rounding.
+
 
 @dataclass(frozen=True)
 class Prior:
@@ -177,6 +179,8 @@ def _entries(prior: float | Prior | None, default: Prior, rows: Rows) -> Iterato
     names = ["start", "transition", *["emission"] * n_streams]
     for name, given, row in zip(names, [start, transition, *streams], rows, strict=True):
         values = checks.weights(f"the {name} prior", given)
+        if values.max(initial=0) > STRONGEST_PRIOR:
+            raise InputError(f"the {name} prior is past the limit of {STRONGEST_PRIOR:g}")
         try:
             np.broadcast_to(values, row.shape)
         except ValueError:

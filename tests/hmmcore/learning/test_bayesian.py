@@ -147,3 +147,14 @@ def test_a_fit_goes_on_from_its_posterior():
 def test_bad_arguments_are_explained(call, message):
     with pytest.raises(InputError, match=message):
         call()
+
+
+def test_left_to_itself_gibbs_sweeps_on_until_the_chains_agree():
+    dice = [[1 / 6] * 6, [0.1] * 5 + [0.5]]
+    rolls = HMM([0.5, 0.5], [[0.95, 0.05], [0.1, 0.9]], dice).sample(300, seed=1).symbols
+    brief, default = gibbs(rolls, 2, thin=1), gibbs(rolls, 2)
+    assert max(r_hat.max() for r_hat in brief.r_hat.values()) > 1.02
+    assert max(r_hat.max() for r_hat in default.r_hat.values()) <= 1.02
+    assert default.draws["start"].shape == brief.draws["start"].shape
+    for place in ((0, 0), (3, 999)):
+        assert_allclose(default.draw(*place).log_likelihood(rolls), default.log_likelihoods[place])
