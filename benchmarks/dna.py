@@ -13,6 +13,8 @@ import numpy as np
 
 import hmm_datasets
 from applications.dna import Intervals, IslandModel, Record, find_by_rule, read_intervals
+from applications.dna.batches import Batch
+from applications.dna.calling import worth_decoding
 from applications.dna.evaluate import compare
 from applications.dna.model import only_record
 from applications.dna.spans import covered, merge
@@ -79,8 +81,8 @@ def measure_accuracy(folder: Path, peer_calls: Intervals) -> str:
         f"settings were chosen, and scored on the rest against UCSC's {result.by_island.known} "
         "islands. That track is not an experiment: it is UCSC's rule run on repeat-masked DNA. By "
         "default we place an island's ends by the same rule, which is much of the agreement; the "
-        "`--ends trim` row shows the HMM without it. Only the row that says so is given a mask.\n\n"
-        + harness.table(header, rows)
+        "`--ends trim` row shows the HMM without the rule, and the `no mask` row the rule without "
+        "the HMM. Only the row that says so is given a mask.\n\n" + harness.table(header, rows)
     )
 
 
@@ -132,10 +134,13 @@ def measure_speed(packed: Path, scratch: Path) -> tuple[str, Intervals]:
     found = [model.find(chromosome, threads=t, block_size=b) for t, b in ((1, 10**4), (4, 10**8))]
     same = outputs[0] == outputs[1] and found[0] == found[1] == model.find(chromosome)
     across = sum("NN" in letters[island.start : island.end] for island in found[0])
+    decoded = np.diff(worth_decoding(Batch.of([chromosome]), model.rules).stretches).sum()
     header = ("Whole process", "Time", "CPU time", "Mb/s", "Against newcpgreport", "Peak MB")
     return (
         "Each row is a whole process, start-up included, with the shipped model: the best of three "
-        f"runs of `hmm dna islands`, and one of newcpgreport. {harness.machine('biopython')}\n\n"
+        "runs of `hmm dna islands`, and one of newcpgreport. By default the HMM decodes only the "
+        f"CpG-dense segments and their flanks, {decoded / len(letters):.0%} of chr20; the rows "
+        f"with every base decoded show its own speed. {harness.machine('biopython')}\n\n"
         f"{harness.table(header, rows)}\n\n"
         f"With 1 or 4 threads and blocks of 10 kb to 100 Mb, the calls on chr20 "
         f"{'are identical' if same else 'DIFFER'}; {across} of them cross a run of N."

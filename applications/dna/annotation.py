@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from applications.dna.regions import name_key, some_names
-from applications.tables import SAMPLE_ROWS, Row, Table, read_table
+from applications.tables import SAMPLE_ROWS, Row, Table, is_total, read_table
 from hmmcore.errors import InputError
 from hmmcore.files import FilePath
 
@@ -135,12 +135,14 @@ def _from_table(table: Table) -> Intervals:
     for index, row in enumerate(table.rows[first:], first):
         if row[0] == "##FASTA":  # In GFF3, only sequences follow.
             break
-        if _REMARK.match(row[0]):
+        if _REMARK.match(row[0]) or is_total(row):
             continue
         if not (layout.fits(row) and row[layout.name]):
             raise _bad_row(table, index, layout)
         start, end = _position(row[layout.start]) - layout.origin, _position(row[layout.end])
-        if not 0 <= start <= end:
+        if start < 0:
+            raise InputError(f"{table.place(index)}: GFF counts from 1, but this starts at 0")
+        if start > end:
             raise InputError(f"{table.place(index)}: the interval ends before it starts")
         rows.append((row[layout.name], start, end))
     return Intervals.of(rows)

@@ -230,6 +230,8 @@ def _draw(
         raise InputError(f"{file}: there is no sequence to draw")
     calls = finder.find(records, method=method)
     save_picture(plot_region(finder, records, reference=reference, islands=calls), file)
+    if reference is not None and not reference.covers(records[0].name):
+        note(f"The reference has nothing on {records[0].name!r}, so its track is empty.")
     note(f"Drew {records[0].name} in {file}; --region chooses what is drawn.")
 
 

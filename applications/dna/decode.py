@@ -10,13 +10,15 @@ from applications.dna.batches import BLOCK_SIZE
 from applications.dna.spans import Spans, cut, gather, groups, widen
 from applications.dna.symbols import Codes, T
 from hmmcore import Sequences
-from hmmcore.threads import thread_map
+from hmmcore.threads import thread_count, thread_map
 
 # A long span is decoded in tiles, each with a flank of its neighbours' bases on either side. The
 # model forgets what lies beyond the flank, and the tiles depend on the sequence alone, so that
-# neither the block size nor the threads can change a result.
+# neither the block size nor the threads can change a result. `HMM.smooth_blocks` needs no flanks,
+# but takes a span on one thread, and Viterbi has nothing like it.
 TILE = 1 << 18
 FLANK = 3000
+MOST_THREADS = 8  # By default. Each takes about 20 MB, and more would only wait for the reader.
 _JOBS_PER_BLOCK = BLOCK_SIZE // TILE
 
 Answer = NDArray[Any]
@@ -53,7 +55,8 @@ def decode(
         ]
 
     jobs = groups(flanked, max(block_size // _JOBS_PER_BLOCK, 1))
-    for answers in thread_map(run, jobs, threads):
+    workers = min(thread_count(), MOST_THREADS) if threads is None else threads
+    for answers in thread_map(run, jobs, workers):
         yield from answers
 
 

@@ -5,7 +5,7 @@ from applications.demo_result import DemoResult, Illustration, Score
 from applications.dna.annotation import read_intervals
 from applications.dna.baseline import find_by_rule
 from applications.dna.evaluate import evaluate_islands
-from applications.dna.islands import Islands
+from applications.dna.islands import Islands, Rules
 from applications.dna.model import IslandModel, only_record
 from applications.dna.plot import plot_region
 from applications.reading import read_text
@@ -36,12 +36,18 @@ def run(download: bool = False) -> DemoResult:
         remark = f"To score the calls, put UCSC's islands for the excerpt in {place}."
     else:
         ours, rule = evaluate_islands(islands, reference), evaluate_islands(by_rule, reference)
+        own = evaluate_islands(model.find(record, rules=Rules(ends="trim")), reference)
         scores += [
             Score("F1 by base", f"{ours.base_f1:.3f}", f"{rule.base_f1:.3f} ({BASELINE})"),
             Score("F1 by island", f"{ours.island_f1:.3f}", f"{rule.island_f1:.3f} ({BASELINE})"),
+            Score("F1 by base, with the HMM's own ends", f"{own.base_f1:.3f}"),
         ]
-        figures |= {**ours.summary(), "baseline_base_f1": rule.base_f1}
-        remark = "UCSC's track is not an experiment: it is that rule, run with the repeats masked."
+        figures |= ours.summary()
+        figures |= {"baseline_base_f1": rule.base_f1, "own_ends_base_f1": own.base_f1}
+        remark = (
+            "UCSC's track is not an experiment: it is that rule, run with the repeats masked. This "
+            "excerpt was also scored while the method was designed, so it is no clean test."
+        )
 
     picture = plot_region(model, record, reference=reference, islands=islands)
     caption = (
@@ -54,9 +60,10 @@ def run(download: bool = False) -> DemoResult:
         data=f"{sample.title} (hg38)" + (", with UCSC's islands" if reference else ""),
         credit=sample.credit + ("; UCSC Genome Browser" if reference else ""),
         method=(
-            "Four states (background, GC-rich, look-alike, island) emit each base given the seven "
-            "before it, and the density of CpGs places each island's ends. The model was trained "
-            "on chromosome 20, and is not told where the repeats are."
+            "UCSC's CpG score proposes dense segments and places their ends. The HMM, which is not "
+            "told where the repeats are, decides which of them are islands: its four states "
+            "(background, GC-rich, look-alike, island) emit each base given the seven before it. "
+            "It was trained on chromosome 20."
         ),
         scores=scores,
         figures=figures,

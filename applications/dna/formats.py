@@ -26,6 +26,7 @@ Parser = Iterator[Entry]
 
 UNNAMED = "sequence"
 _TWO_BIT = (b"\x43\x27\x41\x1a", b"\x1a\x41\x27\x43")  # Its signature, in either byte order.
+_BASES_PER_BYTE = 4
 _FIRST_RECORD = re.compile(
     r"(?P<fastq>\A@)|(?P<bare>\A[\d\s]{0,99}(?i:[ACGTUN] ?){10})"
     r"|(?:^|\r)(?:(?P<FASTA>>)|(?P<GenBank>LOCUS {7})|(?P<EMBL>ID {3}))",
@@ -157,6 +158,13 @@ class _WholeReads(io.BufferedReader):
 def _two_bit(descriptor: int, tick: Callable[[], None]) -> Parser:
     os.lseek(descriptor, 0, os.SEEK_SET)
     stream = _WholeReads(io.FileIO(descriptor, closefd=False))
-    for record in TwoBitIterator(stream):
+    try:
+        records = TwoBitIterator(stream)
+    except MemoryError:  # The parser makes room for as many blocks as the index claims.
+        raise ValueError("its index is damaged") from None
+    most_bases = _BASES_PER_BYTE * os.fstat(descriptor).st_size
+    for record in records:
+        if len(record) > most_bases:
+            raise ValueError("it is truncated, or its index is damaged")
         yield record.id, record.seq  # Its bases stay on disk until they are asked for.
         tick()

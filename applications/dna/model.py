@@ -118,7 +118,7 @@ class IslandModel:
             region: Search this part alone, as in "chr20:1001-2000". Positions stay the record's.
             method: "posterior" judges each base by itself; "viterbi" follows the best path.
             rules: Rules to use in place of the model's own.
-            threads: By default `HMM_THREADS`, or all cores. It never changes the result.
+            threads: By default `HMM_THREADS`, or all cores, up to 8. It never changes the result.
             block_size: How many bases are handled together. It never changes the result.
         """
         check_choice("method", method, METHODS)

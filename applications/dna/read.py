@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import Any
@@ -42,7 +42,7 @@ class Record:
 
 
 Molecule = str | Seq | MutableSeq | SeqRecord | Record
-Source = Molecule | os.PathLike[str] | Iterable[Molecule]
+Source = Molecule | os.PathLike[str] | Iterable[Molecule] | Mapping[str, Molecule]
 
 
 def read_records(source: Source, region: str | Region | None = None) -> Iterator[Record]:
@@ -50,7 +50,8 @@ def read_records(source: Source, region: str | Region | None = None) -> Iterator
 
     Args:
         source: A FASTA, GenBank, EMBL or 2bit file, plain or gzipped ("-" is standard input); a
-            string of bases, a `Seq`, a `SeqRecord` or a `Record`; or any number of those four.
+            string of bases, a `Seq`, a `SeqRecord` or a `Record`; any number of those four; or a
+            mapping of names to them, such as `SeqIO.index` returns.
             A string names a file if there is such a file, or it has a suffix or a folder.
         region: Only this record ("chr20"), or only this part of it ("chr20:1001-2000").
 
@@ -101,6 +102,9 @@ def _open(source: Any) -> tuple[str, AbstractContextManager[Iterable[Entry]]]:
         return name_of(source), open_entries(source)
     if isinstance(source, Molecule) or not isinstance(source, Iterable):
         return "the input", nullcontext([_entry(source, UNNAMED)])
+    if isinstance(source, Mapping):  # Iterating would give its names, and "chr1" spells bases.
+        named = ((str(name), _entry(item, UNNAMED)[1]) for name, item in source.items())
+        return "the input", nullcontext(named)
     numbered = (_entry(item, f"{UNNAMED}_{number}") for number, item in enumerate(source, 1))
     return "the input", nullcontext(numbered)
 

@@ -55,6 +55,7 @@ def test_names_must_be_shared_and_distinct():
         '#"bin","chrom","chromStart","chromEnd"\n"5","20","1000","2000"\n"5","20","3000","4000"\n',
         "Islands of 2024\n\nName;End;Start;Chr\na;2,000;1,000;20\nb;4,000;3,000;20\n",
         "chr20,1000.0,2000.0\nchr20,3000.0,4000.0\n",
+        "chrom,start,end\nchr20,1000,2000\nchr20,3000,4000\nTotal,4000,6000\n",
         "Islands\nchr20;1.000;2.000\nchr20;3.000;4.000\n",
         "##gff-version 3\n20\tx\ty\t1001\t2000\t.\t.\t.\tID=a\n20\tx\ty\t3001\t4000\t.\t.\t.\t.\n",
         "5\t463\t13\t6\t17\t20\t1000\t2000\t-9\t+\tAlu\n5\t9\t1\t6\t1\t20\t3000\t4000\t-9\t-\tL1",
@@ -62,8 +63,9 @@ def test_names_must_be_shared_and_distinct():
 )
 def test_layouts_of_intervals(text, tmp_path):
     (tmp_path / "a").write_text(text)
-    spans = read_intervals(tmp_path / "a").within("chr20", 0, 10_000)
-    assert spans.tolist() == [[1000, 2000], [3000, 4000]]
+    found = read_intervals(tmp_path / "a")
+    assert found.within("chr20", 0, 10_000).tolist() == [[1000, 2000], [3000, 4000]]
+    assert len(found) == 2
 
 
 @pytest.mark.parametrize(
@@ -74,6 +76,7 @@ def test_layouts_of_intervals(text, tmp_path):
         ("chr1\t1\t5\nchr1\tten\t20\n", "line 2: expected a name"),
         ("chr1\t-1\t5\nchr1\t10\t20\n", "line 1: expected a name"),
         ("chr1\t1\t5\nchr1\t7\n", "line 2"),
+        ("chr1\tx\ty\t0\t5\t.\t.\t.\t.\n", "line 1: GFF counts from 1"),
         ("chr1\t9\t5\n", "line 1: the interval ends before it starts"),
     ],
 )

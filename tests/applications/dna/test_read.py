@@ -172,3 +172,17 @@ def test_real_flat_files_agree_with_biopython(corpus):
         with gzip.open(file, "rt") as text:
             expected = {r.id: len(r) for r in SeqIO.parse(text, format) if r.seq.defined}
         assert {r.name: r.end for r in read_records(file)} == expected
+
+
+def test_a_mapping_gives_its_sequences_and_not_its_names():
+    records = read_records({"chr1": "ACGT", "chr2": SeqRecord(Seq("GG"), "other")})
+    assert [(r.name, list(r.codes)) for r in records] == [("chr1", [0, 1, 2, 3]), ("chr2", [2, 2])]
+
+
+@pytest.mark.parametrize("place", [22, 26], ids=["bases", "runs of N"])
+def test_a_2bit_index_that_claims_billions_is_damage(place, tmp_path):
+    data = bytearray(two_bit({"a": "ACGT"}))
+    data[place : place + 4] = b"\xff" * 4
+    (tmp_path / "a.2bit").write_bytes(data)
+    with pytest.raises(InputError, match="cannot read this 2bit file"):
+        list(read_records(tmp_path / "a.2bit"))
