@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.cluster import KMeans
 
+from applications.kmeans import fit_kmeans
 from hmmcore import (
     HMM,
     Counts,
@@ -147,5 +147,5 @@ def _histograms(codes: Array, rows: Ints, n_rows: int, sizes: list[int]) -> list
 
 def _clusters(points: Floats, n_clusters: int, seed: int) -> Ints:
     n_clusters = min(n_clusters, len({point.tobytes() for point in points}))
-    found = KMeans(n_clusters, random_state=seed).fit_predict(points.astype(np.float32))
+    found = fit_kmeans(points.astype(np.float32), n_clusters, random_state=seed).labels_
     return np.unique(found, return_inverse=True)[1]

@@ -5,9 +5,9 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.cluster import KMeans
 from sklearn.utils.validation import check_is_fitted
 
+from applications.kmeans import fit_kmeans
 from applications.quantiser import MAX_CODES, Book, Quantiser, measurements
 from hmmcore import InputError, Sequences, checks, storage
 from hmmcore.arrays import Array, Ints
@@ -144,6 +144,6 @@ def _learn(scores: Array, columns: Ints, n_codes: int, rng: np.random.Generator)
     # Starting from distinct points keeps a common value, such as a sensor at rest, to one code.
     _, distinct = np.unique(points.view(f"V{points[0].nbytes}"), return_index=True)
     first = points[rng.choice(np.sort(distinct), min(n_codes, len(distinct)), replace=False)]
-    kmeans = KMeans(len(first), init=first, max_iter=ITERATIONS).fit(points)
+    kmeans = fit_kmeans(points, len(first), init=first, max_iter=ITERATIONS)
     error = max(float(kmeans.inertia_) / points.size, MIN_ERROR)
     return Book(columns, kmeans.cluster_centers_, SOFTNESS * error)
