@@ -11,6 +11,7 @@ from applications.speech.spectrum import (
     BAND,
     FRAME_SECONDS,
     N_BINS,
+    VOWELS,
     Frames,
     decibels,
     power_spectrum,
@@ -25,6 +26,7 @@ WORD_FRAMES = 101  # That moment is sought within half a second either way.
 ASIDE_DB = 20  # A sound this far under the word is a breath, or someone else.
 SPEAKER_RANGE_DB = 45  # Among several words, allow for a speaker who is much quieter.
 FULL_RANGE_DB = 80  # Under the loudest frame of all, there is only rounding error.
+SILENT_DB = -180  # And under this, digital silence.
 MARGIN = 2  # Frames kept before and after a word.
 
 CLICK_FRAMES = 6  # No syllable is shorter than this, and most clicks are.
@@ -39,7 +41,6 @@ NOISE_SPREAD_DB = 2  # to within this much,
 NOISE_BELOW_DB = 10  # and well under the speech.
 ROOM_BELOW_DB = 20  # Further under, if it wavers as speech does.
 NOISE_SAMPLE = 1000  # Frames enough for its spectrum.
-VOWELS = slice(BAND.start, N_BINS // 4)  # The bins up to 1 kHz.
 ABOVE_NOISE_DB = 2  # How far a sound must stand out from the background, over all bins.
 NOISE_SUBTRACTED = 1.5  # More than its mean, since noise fluctuates.
 NOISE_LEFT = 0.3  # Where it hides the speech, a smooth trace of it remains.
@@ -113,7 +114,7 @@ class _Sound:
     def of(cls, samples: Samples) -> "_Sound":
         power = power_spectrum(samples)
         level = decibels(power[:, BAND] @ _HEARING)
-        faintest = level.max() - FULL_RANGE_DB
+        faintest = max(level.max() - FULL_RANGE_DB, SILENT_DB)
         for knock in _knocks(power, level):
             power[knock], level[knock] = power[knock.start - 1], level[knock.start - 1]
         held = _without_spikes(level)

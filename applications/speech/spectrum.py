@@ -17,6 +17,7 @@ N_BINS = N_FFT // 2 + 1
 N_BANDS = 26
 LOWEST_HZ, HIGHEST_HZ = 100, 3800  # Above mains hum, and below where resamplers roll off.
 BAND = slice(round(LOWEST_HZ * N_FFT / RATE), round(HIGHEST_HZ * N_FFT / RATE))  # Their bins.
+VOWELS = slice(BAND.start, N_BINS // 4)  # Those up to 1 kHz, where a voice is strongest.
 PRE_EMPHASIS = 0.97  # Lifts the high frequencies, where consonants are and voices are weak.
 _TAPER = np.hamming(WINDOW).astype(np.float32)
 _BLOCK = 4096  # Frames transformed at once.

@@ -4,21 +4,24 @@ import numpy as np
 from scipy.fft import dct
 from scipy.ndimage import uniform_filter1d
 
-from applications.speech.spectrum import BAND, Frames, decibels
+from applications.speech.spectrum import BAND, VOWELS, Frames, decibels
 
 MIN_FRAMES = 7
 LAG = 3  # Frames this far apart share no samples, so noise gives them nothing in common.
 DEPTH = 1e-3  # Detail more than 30 dB under a frame's peak belongs to the background.
-N_SHAPE_TERMS = 9  # The first cosine terms of a spectrum are its outline; the rest, harmonics.
+OUTLINE_BINS = 13  # One cosine term for this many bins gives the outline; the rest, harmonics.
 
 MOVING = 1.0  # In dB². Noise of any colour stays under 0.7; a typical word has over 10.
 FEW_FRAMES = 20  # With fewer, noise may seem to move by chance, so more is asked.
 STEADY = 4.5  # In dB². The typical jitter of noise is about 3.
+
 SWELL_DB = 3  # A vowel rises and falls by more than this, and a machine does not.
-PEAK_BINS = 10
-RESONANT = (0.27, 0.96)  # The share of power in those bins: noise has less, a beep more.
-BROADBAND = 0.36
-HARMONIC = 0.3
+PEAK_BINS = 10  # The share of the power in the strongest bins is
+RESONANT = 0.27  # above this for a vowel,
+BROADBAND = 0.36  # under this for a click,
+PURE = 0.96  # and above this for a beep.
+HARMONIC = 0.3  # The correlation between the harmonics of frames `LAG` apart,
+HARMONIC_IN_NOISE = 0.45  # and the same over the few bins that loud hiss leaves clear.
 BRIEF_FRAMES = 45  # A shorter vowel may be too creaky to show harmonics.
 
 
@@ -27,51 +30,61 @@ def sounds_like_speech(power: Frames) -> bool:
 
     In nearly every word the outline of the spectrum moves smoothly, as the mouth does, whereas
     that of noise only jitters, however its loudness varies. What remains is the word of one
-    steady vowel, which swells, and has resonances and harmonics.
+    steady vowel, which swells and has resonances; and the word in loud hiss, of which only the
+    lowest harmonics show.
     """
     if len(power) < MIN_FRAMES:
         return False
-    outline = _outline(power)
-    chance = max(1.0, FEW_FRAMES / len(power))
+    whole, low = power[:, BAND], power[:, VOWELS]
+    outline, chance = _outline(whole), max(1.0, FEW_FRAMES / len(power))
     if (outline[LAG:] * outline[:-LAG]).sum(axis=1).mean() > MOVING * chance:
         return True
-
-    level = decibels(uniform_filter1d(power[:, BAND].sum(axis=1), LAG + 1))
-    soft, loud = np.percentile(level, [15, 90])
-    if loud - soft < SWELL_DB:
+    if (resonance := _resonance(whole)) > PURE:
         return False
-    if not RESONANT[0] < _resonance(power) < RESONANT[1]:
-        return False
-    detail = _cosine_terms(power)[:, N_SHAPE_TERMS:]
-    detail = detail / (np.linalg.norm(detail, axis=1, keepdims=True) + 1e-9)
-    persistence = np.percentile((detail[LAG:] * detail[:-LAG]).sum(axis=1), 75)
-    return len(power) <= BRIEF_FRAMES or bool(persistence > HARMONIC)
+    vowel = resonance > RESONANT and _swells(whole)
+    if vowel and (len(power) <= BRIEF_FRAMES or _harmonics(whole) > HARMONIC):
+        return True
+    return _swells(low) and _harmonics(low) > HARMONIC_IN_NOISE and _resonance(low) < PURE
 
 
 def is_steady(power: Frames) -> bool:
     """Tell whether spectra, in any order, differ in outline no more than those of one noise do."""
-    return bool(np.median((_outline(power) ** 2).sum(axis=1)) < STEADY)
+    return bool(np.median((_outline(power[:, BAND]) ** 2).sum(axis=1)) < STEADY)
 
 
 def is_broadband(power: Frames) -> bool:
     """Tell whether a brief sound spreads over all frequencies, as a click does and no vowel."""
-    return _resonance(power / power[:, BAND].sum(axis=1, keepdims=True)) < BROADBAND
+    return _resonance(power[:, BAND] / power[:, BAND].sum(axis=1, keepdims=True)) < BROADBAND
+
+
+def _swells(power: Frames) -> bool:
+    level = decibels(np.maximum(uniform_filter1d(power.sum(axis=1), LAG + 1), 0))
+    soft, loud = np.percentile(level, [15, 90])
+    return bool(loud - soft >= SWELL_DB)
 
 
 def _resonance(power: Frames) -> float:
     """Return the share of the power that lies in the strongest few bins."""
-    mean = np.sort(power[:, BAND].mean(axis=0))
+    mean = np.sort(power.mean(axis=0))
     return float(mean[-PEAK_BINS:].sum() / mean.sum())
 
 
 def _outline(power: Frames) -> Frames:
     """Return how the broad shape of each spectrum differs from the mean shape."""
-    terms = _cosine_terms(power)[:, 1:N_SHAPE_TERMS]
+    terms, _ = _cosine_terms(power)
     return np.asarray(terms - terms.mean(axis=0))
 
 
-def _cosine_terms(power: Frames) -> Frames:
-    """Return each log spectrum as a sum of cosines, whose squares add up to its mean square."""
-    power = power[:, BAND]
+def _harmonics(power: Frames) -> float:
+    """Return how well the fine detail of the spectrum lasts, in the sound's better frames."""
+    _, detail = _cosine_terms(power)
+    detail = detail / (np.linalg.norm(detail, axis=1, keepdims=True) + 1e-9)
+    return float(np.percentile((detail[LAG:] * detail[:-LAG]).sum(axis=1), 75))
+
+
+def _cosine_terms(power: Frames) -> tuple[Frames, Frames]:
+    """Write each log spectrum, less its level, as cosines: the broad ones, and the fine ones."""
     spectra = decibels(power + DEPTH * power.max(axis=1, keepdims=True))
-    return np.asarray(dct(spectra, norm="ortho") / spectra.shape[1] ** 0.5)
+    terms = dct(spectra, norm="ortho") / spectra.shape[1] ** 0.5
+    n_broad = round(spectra.shape[1] / OUTLINE_BINS)
+    return terms[:, 1:n_broad], terms[:, n_broad:]

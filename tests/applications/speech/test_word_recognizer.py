@@ -65,6 +65,7 @@ def test_a_warp_hears_a_tone_that_much_higher():
         pytest.param(np.pad(noise() * np.exp(-TIME / 0.03), 4000), id="clap"),
     ],
 )
+@pytest.mark.filterwarnings("error")
 def test_what_is_not_speech_is_no_word(shipped, sound):
     heard = shipped.recognize((sound, RATE))
     assert (heard.word, heard.confidence, heard.ranking) == (None, 0, ())
@@ -77,6 +78,12 @@ def test_every_embedded_word_is_speech_and_so_is_one_steady_vowel(real, syntheti
     pulses = np.diff(np.floor(np.cumsum(np.linspace(130, 110, 3000)) / RATE))
     vowel = lfilter([1], [1, -1.9 * np.cos(2 * np.pi * 700 / RATE), 0.9], pulses)
     assert find_word(read_audio((np.pad(vowel * np.hanning(2999), 2000), RATE))) is not None
+
+
+def test_a_word_in_loud_hiss_is_still_speech(synthetic):
+    words = [read_audio(file) for file in sorted(synthetic.glob("*-[mf]2_0.flac"))]
+    noisy = [word + word.std() / 3 * noise(2)[: len(word)] for word in words]
+    assert all(find_word(read_audio((sound, RATE))) for sound in noisy)
 
 
 @pytest.mark.parametrize("ring", [None, 0.001, 0.02])
