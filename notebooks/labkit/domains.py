@@ -5,7 +5,7 @@ import pandas as pd
 
 from hmmcore import random_model
 
-from .marking import Answer, exercise, expect
+from .marking import Answer, exercise, expect, shaped
 
 
 @exercise
@@ -120,26 +120,31 @@ def log_odds(answer: Answer) -> None:
     inside, outside = np.full((4, 4), 0.25), np.full((4, 4), 0.25)
     inside[1], outside[1] = [0.125, 0.25, 0.5, 0.125], [0.5, 0.25, 0.0625, 0.1875]
     hint = "Add log2(inside / outside) over each base (row) and the next (column)."
-    expect(answer(np.array([1, 2]), inside, outside), 3.0, hint)
+    slips = {"Use np.log2, not np.log.": np.log(8), "Divide inside by outside.": -3.0}
+    expect(answer(np.array([1, 2]), inside, outside), 3.0, hint, slips=slips)
     expect(answer(np.array([1, 2, 1, 0, 1, 2]), inside, outside), 4.0, hint)
     expect(answer(np.array([2, 1, 2]), inside, outside), 3.0, "Pairs overlap.")
+    hint = "Start at t = 1: at t = 0, x[t - 1] is the last base."
+    expect(answer(np.array([2, 1]), inside, outside), 0.0, hint)
 
 
 @exercise
 def join_chains(answer: Answer) -> None:
-    inside, outside = (random_model(4, 2, seed).transition for seed in (0, 1))
-    found = np.asarray(answer(inside, outside, 0.25, 0.125))
-    expect(found.sum(axis=1), np.ones(8), "Each of the 8 rows must sum to 1.")
-    expect(found[:4, :4] / inside, np.full((4, 4), 0.75), "Top left: staying in an island.")
-    expect(found[4:, 4:] / outside, np.full((4, 4), 0.875), "Bottom right: staying outside.")
-    hint = "After a switch, the next base comes from the chain that was switched to."
-    expect((4 * found[:4, 4:], 8 * found[4:, :4]), (outside, inside), hint)
+    inside = np.array([np.roll([0.1, 0.2, 0.3, 0.4], shift) for shift in range(4)])
+    outside = np.array([np.roll([0.5, 0.3, 0.1, 0.1], shift) for shift in range(4)])
+    found = shaped(answer(inside, outside, 0.2, 0.1), (8, 8))
+    switch = "Then the next base comes from the chain that was switched to."
+    expect(found[:4, :4], 0.8 * inside, "Top left block: do not leave, and draw from `inside`.")
+    expect(found[:4, 4:], 0.2 * outside, f"Top right block: leave the island. {switch}")
+    expect(found[4:, :4], 0.1 * inside, f"Bottom left block: enter an island. {switch}")
+    expect(found[4:, 4:], 0.9 * outside, "Bottom right block: do not enter; draw from `outside`.")
 
 
 @exercise
 def islands_from_posterior(answer: Answer) -> None:
     for marks, gap, least, wanted, hint in (
-        (".##..#..", 0, 1, [(1, 3), (5, 6)], "An end is the position after the last base."),
+        (".###..##.", 0, 1, [(1, 4), (6, 8)], "An end is the position after the last base."),
+        (".##..#..", 0, 2, [(1, 3)], "Keep an island of exactly `min_length`, and none shorter."),
         ("##...###", 0, 1, [(0, 2), (5, 8)], "A run may touch either end of the sequence."),
         ("#..#...#", 2, 1, [(0, 4), (7, 8)], "Join runs with at most `max_gap` bases between."),
         ("#.#...##", 1, 3, [(0, 3)], "Join first; then keep those of at least `min_length`."),
@@ -147,6 +152,7 @@ def islands_from_posterior(answer: Answer) -> None:
     ):
         posterior = np.where(np.array(list(marks)) == "#", 0.9, 0.2)
         expect(answer(posterior, gap, least), wanted, hint)
+    expect(answer(np.array([0.5, 0.51]), 0, 1), [(1, 2)], "Call a base only if it is above 0.5.")
 
 
 @exercise

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from hmmcore import baum_welch, fit_supervised, random_model
+from hmmcore import Fit, baum_welch, fit_supervised, random_model
 
-from .basics import problems
-from .marking import Answer, exercise, expect
+from .basics import MAGICIAN, problems
+from .marking import Answer, Wrong, exercise, expect
 
 DRAWS, SAMPLING_ERROR = 2000, 0.05  # A share of 2,000 draws is within 0.05 at 4.4 standard errors.
 
@@ -16,19 +16,28 @@ def count_and_divide(answer: Answer) -> None:
         path = np.random.default_rng(1).permutation(np.arange(len(x)) % model.n_states)
         wanted = fit_supervised(x, path, symbols=model.n_symbols)
         transition, emission = answer(path, x, model.n_states, model.n_symbols)
-        expect(
-            transition, wanted.transition, "Row i holds the moves out of state i, and sums to 1."
+        hint = (
+            "Row i counts the moves out of state i, and is divided by its own sum. Count in a "
+            "loop: `table[rows, columns] += 1` counts a repeated pair only once."
         )
-        expect(emission, wanted.emission, "Count the symbol of every step, the last one too.")
+        expect(transition, wanted.transition, hint)
+        hint = "Count the symbol of every step, the last one too, and divide each row by its sum."
+        expect(emission, wanted.emission, hint)
 
 
 @exercise
 def pair_posteriors(answer: Answer) -> None:
-    for model, x in problems(3, 6):
+    for model, x in (MAGICIAN, *problems(3, 6)):
         alpha, beta = np.exp(model.forward(x).log), np.exp(model.backward(x).log)
         found = answer(alpha, beta, model.transition, model.emission, x)
-        hint = "Alpha belongs to step t; the emission and beta to step t + 1. Each table sums to 1."
-        expect(found, model.pair_posteriors(x), hint)
+        wanted = model.pair_posteriors(x)
+        hint = "Alpha is for state i at step t; the emission and beta are for j at t + 1."
+        slips = {
+            "Divide by P(x).": wanted * alpha[-1].sum(),
+            "Divide by P(x), and not by each row's sum.": wanted / wanted.sum(2, keepdims=True),
+            "The earlier state is the row: xi[t, i, j].": wanted.swapaxes(1, 2),
+        }
+        expect(found, wanted, hint, slips=slips)
 
 
 @exercise
@@ -38,7 +47,8 @@ def update(answer: Answer) -> None:
         found = answer(model.smooth(x), model.pair_posteriors(x), x, model.n_symbols)
         expect(found[0], wanted.start, "The start is the posterior of the first step.")
         expect(found[1], wanted.transition, "Sum xi over time, then divide each row by its sum.")
-        expect(found[2], wanted.emission, "Column k sums gamma over all steps that show symbol k.")
+        hint = "Column k sums gamma over the steps that show k. Then divide each row by its sum."
+        expect(found[2], wanted.emission, hint)
 
 
 @exercise
@@ -50,13 +60,22 @@ def best_of_starts(answer: Answer) -> None:
     for some in (ranked, ranked[::-1], ranked[:3]):
         wanted = max(reached[starts.index(start)] for start in some)
         hint = "Climb from every start, and compare where the climbs end."
-        expect(answer(x, some).log_likelihood, wanted, hint)
+        if not isinstance(found := answer(x, some), Fit):
+            raise Wrong("Return the whole fit, and not its model or its log-likelihood.")
+        expect(found.log_likelihood, wanted, hint)
 
 
 @exercise
 def bic(answer: Answer) -> None:
     hint = "A distribution over k outcomes has k - 1 free numbers. Count the rows of all 3 tables."
-    expect(answer(-100.0, 1, 2, 100), 204.60517, hint)
+    expect(
+        answer(-100.0, 1, 1, 100), 200.0, "Here p is 0, which leaves -2 × log_likelihood. " + hint
+    )
+    slips = {
+        "Use the natural logarithm, not base 10.": 202.0,
+        "Use np.log, not np.log2.": 206.64386,
+    }
+    expect(answer(-100.0, 1, 2, 100), 204.60517, hint, slips=slips)
     expect(answer(-100.0, 3, 6, 1000), 358.87837, hint)
 
 

@@ -1,11 +1,14 @@
 """Trying a student's function, and saying how it went."""
 
+import inspect
 import traceback
 from collections.abc import Callable
 from copy import deepcopy
 from typing import Any
 
 import numpy as np
+
+from hmmcore.arrays import Floats
 
 Answer = Callable[..., Any]
 Trial = Callable[[Answer], None]
@@ -58,8 +61,9 @@ def check(function: Answer) -> None:
         print(f"{name}: not yet")
     except Wrong as fault:
         print(f"{name}: wrong. {fault}")
-        if last_arguments:
-            print(f"  input: {', '.join(map(_shown, last_arguments))}")
+        parameters = inspect.signature(function).parameters
+        for parameter, value in zip(parameters, last_arguments, strict=False):
+            print(f"  given {parameter} = {_shown(value)}")
     except (AttributeError, IndexError, KeyError, TypeError, ValueError) as error:
         print(
             f"{name}: wrong. Its result is not of the kind that the docstring asks for ({error})."
@@ -68,10 +72,27 @@ def check(function: Answer) -> None:
         print(f"{name}: correct")
 
 
-def expect(found: Any, wanted: Any, hint: str, tolerance: float = 0.0) -> None:
-    """Require a result. Numbers must agree to seven digits, or else within `tolerance`."""
-    if not _same(found, wanted, tolerance):
-        raise Wrong(f"{hint}\n  yours: {_shown(found)}\n  right: {_shown(wanted)}")
+def expect(
+    found: Any, wanted: Any, hint: str, tolerance: float = 0.0, slips: dict[str, Any] | None = None
+) -> None:
+    """Require a result. Numbers must agree to seven digits, or else within `tolerance`.
+
+    `slips` maps a more exact hint to the result of the mistake that it is for.
+    """
+    if _same(found, wanted, tolerance):
+        return
+    if isinstance(wanted, np.ndarray):
+        found = shaped(found, wanted.shape)
+    hint = next((say for say, slip in (slips or {}).items() if _same(found, slip, tolerance)), hint)
+    raise Wrong(f"{hint}\n  yours: {_shown(found)}\n  right: {_shown(wanted)}")
+
+
+def shaped(found: Any, shape: tuple[int, ...]) -> Floats:
+    """Require an array's shape, since a hint about its values would mislead until that is right."""
+    values = np.asarray(found, dtype=float)
+    if values.shape != shape:
+        raise Wrong(f"An array has shape {values.shape}, where {shape} is wanted.")
+    return values
 
 
 def _same(found: Any, wanted: Any, tolerance: float) -> bool:
@@ -88,6 +109,11 @@ def _same(found: Any, wanted: Any, tolerance: float) -> bool:
 
 
 def _shown(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:.9g}"  # Enough to show any difference that `expect` refuses.
     with np.printoptions(precision=4, suppress=False, threshold=20, legacy="1.25"):
-        text = " ".join(repr(value).split())
+        is_array = isinstance(value, np.ndarray)
+        text = " ".join(
+            (np.array2string(value, separator=", ") if is_array else repr(value)).split()
+        )
     return text if len(text) <= LONGEST_SHOWN else text[:LONGEST_SHOWN] + "…"

@@ -81,12 +81,14 @@ MISTAKES = {
         ("np.log2", "np.log"),
         ("x[t - 1], x[t]", "x[t], x[t - 1]"),
         ("len(x))", "len(x), 2)"),
+        ("range(1, ", "range(0, "),
     ],
     "join_chains": [("leave * outside", "leave * inside"), ("(1 - leave) * ", "")],
     "islands_from_posterior": [
         ("<= max_gap", "< max_gap"),
         (">= min_length", "> min_length"),
         ("position + 1", "position"),
+        ("> 0.5", ">= 0.5"),
     ],
     "forecasts": [("filtered[:-1]", "filtered[1:]"), (" @ transition", "")],
     "value_at_risk": [(" / np.bincount(bins)", ""), ("return -", "return ")],
@@ -140,6 +142,27 @@ def test_a_check_tells_solved_from_unsolved_and_wrong(name, verdict):
 @pytest.mark.parametrize("result", ["0", "'text'", "[]", "np.zeros((2, 2))", "..."])
 def test_a_result_of_the_wrong_kind_is_wrong_and_raises_nothing(name, result, verdict):
     assert verdict(name, f"def {name}(*arguments): return {result}").startswith("wrong")
+
+
+@pytest.mark.parametrize(
+    ("name", "right", "wrong", "hint"),
+    [
+        ("joint_probability", "return probability", "return np.log(probability)", "its logarithm"),
+        ("forward", "return alpha", "return alpha.T", "shape (2, 3), where (3, 2) is wanted"),
+        ("forward", "return alpha", "return alpha / alpha.sum(1)[:, None]", "Do not divide"),
+        ("forward", "x[t]", "x[t - 1]", "given x = [0, 0, 1]"),
+        ("viterbi", "return path", "return path[::-1]", "back to front"),
+        ("pair_posteriors", " / alpha[-1].sum()", "", "Divide by P(x)."),
+        ("best_of_starts", "fit.log_likelihood)", "fit.log_likelihood).model", "the whole fit"),
+        ("bic", "np.log(", "np.log10(", "natural logarithm"),
+        ("bic", "np.log(", "np.log2(", "not np.log2"),
+        ("log_odds", "np.log2", "np.log", "Use np.log2"),
+        ("join_chains", "leave * outside", "leave * inside", "Top right"),
+        ("islands_from_posterior", ">= min_length", "> min_length", "exactly `min_length`"),
+    ],
+)
+def test_a_hint_names_the_mistake(name, right, wrong, hint, verdict):
+    assert hint in verdict(name, SOLVED[name].replace(right, wrong))
 
 
 def test_an_error_is_reported_with_its_line(capsys):
