@@ -13,12 +13,18 @@ see only heads and tails. Which coin is she holding?
 - find the most probable sequence of coins, with the *Viterbi* algorithm.
 
 You need NumPy and two rules of probability. The *product rule* is $P(a, b) = P(a)\,P(b \mid a)$,
-where a comma reads "and" and the bar reads "given". The *sum rule* is $P(a) = \sum_b P(a, b)$.
+where a comma reads "and" and the bar reads "given". The *sum rule* is $P(a) = \sum_b P(a, b)$,
+where $\sum_b$ adds up over every value that $b$ can take.
 
 **How the labs work.** Run the cells in order, with Shift+Enter. In an exercise, replace the `...`
 with your code and run the cell: `check` tries your function on several inputs and says "correct",
-"not yet", or what is wrong. The text never depends on your answers, so you can skip one and come
-back. The first run is slow for a minute or so, while the library compiles.
+"not yet" (it returned nothing), or what is wrong. The text never depends on your answers, so you
+can skip one and come back.
+
+"The library" is `hmmcore`, which has all these algorithms ready-made: `HMM` is its model, and
+`plots` draws one. `set_up` only chooses the look of pictures and printed numbers, and you need not
+study the lines that begin with `plt`, which only draw. The first run is slow for a minute or so,
+while the library compiles.
 """
 
 # %%
@@ -58,7 +64,8 @@ transition = np.array(
 r"""
 How likely is each coin at toss 1? She can reach coin $j$ from either coin $i$, so by the two rules
 $P(z_1 = j) = \sum_i \pi_i A_{ij}$. For the fair coin that is $0.8 × 0.9 + 0.2 × 0.2 = 0.76$. A sum
-of this form is a vector times a matrix, `start @ transition`, and repeating it moves on in time.
+of this form is a vector times a matrix, `start @ transition`, and repeating it moves on in time. We
+call the result our *belief*: a probability for each coin.
 """
 
 # %%
@@ -70,7 +77,9 @@ for t in range(21):
 
 # %% [markdown]
 r"""
-The chain forgets its start. In the long run she holds the fair coin two thirds of the time.
+The chain forgets its start. In the long run she holds the fair coin two thirds of the time, because
+then the swaps each way balance: 2/3 × 0.1 = 1/3 × 0.2. These long-run shares are the **stationary**
+distribution.
 
 ## 2. Hiding the states
 
@@ -80,7 +89,8 @@ which takes one more table:
 
 - the **emission** probabilities, $B_{ik} = P(x_t = k \mid z_t = i)$, with a row for each state.
 
-These three tables are an HMM. We build it with the library too, to compare answers and to draw.
+These three tables are an HMM. We build it with the library too, to compare answers and to draw. In
+the picture a circle is a state and an arrow is a transition; the emissions are not shown.
 """
 
 # %%
@@ -96,8 +106,9 @@ plots.plot_states(magician)
 # %% [markdown]
 r"""
 The model is also a recipe for making data: draw a coin from `start`, toss it, draw the next coin
-from its row of `transition`, and so on. Below, L marks the loaded coin and a dot the fair one. The
-`seed` fixes the random numbers, so that you get the same show as we did.
+from its row of `transition`, and so on. `sample` does this for 70 tosses, and returns the coins as
+`.states` and the tosses as `.symbols`. Below, L marks the loaded coin, a dot the fair one, H heads
+and T tails. The `seed` fixes the random numbers, so that you get the same show as we did.
 """
 
 # %%
@@ -115,7 +126,9 @@ products what $\sum$ is to sums):
 
 $$P(z, x) = \pi_{z_0} B_{z_0 x_0} \prod_{t=1}^{T-1} A_{z_{t-1} z_t} B_{z_t x_t}.$$
 
-Our running example is heads, heads, tails. For the path fair, loaded, loaded:
+Here $x = (x_0, \dots, x_{T-1})$ is all the tosses, and the subscripts are look-ups: $B_{z_t x_t}$
+is `emission[path[t], x[t]]`. Our running example is heads, heads, tails. For the path fair, loaded,
+loaded:
 
 $$\underbrace{0.8}_{\text{start fair}} × \underbrace{0.5}_{\text{heads}}
 × \underbrace{0.1}_{\text{swap}} × \underbrace{0.9}_{\text{heads}}
@@ -123,7 +136,9 @@ $$\underbrace{0.8}_{\text{start fair}} × \underbrace{0.5}_{\text{heads}}
 
 ### Exercise 1: one path
 
-Write this for any model. `path` and `x` are integer arrays of the same length.
+Write this for any model: the check also tries more than two states and symbols, and a single step.
+Its first case, here and below, is our running example. `path` and `x` are integer arrays of the
+same length.
 """
 
 
@@ -143,8 +158,10 @@ check(joint_probability)
 # %% [markdown]
 r"""
 We do not know the path, so by the sum rule $P(x) = \sum_z P(z, x)$, over every path. $P(x)$ is
-called the **likelihood** of the model. Three tosses have $2^3 = 8$ paths, which we can list. (The
-library works with natural logarithms of probabilities, and `np.exp` undoes them.)
+called the **likelihood** of the model. Three tosses have $2^3 = 8$ paths, which `best_paths` lists,
+the most probable first. Each has `.labels`, the names of its states, and `.log_prob`, the natural
+logarithm of $P(z, x)$, which `np.exp` undoes. (Lab 2 shows why the library prefers logarithms.)
+Find our 0.00288 in the list.
 """
 
 # %%
@@ -159,8 +176,8 @@ r"""
 ## 4. Forward: all paths at once
 
 A hundred tosses have $2^{100} ≈ 10^{30}$ paths, too many for any computer. But paths that meet in
-the same state at the same step have the same future, so we can add them up there and carry on with
-one number. That number is
+the same state at the same step are multiplied by the same factors from there on, so we can add them
+up there and carry on with one number. That number is $\alpha$ ("alpha"):
 
 $$\alpha_t(j) = P(x_0, \dots, x_t,\ z_t = j),$$
 
@@ -177,12 +194,13 @@ $$\alpha_0(j) = \pi_j B_{j x_0}, \qquad
 | 2 | T | work it out on paper | work it out on paper |
 
 The last row covers all the tosses, so its sum is $P(x)$: you should get 0.12089 again. Each step
-costs $N^2$ multiplications, so a hundred tosses take about 400.
+has one term for each pair of $i$ and $j$, which makes $N^2 = 4$, so a hundred tosses take about 400
+terms in place of $10^{30}$.
 
 ### Exercise 2: the forward algorithm
 
-Fill a table with a row for each step. `emission[:, k]` holds the probability of symbol `k` in each
-state, and you met the sum over $i$ in section 1.
+Fill a table with a row for each step, so that `alpha[t, j]` is $\alpha_t(j)$. `emission[:, k]`
+holds the probability of symbol `k` in each state, and you met the sum over $i$ in section 1.
 """
 
 
@@ -205,7 +223,9 @@ r"""
 A row of $\alpha$ does not sum to 1: it sums to the probability of the tosses so far. By the product
 rule, dividing by that sum gives $P(z_t = j \mid x_0, \dots, x_t)$, your belief about the coin as
 you watch. This is **filtering**. A probability given the data is called a **posterior**. The
-library's `forward(x).log` is the logarithm of your table.
+library's `forward(x).log` is the logarithm of your table. (`keepdims=True` keeps the sums as a
+column, so that each row is divided by its own.) The result has a row for each toss, and columns for
+fair and loaded.
 """
 
 # %%
@@ -218,13 +238,13 @@ Two heads raise the loaded coin to 46%, and one tail drops it to 13%.
 
 ## 5. Backward: hindsight
 
-That tail is also news about the *earlier* tosses, since she seldom swaps. To use it, we need the
-probability of what is still to come, given the present coin:
+That tail is also news about the *earlier* tosses, since she seldom swaps. To use it, we need
+$\beta$ ("beta"), the probability of what is still to come, given the present coin:
 
 $$\beta_t(i) = P(x_{t+1}, \dots, x_{T-1} \mid z_t = i).$$
 
-After the last step nothing is to come, which is certain. Before that, you move from $i$ to some
-$j$, emit the *next* symbol there, and go on from $j$:
+After the last step no toss is left to explain, so the probability is 1. Before that, you move from
+$i$ to some $j$, emit the *next* symbol there, and go on from $j$:
 
 $$\beta_{T-1}(i) = 1, \qquad \beta_t(i) = \sum_j A_{ij}\, B_{j x_{t+1}}\, \beta_{t+1}(j).$$
 
@@ -236,8 +256,9 @@ $$\beta_{T-1}(i) = 1, \qquad \beta_t(i) = \sum_j A_{ij}\, B_{j x_{t+1}}\, \beta_
 
 ### Exercise 3: the backward algorithm
 
-Fill the table from its last row up; `range(len(x) - 2, -1, -1)` counts down to 0. This time the sum
-runs over the *column* of `transition`.
+Fill the table from its last row up; `range(len(x) - 2, -1, -1)` counts down to 0. This time you add
+up over $j$, where you go, and not over $i$, where you came from. For a vector `v`, `transition @ v`
+is $\sum_j A_{ij} v_j$ for every $i$.
 """
 
 
@@ -256,9 +277,11 @@ check(backward)
 
 # %% [markdown]
 r"""
-Once the coin at $t$ is given, the past says nothing more about the future. So the two halves simply
-multiply: $\alpha_t(i)\,\beta_t(i) = P(x,\ z_t = i)$. Summing over $i$ gives $P(x)$ at *every* step,
-and dividing by it gives the posterior given all the tosses. This is **smoothing**:
+By the product rule, $P(x,\ z_t = i)$ is $\alpha_t(i)$ times the probability of the later tosses,
+given the coin at $t$ *and* the earlier tosses. But once that coin is given, the past says nothing
+more about the future, so the second factor is just $\beta_t(i)$:
+$\alpha_t(i)\,\beta_t(i) = P(x,\ z_t = i)$. Summing over $i$ gives $P(x)$ at *every* step, and
+dividing by it gives $\gamma$ ("gamma"), the posterior given all the tosses. This is **smoothing**:
 
 $$\gamma_t(i) = P(z_t = i \mid x) = \frac{\alpha_t(i)\,\beta_t(i)}{P(x)}.$$
 """
@@ -272,7 +295,9 @@ print(alpha * beta / likelihood)  # The same as magician.smooth(x).
 # %% [markdown]
 r"""
 With hindsight, the loaded coin at toss 1 falls from 46% to 25%. Here are both beliefs over a longer
-show. The filter needs several heads to grow suspicious, so it lags; the smoother does not.
+show, with the truth in grey and a tick for each tail. The filter needs several heads to grow
+suspicious, so it lags; the smoother does not. Both are fooled near toss 40, where the fair coin
+happened to give nine heads in a row.
 """
 
 # %%
@@ -291,28 +316,36 @@ plt.show()
 r"""
 ## 6. Viterbi: the best story
 
-Which single path is the most probable? Of all the paths that meet in state $j$ at step $t$, only
-the best so far can be part of the winner. So take the forward algorithm and keep the *largest* term
-in place of the sum. $\delta_t(j)$ is the probability of the best path that ends there, with its
-tosses, and the **pointer** $\psi_t(j)$ remembers which state it came from:
+Which single path is the most probable? Its posterior is $P(z, x) / P(x)$, and $P(x)$ is the same
+for every path, so we want the largest $P(z, x)$. Of all the paths that meet in state $j$ at step
+$t$, only the best so far can be part of the winner. So take the forward algorithm and keep the
+*largest* term in place of the sum. $\delta_t(j)$ ("delta") is the probability of the best path that
+ends there, with its tosses, and the **pointer** $\psi_t(j)$ ("psi") remembers which state it came
+from:
 
 $$\delta_0(j) = \pi_j B_{j x_0}, \qquad
 \delta_t(j) = \Big(\max_i \delta_{t-1}(i)\, A_{ij}\Big) B_{j x_t}, \qquad
 \psi_t(j) = \text{the } i \text{ that gave the maximum}.$$
 
-| $t$ | $\delta_t$(fair) | from | $\delta_t$(loaded) | from |
+Each max below compares coming from fair with coming from loaded. Into fair at step 1, those are 0.4
+× 0.9 = 0.36 and 0.18 × 0.2 = 0.036, so the pointer is "fair".
+
+| $t$ | $\delta_t$(fair) | $\psi_t$(fair) | $\delta_t$(loaded) | $\psi_t$(loaded) |
 |---|---|---|---|---|
 | 0 | **0.4** | | **0.18** | |
 | 1 | max(0.36, 0.036) × 0.5 = **0.18** | fair | max(0.04, 0.144) × 0.9 = **0.1296** | loaded |
 | 2 | max(0.162, 0.0259) × 0.5 = **0.081** | fair | max(0.018, 0.1037) × 0.1 = **0.0104** | loaded |
 
-The best path ends in the state with the largest $\delta$ in the last row: fair, at 0.081. Its
-pointer leads back to fair, and that one's to fair again. This was the top line of our list.
+The best path ends in the state with the largest $\delta$ in the last row: fair, at 0.081. Then go
+backward by $z_{t-1} = \psi_t(z_t)$: $\psi_2$(fair) says that step 1 was fair, and $\psi_1$(fair)
+that step 0 was. This was the top line of our list.
 
 ### Exercise 4: the Viterbi algorithm
 
-`delta[:, None] * transition` is the table of $\delta(i) A_{ij}$ for all $i$ and $j$, and `max` and
-`argmax` take an `axis`. Go forward to fill in the pointers, then backward to read off the path.
+If `delta` is the row $\delta_{t-1}$, then `delta[:, None] * transition` is the table of
+$\delta_{t-1}(i) A_{ij}$, with $i$ for its row and $j$ for its column. Its `.max(axis=0)` is the
+largest entry of each column, and `.argmax(axis=0)` the row that it is in. Go forward to fill in the
+pointers (an array with `dtype=int`, since they are indices), then backward to read off the path.
 """
 
 
@@ -338,9 +371,9 @@ check(viterbi)
 
 # %% [markdown]
 r"""
-A **trellis** has a node for each state at each step, and every way through it is a path. The red
-line is the best one, and each disc's area is the smoothed posterior. With names for its symbols,
-the model can read a string.
+A **trellis** has a node for each state at each step, and every way through it is a path. The thick
+line is the best one, and each disc's area is the smoothed posterior. `replace` makes a copy of the
+model in which symbols 0 and 1 are named H and T, so that it can read a string.
 """
 
 # %%
@@ -351,6 +384,8 @@ r"""
 ## 7. Which answer is best?
 
 We made the data, so we know the true coins and can count how often each method names the right one.
+For filtering and smoothing, the guess at each toss is the coin with the larger posterior
+(`argmax`). Guessing "fair" every time is the score to beat.
 """
 
 # %%
@@ -370,6 +405,8 @@ assert max(accuracy, key=accuracy.get) == "smoothing"
 assert np.allclose(likelihood, 0.12089, atol=5e-6)
 assert magician.filter(x)[1:, 1].round(2).tolist() == [0.46, 0.13]
 assert magician.smooth(x)[1, 1].round(2) == 0.25
+drawn = magician.sample(150, seed=3)
+assert not drawn.states[38:47].any() and not drawn.symbols[38:47].any()
 
 # %% [markdown]
 r"""

@@ -29,8 +29,9 @@ set_up()
 r"""
 ## 1. The smallest number
 
-A float holds about 16 digits and an exponent. Below $10^{-308}$ it starts to lose digits, and below
-$5 × 10^{-324}$ it becomes 0. This is **underflow**.
+A *float*, the computer's usual number, holds about 16 digits and a power of ten; `5e-324` is how
+Python writes $5 × 10^{-324}$. Below $10^{-308}$ it starts to lose digits, and below $5 × 10^{-324}$
+it becomes 0. This is **underflow**.
 """
 
 # %%
@@ -40,7 +41,8 @@ for tosses in (10, 1000, 1074, 1075):
 # %% [markdown]
 r"""
 Each step of the forward algorithm multiplies by probabilities, so $\alpha$ shrinks at a steady
-rate. The library keeps its logarithm, which lets us see the true value beside what a float holds.
+rate. The library keeps its logarithm, which lets us follow it below the range of a float. Here is
+lab 1's magician. The picture shows the logarithm to base 10, so -400 means $10^{-400}$.
 """
 
 # %%
@@ -60,12 +62,14 @@ print("All of alpha is 0 from step", first_zero)
 r"""
 From there on the likelihood is 0 and every posterior is 0 / 0. Viterbi is worse: `argmax` of a row
 of zeros is 0, so it calmly reports state 0. With more symbols the end comes sooner. If a typical
-word has probability 1/1000, a text underflows after 108 words.
+word has probability 1/1000, each takes 3 from the exponent, and a text underflows after 324 / 3 =
+108 words.
 
 ## 2. Scaling
 
 The cure is to divide each row by its sum as soon as you have it, and to remember the sum. Write
-$\hat\alpha_t$ for the divided row and $c_t$ for the sum, the **scale factor**:
+$\hat\alpha_t$ for the divided row and $c_t$ for the sum, the **scale factor**, and $u_t$ for the
+row before it is divided:
 
 $$u_t(j) = \Big(\sum_i \hat\alpha_{t-1}(i) A_{ij}\Big) B_{j x_t}, \qquad
 c_t = \sum_j u_t(j), \qquad \hat\alpha_t(j) = u_t(j) / c_t.$$
@@ -120,7 +124,8 @@ plt.show()
 r"""
 The backward pass can use the same factors: divide row $t$ by $c_{t+1}$ as you go, to get
 $\hat\beta_t$. Then $\hat\alpha_t$ has been divided by the factors up to $t$, and $\hat\beta_t$ by
-all the later ones. Their product has been divided by $P(x)$, so it *is* the smoothed posterior.
+all the later ones. Their product has been divided by $P(x)$, so it *is* the smoothed posterior. The
+library keeps both tables as `.scaled`, and the factors as `.scales`.
 """
 
 # %%
@@ -133,7 +138,8 @@ r"""
 
 Scaling keeps the *sum* of a row at 1. It does nothing for an entry that is tiny beside the others.
 Take a magician who picks one of two coins and never swaps. Coin 0 shows heads 90% of the time, and
-coin 1 tails. Each head multiplies the odds on coin 0 by 9, and each tail divides them by 9.
+coin 1 tails. The *odds* on coin 0 are its posterior divided by that of coin 1. Each head multiplies
+them by 0.9 / 0.1 = 9, and each tail divides them by 9.
 
 She tosses 400 heads and then 500 tails. There are more tails, so coin 1 is all but certain. With no
 swaps, the scaled algorithm is only "multiply and divide":
@@ -152,6 +158,7 @@ print("truth:  ", stubborn.filter(x)[-1])
 
 # %%
 log_alpha = stubborn.forward(x).log
+# np.logaddexp(a, b) is log(exp(a) + exp(b)): here, the logarithm of each row's sum.
 exact = (log_alpha[:, 1] - np.logaddexp(*log_alpha.T)) / np.log(10)
 scaled = np.array(beliefs)[1:, 1]
 lost = np.argmax(scaled == 0)
@@ -169,8 +176,9 @@ assert 1000 < first_zero < 2000 and np.all(np.diff(scales[2:11]) > 0)
 # %% [markdown]
 r"""
 Coin 1 underflowed during the heads, and zero times anything is zero. The answer is certain, wrong,
-and has no NaN to warn you. It takes a state that no other state can refill, so look out for it
-wherever `transition` has zeros, as in the word models of lab 6.
+and has no NaN ("not a number", the result of 0 / 0) to warn you. It takes a state that no other
+state can refill, so look out for it wherever `transition` has zeros, as in the word models of lab
+6.
 
 ### Exercise 2: fool it yourself
 
@@ -257,7 +265,8 @@ r"""
 ## 5. A cure that is not one
 
 Many programs dodge zeros by adding a tiny number to every probability. That changes the model: what
-was forbidden is now only expensive, and enough evidence will pay the price.
+was forbidden is now only expensive, and enough evidence will pay the price. Here we add $10^{-30}$,
+and the magician who never swaps is found to have swapped.
 """
 
 # %%

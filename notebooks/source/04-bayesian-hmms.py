@@ -36,11 +36,12 @@ believed before the tosses. Bayes' rule gives the **posterior**, what we believe
 
 $$P(p \mid \text{tosses}) \propto P(\text{tosses} \mid p)\ P(p).$$
 
-The sign $\propto$ means "up to a constant factor", which is fixed by making the total 1.
-With $h$ heads and $k$ tails, the first factor is $p^h (1-p)^k$. Choose a prior of the same form,
+The sign $\propto$ means "up to a constant factor", which is fixed by making the total 1. With $h$
+heads and $k$ tails, the first factor is $p^h (1-p)^k$. Choose a prior of the same form,
 $p^{a-1} (1-p)^{b-1}$, called Beta$(a, b)$. Multiplying adds the exponents, so the posterior is
 Beta$(a + h, b + k)$. The numbers $a$ and $b$ are **concentrations**, and act like tosses already
-seen. Beta(1, 1) is flat.
+seen. Beta(1, 1) is flat. The picture starts from that prior. Its curves are *densities*: the area
+under one, between two values of $p$, is the probability that $p$ lies between them.
 """
 
 # %%
@@ -81,8 +82,9 @@ check(posterior_of_transitions)
 r"""
 ## 2. Gibbs sampling
 
-With the path hidden, the posterior is a mixture over all $N^T$ paths, and has no handy formula. But
-each half of the problem is easy given the other, so **Gibbs sampling** takes turns:
+With the path hidden, the posterior is a weighted sum of Dirichlets, with a term for each of the
+$N^T$ paths ($N$ states, $T$ steps), and has no handy formula. But each half of the problem is easy
+given the other, so **Gibbs sampling** takes turns:
 
 1. Given the model, draw a path from $P(z \mid x)$.
 2. Given that path, draw each row of the model from its Dirichlet, as in exercise 1.
@@ -135,9 +137,10 @@ plt.show()
 
 # %% [markdown]
 r"""
-Now we forget the model, and run four chains with a flat prior. They start from Baum-Welch's answer,
-with its states put in the order of the true ones so that we can compare. (A chain may swap the
-states' numbers at any time; the library swaps them back.)
+Now we forget the model, and run four chains with a flat prior (every concentration is 1), and keep
+2,000 draws from each. They start from Baum-Welch's answer, with its states put in the order of the
+true ones so that we can compare. (A chain may swap the states' numbers at any time; the library
+swaps them back.) The picture follows one entry, $A_{11}$, through the first 300 draws.
 """
 
 # %%
@@ -198,9 +201,9 @@ with two changes:
 
 $$\tilde A_{ij} = \exp\Big(\psi(w_{ij}) - \psi\big(\textstyle\sum_k w_{ik}\big)\Big).$$
 
-$\psi$ is the *digamma* function, `special.digamma`. All you need to know of it is that
-$e^{\psi(w)} ≈ w - 1/2$ when $w$ is above 1, and nearly 0 when $w$ is small. So every count pays a
-tax of a half, which a large count does not feel and a small one does not survive.
+$\psi$ (not lab 1's pointer) is the *digamma* function, `special.digamma`. All you need to know of
+it is that $e^{\psi(w)} ≈ w - 1/2$ when $w$ is above 1, and nearly 0 when $w$ is small. So every
+count pays a tax of a half, which a large count does not feel and a small one does not survive.
 
 ### Exercise 4: the weights
 
@@ -263,8 +266,9 @@ They agree on the centre, but the variational interval is too narrow. It treats 
 as if they had been observed, and so leaves out the doubt about the path.
 
 The tax has a use, though. Give both learners six states where two are enough. Baum-Welch finds work
-for them all. Under variational Bayes, with its default prior of small concentrations, a state with
-few counts is marked down, gets fewer still, and empties.
+for them all: the bars show each state's mean posterior over the steps. Under variational Bayes,
+with its default prior of small concentrations, a state with few counts is marked down, gets fewer
+still, and empties.
 """
 
 # %%
@@ -290,8 +294,8 @@ assert (roomy.occupancy > 0.01).sum() == 2 and shares["Baum-Welch"].min() > 0.01
 
 # %% [markdown]
 r"""
-The two busy states are the true ones. The others have gone back to their flat prior, and nothing
-leads to them.
+The two busy states are the true ones. The others have gone back to their prior, whose mean is the
+same for every entry of a row, and nothing leads to them.
 
 | | Returns | Passes over the data | Use it for |
 |---|---|---|---|

@@ -42,13 +42,21 @@ r"""
 
 A corpus is a list of sentences, each a list of (word, tag) pairs. We cut it in three. We count on
 the **training** part, compare ideas on the **development** part, and open the **test** part once,
-at the end. A score that guided our choices would flatter them.
+at the end. A score that guided our choices would flatter them. `split(0.1)` cuts off the last
+tenth.
 
-| Tag | Meaning | Tag | Meaning | Tag | Meaning |
-|---|---|---|---|---|---|
-| NN, NNS | noun, plural | VB, VBZ | verb, with -s | DT, PRP | the, they |
-| NNP | name | VBD, VBN | past, participle | IN | in, of, that |
-| JJ, RB | adjective, adverb | VBG, VBP | with -ing, present | CD, CC, TO | number, and, to |
+The corpus is the Penn Treebank sample if you have it, and otherwise MASC, which comes with the
+library. Both use the Penn tags, of which these are the commonest. A punctuation mark has a tag of
+its own, and a final R or S on JJ or RB marks forms such as *older* and *oldest*.
+
+| Tag | Meaning | Tag | Meaning |
+|---|---|---|---|
+| NN, NNS | noun: *plan*, *plans* | VB | plain verb: to *take* |
+| NNP | name: *Paris* | VBP, VBZ | present: they *take*, she *takes* |
+| JJ | adjective: *old* | VBD | past: *took* |
+| RB | adverb: *often* | VBN, VBG | participle: *taken*, *taking* |
+| DT | determiner: *the*, *a* | IN | preposition or the like: *of*, *because* |
+| PRP | pronoun: *they* | CD, CC, TO | number; *and*, *or*; *to* |
 """
 
 # %%
@@ -60,8 +68,8 @@ print(*(f"{word}/{tag}" for word, tag in next(s for s in train if 8 < len(s) < 1
 
 # %% [markdown]
 r"""
-Always start with the simplest thing that could work: ignore the context, and give each word the tag
-that it had most often.
+Always start with a **baseline**, the simplest thing that could work: ignore the context, and give
+each word the tag that it had most often.
 
 ### Exercise 1: the baseline
 
@@ -111,7 +119,9 @@ r"""
 
 An HMM adds context: the transitions know that a determiner is followed by a noun far more often
 than by a verb. The states are given, so training is counting. Then we ask how probable the
-development sentences are.
+development sentences are. `Sequences` holds many sequences, so that no move is counted from one
+sentence into the next. The symbols include the development words, so that the model can be asked
+about them.
 """
 
 
@@ -144,7 +154,9 @@ The table has learned some grammar, but most new sentences cannot be tagged at a
 puts a zero into the product of every path.
 
 The textbook remedy adds a **pseudocount**, here 0.1, to every count. (Language people call any such
-remedy *smoothing*. It has nothing to do with the smoothing of lab 1.)
+remedy *smoothing*. It has nothing to do with the smoothing of lab 1.) `TaggingModel` is the
+library's tagger, and `Settings.textbook()` turns off all its refinements, which we will turn on one
+by one.
 """
 
 # %%
@@ -259,8 +271,8 @@ much data cannot say which of them help; that takes a larger corpus, or cross-va
 
 ## 5. Knowing when you do not know
 
-Besides the best path, we have the posterior of each tag at each word. Here "back" gets two
-different tags, by its neighbours alone.
+Besides the best path, we have the posterior of each tag at each word. In the picture each column is
+a word and each row a tag. "Back" gets two different tags, by its neighbours alone.
 """
 
 # %%

@@ -72,6 +72,10 @@ a word. What stays the same is which frequencies are strong at each moment. So w
 These are the *mel-frequency cepstral coefficients*, or **MFCCs**. `word_features` trims the silence
 and gives 39 numbers for each frame: the 12 MFCCs, how fast each is changing (12), how fast that is
 changing (12), and the same three for loudness.
+
+The middle picture is a *spectrogram*: time runs across, frequency runs up (a hertz is one vibration
+a second), and dark means strong. On the right, each column is a frame, with blue for positive and
+red for negative.
 """
 
 # %%
@@ -124,7 +128,10 @@ To recognise a clip, we ask each model for its likelihood, and pick the word who
 highest. `HMMClassifier` does this.
 
 The naive model has one state. It knows which codes a word uses, but nothing of their order. We
-begin with the 12 MFCCs alone.
+begin with the 12 MFCCs alone, which are the first of the four groups of columns that `STREAMS`
+lists. `n_nearest=1` gives each frame one code, as in exercise 1, and `standardize=False` leaves the
+columns in their own units. `fit` trains, `transform` turns frames into codes, and `predict` names
+the words.
 """
 
 # %%
@@ -258,13 +265,15 @@ plot_scores(scores, "accuracy on speakers who were not in training")
 
 # %% [markdown]
 r"""
-Order and streams are the clear gains. The last two steps move the score by only a few clips, one
-way or the other. So few test speakers cannot settle whether they help: for that, hold out each
-speaker in turn, as `evaluate_by_speaker` does. Ten clips of one woman settle even less.
+Order and streams both gain. The last two steps move the score by only a few clips, one way or the
+other. So few test speakers cannot settle whether they help: for that, hold out each speaker in
+turn, as `evaluate_by_speaker` does. Ten clips of one woman settle even less.
 
-Lastly, the shipped recogniser, which learned from all six real men, listens to the woman. Viterbi
-shows which state of the winning word took each frame. No one marked where the sounds begin and end:
-the states found their own shares of the word.
+Lastly, the shipped recogniser, which learned from all six real men, listens to the woman. She says
+0 to 9 in order, so you can count its mistakes: a voice unlike any in training is hard. In the
+picture, the numbered bands over the spectrogram are the Viterbi path: which state of the winning
+word took each frame. No one marked where the sounds begin and end: the states found their own
+shares of the word.
 """
 
 # %%

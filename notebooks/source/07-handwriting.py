@@ -36,7 +36,8 @@ cannot say how a new writer would fare.
 
 The data are by E. Alpaydin and F. Alimoglu (UCI data set 81, CC BY 4.0).
 
-As in lab 5, we compare ideas on a development part, and open the test part once.
+We train on one part, compare ideas on a *development* part, and open the test part once, at the
+end, so that our choices cannot flatter its score. In the pictures, a dot marks where the pen began.
 """
 
 # %%
@@ -133,24 +134,31 @@ r"""
 | Stream | Symbols | Says |
 |---|---|---|
 | 0, direction | 16 | which way the pen moves |
-| 1, position | 36 | which cell of a 6 × 6 grid it is in |
+| 1, position | 36 | which point of a 6 × 6 grid it is near |
 | 2, turn | 16 | how the direction changed since the last step |
 | 3, pen up | 2 | whether it is in the air between strokes (never, in the eight-point copy) |
+
+These are soft codes, as in lab 6. An angle is shared between the two symbols on either side of it,
+and a position among the four grid points around it. So each stream has room for four pairs of a
+`"code"` and a `"weight"`, the nearest first. We print the nearest direction at each step of one
+drawing. With 16 directions, 0 is east, 4 north, 8 west and 12 south.
 """
 
 # %%
 x_train, x_dev = handwriting.pen_symbols(train), handwriting.pen_symbols(dev)
-print("drawings, steps, streams:", x_train.shape)
-print("directions of a 0:", *x_train[labels(train) == "0"][0, :, 0])
+print("drawings, steps, streams, codes:", x_train.shape)
+print("directions of a 0:", *x_train[labels(train) == "0"]["code"][0, :, 0, 0])
 
 # %% [markdown]
 r"""
-A 0 goes once round the compass.
+A 0 goes once round the compass, give or take a flick of the pen at either end.
 
 ## 4. From naive to good
 
 As in lab 6, each digit has its own HMM, and the highest likelihood wins. We begin with one state,
-which sees only how often each direction occurs, and then change one thing at a time.
+which sees only how often each direction occurs, and then change one thing at a time. Each line
+gives the accuracy and the three commonest errors: "5 as 3 (77)" would mean that 77 fives were read
+as threes.
 """
 
 # %%
@@ -181,14 +189,15 @@ worked out from the directions.
 People do not all write a digit along the same path. Some begin a 5 with its cap, and others add the
 cap last. One left-to-right model must blur these into a path that nobody takes. So we sort each
 digit's drawings into a few groups of similar ones, the **styles**, and train an HMM for each. Each
-row of the picture is one of the three commonest styles of 5.
+column of the picture is one style of 5, the commonest first. (`align` tells which style fits a
+drawing best.)
 """
 
 # %%
 styled = record("+ 8 styles for each digit", [0, 1, 2, 3], n_states=12, n_styles=8)
 style_of = np.array([styled.align(x, "5").style for x in x_train[labels(train) == "5"]])
-commonest = np.argsort(-np.bincount(style_of))[:3]
-draw([by_digit["5"][i] for s in commonest for i in np.flatnonzero(style_of == s)[:5]], columns=5)
+members = [np.flatnonzero(style_of == s) for s in np.argsort(-np.bincount(style_of))]
+draw([by_digit["5"][group[row]] for row in range(3) for group in members], columns=len(members))
 plot_scores(scores, "accuracy on the development digits")
 
 # %% [markdown]
@@ -258,13 +267,14 @@ assert confidences[wrong].mean() < 0.9 < confidences.mean()
 
 # %% [markdown]
 r"""
-**To think about.** Someone draws a perfect 7, but from the bottom up. What will this model say, and
-how could you mend that without collecting more data?
+**To think about.** Someone draws a perfect 7, but from the bottom up. What will the classifier of
+section 5 say, and how could you mend that without collecting more data?
 """
 
 # %% [markdown] tags=["solution"]
 r"""
 **Answer.** It will probably be wrong: the model reads the path and not the picture, and every
 direction is reversed. Add a reversed copy of each training drawing. The copies fall into styles of
-their own, so allow twice as many.
+their own, so allow twice as many. Or read each drawing both ways and add the two likelihoods, with
+less weight on the reversed one, as `CharacterRecognizer` does with `either_way=True`.
 """

@@ -6,7 +6,8 @@ DNA is a long string of four letters, the **bases** A, C, G and T. A C followed 
 written **CpG** (the p is the phosphate that joins them). In our cells the C of a CpG is usually
 chemically marked, and a marked C tends to mutate into T, so over the ages CpG has become rare. Near
 the start of many genes it is left unmarked and survives. Those stretches, some hundreds of bases
-long, are **CpG islands**, and finding them helps to find genes.
+long, are **CpG islands**, and finding them helps to find genes, the parts of DNA that hold the
+recipes for proteins. All that is not an island is **background**.
 
 **Goals.** In about an hour you will be able to
 
@@ -21,7 +22,6 @@ than is on this page.
 
 # %%
 import gzip
-from itertools import pairwise
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -37,9 +37,12 @@ set_up()
 r"""
 ## 1. The data
 
-We have 210,000 bases of human chromosome 16. Some are in lower case. Those are **repeats**: pieces
-that have copied themselves all over the genome, and make up about half of it. Our finders will
-ignore the case; it serves only to make the right answers.
+Our DNA, the *genome*, comes in long pieces called *chromosomes*. We have 210,000 bases of
+chromosome 16, in a compressed text file that comes with the library. Some are in lower case. Those
+are **repeats**: pieces that have copied themselves all over the genome, and make up about half of
+it. Our finders will ignore the case; it serves only to make the right answers, in section 2. We
+keep the bases both as a string, `letters`, and as numbers, `x`. In this lab `A` and `T` are bases,
+and not the transitions and the length.
 """
 
 # %%
@@ -58,7 +61,8 @@ r"""
 If the order of bases did not matter, those two counts would be about equal. To put a number on the
 shortage, take a stretch of $L$ bases with $n_C$ Cs and $n_G$ Gs. If it were shuffled, each C would
 be followed by a G with probability about $n_G / L$, so we would *expect* $n_C\, n_G / L$ CpGs. The
-**observed/expected ratio** is the true count divided by that.
+**observed/expected ratio** is the true count divided by that. For example, ACGTCGAAGG has 2 Cs and
+4 Gs in 10 bases, so we expect 0.8 CpGs. It has 2, and its ratio is 2.5.
 
 ### Exercise 1: observed over expected
 
@@ -83,19 +87,25 @@ r"""
 ## 2. What counts as right
 
 By the usual definition, an island has at least 200 bases, more than 50% G and C, and a ratio above
-0.6. The standard list, from the UCSC Genome Browser, comes from a search for such stretches *after
-the repeats have been blanked out*, because many repeats meet the definition without marking a gene.
-We use that list if it is on disk, and otherwise make it the same way. This **reference** is thus a
-convention and not an experiment. Our task is to match it without being told where the repeats are.
+0.6. The standard list, from the Genome Browser of UCSC (the University of California, Santa Cruz),
+comes from a search for such stretches *after the repeats have been blanked out*, because many
+repeats meet the definition without marking a gene. We use that list if it is on disk, and otherwise
+make it the same way: we write N, for "unknown base", over the repeats, and run the library's copy
+of that search, `find_by_rule`. This **reference** is thus a convention and not an experiment. Our
+task is to match it without being told where the repeats are.
 
-Islands are rare, so "there are none" is right for over 90% of the bases, and accuracy is useless.
-We call each base island or not, and measure:
+Islands are rare, so "there are none" is right for over 90% of the bases, and accuracy, the share of
+bases that we get right, is useless. To **call** a base is to say that it is in an island. We
+measure:
 
 - **precision**: the share of the bases that we called which are in the reference;
 - **recall**: the share of the reference's bases that we called;
 - **F1** = 2 × precision × recall / (precision + recall), which is high only if both are.
 
-We will learn from the first half of the sequence, and score every finder on the second half.
+We will learn from the first half of the sequence, and score every finder on the second half. Below,
+`reference` and `held_out` are *masks*, with True or False for each base: is it in an island, and is
+it in the second half? `record` takes a finder's name and its mask of calls, prints the three
+measures, and keeps the F1 for a chart at the end.
 """
 
 
@@ -138,8 +148,10 @@ r"""
 ## 3. A sliding window
 
 The naive finder applies the definition to the 200 bases around each position. `window_sum` adds up
-an array over every such window. The pictures show a part of the second half, with the
-reference's islands in grey.
+an array over every such window (that is what `np.convolve` does with 200 ones), so
+`window_sum(x == C)` is $n_C$ for each. We call the middle base if the ratio is above 0.6 and more
+than 100 of the 200 are G or C. The pictures show a part of the second half, with the reference's
+islands in grey and the finder's limit dashed.
 """
 
 
@@ -161,7 +173,7 @@ def draw(track, label, limit):
 
 
 n_c, n_g = window_sum(x == C), window_sum(x == G)
-ratio = 200 * window_sum(is_cpg) / np.maximum(n_c * n_g, 1)
+ratio = 200 * window_sum(is_cpg) / np.maximum(n_c * n_g, 1)  # Never divide by 0.
 record("window rule", (ratio > 0.6) & (n_c + n_g > 100))
 draw(ratio, "observed / expected", 0.6)
 
@@ -173,7 +185,8 @@ It finds the islands, but the line also crosses the limit in many other places: 
 
 The rule looks at one pair of bases out of sixteen. A Markov chain uses them all: its states are the
 four bases, and row $a$, column $b$ of its table is the probability that $b$ follows $a$. We count
-one such table inside the islands of the first half, and one outside them. Compare row C, column G.
+one such table inside the islands of the first half, and one outside them. Compare row C, column G:
+a C is followed by a G about three times as often inside.
 """
 
 
@@ -199,17 +212,18 @@ show("outside", outside)
 # %% [markdown]
 r"""
 Which chain explains a stretch better? Under either, its probability (given its first base) is a
-product of one table entry for each pair of neighbours. The logarithm of the ratio of the two
-products is a sum, the **log-odds**:
+product of one table entry for each pair of neighbours. A logarithm turns products into sums, so the
+logarithm of the ratio of the two products has one term for each pair. It is the **log-odds**:
 
 $$S = \sum_{t \ge 1} \log_2 \frac{\text{inside}[x_{t-1}, x_t]}{\text{outside}[x_{t-1}, x_t]}.$$
 
 With base 2 its unit is the *bit*: $S = 3$ means that the stretch is $2^3 = 8$ times as probable in
-an island, and a negative $S$ favours the background.
+an island as in the background, and a negative $S$ favours the background.
 
 ### Exercise 2: the log-odds
 
-`x` is an array of numbers from 0 to 3. Pairs overlap: C, G, C holds both CG and GC.
+`x` is an array of numbers from 0 to 3, `inside` and `outside` are 4 × 4 tables, and `np.log2` is
+the logarithm to base 2. Pairs overlap: C, G, C holds both CG and GC.
 """
 
 
@@ -228,24 +242,26 @@ check(log_odds)
 
 # %% [markdown]
 r"""
-Here is what each of the sixteen pairs is worth. A CpG is the strongest sign of an island, and pairs
-that end in A or T count against one. Our second finder calls a base if $S$ is above 0 in the window
-around it.
+Here is what each of the sixteen pairs adds to $S$, with the first base for the row. A CpG is the
+strongest sign of an island, and pairs that end in A or T point to the background. Our second finder
+calls a base if $S$ is above 0 in the window around it.
 """
 
 # %%
 bits = np.log2(inside / outside)
 show("bits", bits)
-worth = [0] + [bits[pair] for pair in pairwise(x)]  # Of the pair that ends at each position.
+# What the pair that ends at each position is worth. No pair ends at position 0.
+worth = [0] + [bits[x[t - 1], x[t]] for t in range(1, len(x))]
 evidence = window_sum(worth)
 record("two chains in a window", evidence > 0)
 draw(evidence, "log-odds, bits", 0)
 
 # %% [markdown]
 r"""
-Recall has risen, but F1 is no better. A limit of 0 treats islands and background as equally common,
-which they are not. And any fixed window is wrong for most islands: it blurs the ends of all, and
-sees only a part of a long one.
+Recall has risen, but F1 is no better. A limit of 0 treats islands and background as equally common.
+But background is about 15 times as common, so a stretch that fits an island only a little better is
+still probably background. And any fixed window is wrong for most islands: it blurs the ends of all,
+and sees only a part of a long one.
 
 ## 5. One HMM
 
@@ -261,12 +277,14 @@ now on. For example,
 $$P(\text{C+} \to \text{G+}) = (1 - \text{leave}) × \text{inside}[C, G], \qquad
 P(\text{C+} \to \text{G-}) = \text{leave} × \text{outside}[C, G].$$
 
-Something that ends with probability $q$ at each step lasts $1 / q$ steps on average. So islands of
-500 bases that lie 10,000 apart have `leave` = 1/500 and `enter` = 1/10,000.
+Something that ends with probability $q$ at each step lasts $1 / q$ steps on average, just as a die
+takes 6 rolls on average to show a six. So islands of 500 bases that lie 10,000 apart have `leave` =
+1/500 and `enter` = 1/10,000.
 
 ### Exercise 3: join the chains
 
-The table has four blocks of 4 × 4, and `np.block([[a, b], [c, d]])` puts them together.
+The table has four blocks of 4 × 4: staying in an island and leaving it on top, and entering one and
+staying outside below. `np.block([[a, b], [c, d]])` puts them together.
 """
 
 
@@ -289,8 +307,13 @@ check(join_chains)
 r"""
 We know the state of every base in the first half, so we can also get this table by counting, with
 `fit_supervised` (lab 3). We number the states 4 × kind + base, where the kind is 0 in an island and
-1 outside. The picture shows the two chains. The switches are tiny (0.00) or never seen (0): the
-reference's islands all begin and end with a CpG, and counting has learned that too.
+1 outside. So C+ is state 1 and C- is state 5. For the start table we use the long-run share of each
+state, `stationary()` (lab 1).
+
+In the picture, the top left and bottom right blocks of the transitions are our two chains. The
+other two blocks are the switches, which are tiny (0.00) or never seen (0). Unlike your table, this
+one enters an island only at C+ and leaves only from G+. That is because the search that made the
+reference cuts every island to begin and end with a CpG, and counting has learned that too.
 """
 
 
@@ -319,9 +342,14 @@ draw(posterior, "P(island)", 0.5)
 
 # %% [markdown]
 r"""
-The answer is now crisp. Going into an island and out again costs about
-$\log_2(10{,}000 × 500) = 22$ bits, so a brief flicker of evidence is ignored, while a long stretch
-can add up its evidence. Yet precision is still poor. When a model is wrong, look at *where*.
+The curve now stays near 0 or 1 for long stretches. A path that goes into an island and out again is
+multiplied by `enter` and by `leave`. With our rough figures, that divides it by 10,000 × 500, which
+is about $2^{22}$, so the stretch needs a log-odds of some 22 bits to make up for it. A brief
+flicker of evidence is ignored, while a long stretch can add up its evidence.
+
+Yet precision is still poor, and F1 is about where we began. When a model is wrong, look at *where*.
+We split the first half into the true islands, the wrong calls and the rest, and print the share of
+each group's bases that are G or C, and the share that begin a CpG.
 """
 
 # %%
@@ -338,8 +366,9 @@ r"""
 
 The wrong calls are rich in G and C, like islands, but have far fewer CpGs. The model has only two
 explanations to offer, and "island" is the less bad. A general cure is to **give each thing that
-fools you states of its own**. We label a base "GC-rich" (~) if it is outside the islands and its
-window has over 55% G and C. That makes a third chain, and twelve states.
+fools you states of its own**. For training, we label a base "GC-rich" (kind 2, with the sign ~) if
+it is outside the islands and its window has over 55% G and C, a round figure a little above "the
+rest". That makes a third chain, and twelve states. The first four are still the island.
 """
 
 # %%
@@ -351,16 +380,17 @@ draw(posterior, "P(island)", 0.5)
 
 # %% [markdown]
 r"""
-Precision has about doubled, at some cost in recall. Another impostor is a repeat that is rich in
-CpG. Its pairs of bases are much like an island's, but it is a copy, so longer runs of bases give it
-away.
+Precision has about doubled, but recall has fallen: weak islands now pass for GC-rich DNA. Another
+impostor is a repeat that is rich in CpG. Its pairs of bases are much like an island's, but it is a
+copy, so longer runs of bases give it away.
 
-The library's shipped model therefore has a longer memory: it emits each base given the *seven*
-before it. That would take $4^7 = 16{,}384$ states for each kind of DNA. But those bases are
-observed, so they can simply select a row of the emission table, and the state need only hold the
-kind. There are four: background, GC-rich, look-alike (repeats that meet the definition) and island.
-So many rows need far more data than ours, and were counted on the 60 million bases of another
-chromosome.
+The ready-trained model that comes with the library, `IslandModel.shipped()`, therefore has a longer
+memory: it emits each base given the *seven* before it. Keeping those in the state, as we kept one,
+would take $4^7 = 16{,}384$ states for each kind of DNA. But those bases are observed, so they can
+simply select a row of the emission table, and the state need only hold the kind. There are four
+kinds: background, GC-rich, look-alike (repeats that meet the definition) and island. So many rows
+need far more data than ours, and were counted on the 60 million bases of another chromosome. Its
+`posterior` gives the probability of an island at each base.
 """
 
 # %%
@@ -373,14 +403,16 @@ draw(posterior, "P(island)", 0.5)
 r"""
 ## 7. From bases to islands
 
-A biologist wants a list of islands, and not a number for each base. So we find the runs of called
-bases, join runs that are close together, and then drop what is too short.
+A biologist wants a list of islands, and not a number for each base. So we find the *runs* (unbroken
+stretches) of called bases, join runs that are close together, and then drop what is too short.
 
 ### Exercise 4: make the list
 
 Call the bases whose posterior is above 0.5. Join two runs if at most `max_gap` bases lie between
 them, and keep the results that have at least `min_length` bases. One way is to walk through the
-called positions (`np.flatnonzero`), and either extend the last island or begin a new one.
+called positions (`np.flatnonzero`), and either extend the last island or begin a new one. For
+example, if the called positions are 0, 3 and 7 and `max_gap` is 2, joining gives (0, 4) and (7, 8),
+whose lengths are 4 and 1.
 """
 
 
@@ -402,8 +434,10 @@ check(islands_from_posterior)
 
 # %% [markdown]
 r"""
-`find` does this with a gap of 100 and a length of 200. It also moves each island's ends to where
-UCSC's search would put them, and keeps it only if it meets the definition of section 2.
+The model's `find` does this with a gap of 100 and a length of 200. It also moves each island's
+ends, outward or inward, to where UCSC's search would put them, and keeps it only if it meets the
+definition of section 2. The chart shows the F1 of all our finders; a + means that a step adds to
+the one above it.
 """
 
 # %%
@@ -416,18 +450,30 @@ The last step teaches us little about DNA: it mostly adopts the reference's own 
 read a score, ask how much of it is of that kind. Remember, too, that the second half has only a
 dozen or so islands, so a difference of a few hundredths may be luck.
 
-Here is the final model on the part that we have been watching, with the two measures of the
-definition (dashed: their limits), and its calls above the reference.
+Here is the final model on the part that we have been watching, which the library names by its first
+and last base, counted from 1. From the top: the posterior; the share of G and C and the
+observed/expected ratio in a sliding window, with the definition's limits dashed; the islands that
+`find` calls; and the reference. The calls are not just the peaks of the posterior. Near 174,000 the
+moving of the ends has made a whole island from thin peaks, and near 176,000 a peak has been
+dropped.
 """
 
 # %%
-rows = [("sequence", start, end) for start, end in known]
+rows = [("sequence", start, end) for start, end in known]  # A bare string is named "sequence".
 plot_region(shipped, letters, "sequence:160001-200000", reference=rows)
 
 # %% tags=["claims"]
 f1 = list(scores.values())
 assert reference.mean() < 0.1 and 10 <= sum(start >= half for start, _ in known) <= 16
 assert f1[1] <= f1[0] and f1[1] < f1[2] < f1[3] < f1[4] < f1[5]
+assert 2.5 < inside[C, G] / outside[C, G] < 3.6 and 12 < 1 / reference.mean() - 1 < 18
+assert abs(f1[2] - f1[0]) < 0.06
+assert not eight.transition[4:, [A, G, T]].any() and not eight.transition[[A, C, T], 4:].any()
+final = as_mask(spans_of(shipped.find(letters)))
+assert final[173_200:174_400].all() and (posterior[173_200:174_400] > 0.5).mean() < 0.5
+assert posterior[175_500:176_500].max() > 0.5 and not final[175_500:176_500].any()
+kinds = twelve.smooth(x).reshape(-1, 3, 4).sum(axis=2)[reference & held_out]
+assert (kinds[kinds[:, 0] <= 0.5].argmax(axis=1) == 2).mean() > 0.7
 assert bits.argmax() == 4 * C + G and (bits[:, [A, T]] < 0).all()
 rule, chains = (ratio > 0.6) & (n_c + n_g > 100), evidence > 0
 assert chains[reference & held_out].mean() > rule[reference & held_out].mean()

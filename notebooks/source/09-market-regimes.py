@@ -34,8 +34,10 @@ A price is a poor symbol, since next year's may be one that has never occurred. 
 *change*. The day's **return** is $r_t = 100 \log(\text{price}_t / \text{price}_{t-1})$, which is
 nearly the change in percent, and adds up over days.
 
-We train on the years before 2005 and test on the rest. Time series are never shuffled: the test
-must come after the training, as it would in life.
+The prices are those of the S&P 500, an index of American shares, if you have them, and otherwise of
+a barrel of WTI (West Texas Intermediate) crude oil. We train on the years before 2005 and test on
+the rest. Time series are never shuffled: the test must come after the training, as it would in
+life.
 """
 
 # %%
@@ -59,12 +61,14 @@ for label, values in (("return", returns), ("size of the return", np.abs(returns
 
 # %% [markdown]
 r"""
-Today says almost nothing about tomorrow's *direction*, but large moves come in clusters. The
-typical size of a move is called **volatility**, and that is what our states will capture.
+A *correlation* runs from -1 to 1, and is near 0 if one number is no guide to the other. So today
+says almost nothing about tomorrow's *direction*, but large moves come in clusters. The typical size
+of a move is called **volatility**, and that is what our states will capture.
 
 We cut the returns into ten **bins**, whose numbers are the symbols. The cuts are *quantiles* of the
-training returns: 1% of them fall below the first cut, 5% below the second, and so on. The bins are
-narrow in the tails, where calm and wild days differ most.
+training returns: 1% of them fall below the first cut, 5% below the second, and so on. The outer
+bins hold few days each, so that rare, large moves (the *tails*) get symbols of their own: that is
+where calm and wild days differ most.
 """
 
 # %%
@@ -83,7 +87,8 @@ probability that it gave to the bin that came, averaged over the test days. High
 bluff pays: on average the best score goes to the true probabilities.
 
 The naive forecast is the same every day: the shares above. The next idea is a visible Markov chain,
-in which today's bin is the state.
+in which today's bin is the state. We count it with `fit_supervised`, by giving the bins as both the
+symbols and the states.
 """
 
 # %%
@@ -106,7 +111,8 @@ r"""
 
 The chain forgets everything but one day, and a wild month has many quiet days. An HMM's filter
 gathers evidence over weeks. `RegimeModel` runs Baum-Welch on the symbols, and then names the states
-by their volatility, since their numbers mean nothing.
+by their volatility, since Baum-Welch numbers them at random. State 0 is then calm and state 1
+turbulent. A state that is left with probability $q$ each day has a mean stay of $1 / q$ days.
 """
 
 # %%
@@ -161,8 +167,9 @@ plot_scores(scores, "log score on the test days", ".3f")
 # %% [markdown]
 r"""
 Hidden states beat the visible chain, and more than two help further, since volatility really comes
-in shades. The gains look small, but they are per day: 0.05 a day makes a year's returns $e^{12}$
-times as probable. We keep two regimes below, because they are easy to read.
+in shades. The gains look small, but they are per day: 0.05 a day, over a year of 250 trading days,
+makes its returns over $e^{12}$ times as probable. We keep two regimes below, because they are easy
+to read.
 
 ## 4. How much might I lose?
 
@@ -251,8 +258,13 @@ A real user would also refit as data arrive. `backtest` refits the bins and the 
 forecasts each day from earlier days alone, and charges for trades. It also widens the value at risk
 after each *breach* (a loss beyond it), and narrows it slowly otherwise.
 
-The *Sharpe ratio* is a strategy's yearly return divided by its volatility. Each comparison comes
-with a 95% interval, and one that includes 0 may be luck.
+We compare three things with a baseline: the log score; the share of days whose direction was
+forecast rightly; and the *Sharpe ratio*, a strategy's yearly return divided by its volatility. Each
+gain comes with a 95% interval, the range that chance leaves open, and one that includes 0 may be
+luck.
+
+The picture shows the price, shaded where turbulence was forecast; the returns, with the stricter 1%
+value at risk and its breaches; and what 1 invested would have become.
 """
 
 # %%

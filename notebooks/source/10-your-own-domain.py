@@ -95,9 +95,10 @@ check(to_sequences)
 
 # %% [markdown]
 r"""
-The cell below gets the same result from pandas' own reshaping. It then sets a quarter of the pumps
-aside. Hold out *whole sequences*: neighbouring minutes are so alike that holding out single rows
-would test nothing.
+The cell below gets the same result from pandas' own reshaping: `pivot` makes a column for each
+pump, `reindex` adds any minute that none reported, and each column is cut to run from its first
+reading to its last. It then sets a quarter of the pumps aside. Hold out *whole sequences*:
+neighbouring minutes are so alike that holding out single rows would test nothing.
 """
 
 # %%
@@ -116,9 +117,10 @@ r"""
 ## 3. From measurements to symbols
 
 If your values are already categories, such as page names, use them as they are. Numbers must be cut
-into bins. Cutting at quantiles of the *training* values gives bins that are equally full. Too few
-bins blur the states, and too many leave few counts in each; five to fifteen is a good start. (For
-several measurements at each step, use a `Codebook`, as in lab 6.)
+into bins. Cutting at *quantiles* of the training values (the values that 1/8, 2/8 and so on of them
+lie below) gives bins that are equally full. The cuts are the bins' **edges**. Too few bins blur the
+states, and too many leave few counts in each; five to fifteen is a good start. (For several
+measurements at each step, use a `Codebook`, as in lab 6.)
 
 ### Exercise 2: symbols that keep the gaps
 
@@ -140,11 +142,13 @@ check(to_symbols)
 
 # %%
 def encode(values, edges):
+    """Do exercise 2 with pandas."""
     return pd.cut(values, [-np.inf, *edges, np.inf], right=False, labels=False)
 
 
 N_BINS = 8
 edges = np.unique(np.nanquantile(np.concatenate(train), np.arange(1, N_BINS) / N_BINS))
+# Sequences holds many sequences, and keeps them apart.
 x_train = Sequences([encode(values, edges) for values in train])
 x_test = Sequences([encode(values, edges) for values in test])
 print("edges:", edges.round(2))
@@ -207,7 +211,10 @@ check(state_means)
 # %% [markdown]
 r"""
 The emissions tell the same story. We sort the states by their mean bin, and name them. The names
-are our reading of the model, so with real data, check them against something that you know.
+are our reading of the model, so with real data, check them against something that you know. We
+print each state's mean stay in steps and its long-run share of them. The second picture is the
+smoothed posterior of one held-out pump: at each step, a colour's height is that state's
+probability.
 """
 
 # %%
@@ -227,7 +234,9 @@ That is the sequence that we drew in section 2. It has a state at every minute, 
 ## 6. Save it, and use it
 
 `model.save(file)` and `HMM.load(file)` are enough for an HMM alone. But ours is useless without its
-edges, so we put both in one file. Loading such a file never runs code from it.
+edges, so we put both in one file, as a dictionary. "pumps" is our name for this kind of file, which
+`load` checks, and the function that we give `load` turns the dictionary back into objects. Loading
+such a file never runs code from it.
 """
 
 # %%
