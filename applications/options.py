@@ -13,10 +13,19 @@ from applications.terminal import printable
 from hmmcore.errors import InputError
 from hmmcore.files import atomic_write
 
+
+def _a_file(output: Path) -> Path:
+    if str(output) == "-":
+        raise typer.BadParameter("a model is saved to a file, not to standard output")
+    return output
+
+
 Model = Annotated[
     Path | None, typer.Option("--model", help="A trained model; by default, the shipped one.")
 ]
-SaveModel = Annotated[Path, typer.Option("--output", "-o", help="Where to save the model.")]
+SaveModel = Annotated[
+    Path, typer.Option("--output", "-o", callback=_a_file, help="Where to save the model.")
+]
 Output = Annotated[Path | None, typer.Option("--output", "-o", help="Write the result here.")]
 Plot = Annotated[Path | None, typer.Option("--plot", help="Draw a picture (PNG, PDF or SVG).")]
 Json = Annotated[bool, typer.Option("--json", help="Print the summary as one JSON value.")]

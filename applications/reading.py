@@ -87,7 +87,8 @@ def _codec(sample: bytes, name: str) -> str:
     best = from_bytes(sample, cp_isolation=list(CODECS), preemptive_behaviour=False).best()
     if best is None or "\0" in str(best):
         raise InputError(
-            f"{name}: this is not a text file, or its encoding cannot be told; save it as UTF-8"
+            f"{name}: this is not a text file, or its encoding cannot be told; save it as UTF-8, "
+            "plain or gzipped (zip files and workbooks are not read)"
         )
     return CODECS[best.encoding]
 

@@ -144,7 +144,7 @@ def score(
     threads: options.Threads = None,
     json: options.Json = False,
 ) -> None:
-    """Print the log-likelihood of each sequence under a model, and their total."""
+    """Print each sequence's log-likelihood, and the total."""
     from applications.generic.model import load
     from applications.generic.symbols import alphabet_of
 
@@ -181,7 +181,7 @@ def decode(
     plot: options.Plot = None,
     json: options.Json = False,
 ) -> None:
-    """Print the most probable path of hidden states, a line for each sequence."""
+    """Print each sequence's most probable hidden states."""
     options.check_outputs([file, model], output, plot=plot)
 
     from applications.generic.model import load, placing
@@ -217,7 +217,7 @@ def sample(
     output: options.Output = None,
     json: options.Json = False,
 ) -> None:
-    """Draw sequences from a model, one on each line; --json adds their hidden states."""
+    """Draw sequences from a model. --json adds their hidden states."""
     if length * count > MOST_SAMPLED:
         raise InputError(f"{length * count:,} steps are past the limit of {MOST_SAMPLED:,}")
     options.check_outputs([model], output)
@@ -241,7 +241,7 @@ def sample(
 
 @app.command()
 def show(model: ModelFile, plot: options.Plot = None, json: options.Json = False) -> None:
-    """Print a model's probabilities, and how long and how often it is in each state."""
+    """Print a model's probabilities and typical stays."""
     options.check_outputs([model], plot=plot)
 
     from applications.generic.evaluate import commonest_symbols, parameters
