@@ -7,8 +7,8 @@ import typer
 
 from applications import options
 from applications.failures import about
-from applications.held_out_output import Top, percent, runners_up, show_evaluation
 from applications.reading import name_of
+from applications.recognition.held_out_output import Top, percent, runners_up, show_evaluation
 from applications.terminal import say, say_json, say_table
 
 if TYPE_CHECKING:

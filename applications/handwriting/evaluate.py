@@ -3,7 +3,7 @@
 import numpy as np
 
 from applications.handwriting.model import CharacterRecognizer, Drawings, fingerprints_of, labelled
-from applications.held_out import Evaluation, to_score
+from applications.recognition.held_out import Evaluation, to_score
 from hmmcore import InputError
 
 

@@ -8,11 +8,17 @@ from typing import Any, Self
 import numpy as np
 
 import hmm_datasets
-from applications.class_models import Alignment, ClassModels, Ranking, log_posteriors, rankings
 from applications.handwriting.drawing import Drawing
 from applications.handwriting.read import read_drawings
 from applications.handwriting.symbols import N_STEPS, N_STREAMS, pen_symbols
-from applications.held_out import Fingerprints, checked_fingerprints, fingerprints
+from applications.recognition.class_models import (
+    Alignment,
+    ClassModels,
+    Ranking,
+    log_posteriors,
+    rankings,
+)
+from applications.recognition.held_out import Fingerprints, checked_fingerprints, fingerprints
 from hmmcore import HMM, InputError, checks, storage
 from hmmcore.arrays import Floats
 from hmmcore.files import FilePath
@@ -79,7 +85,7 @@ class CharacterRecognizer:
             seed: Seed of the grouping into styles.
             threads: By default `HMM_THREADS`, or all cores.
         """
-        from applications.classifier import HMMClassifier  # It imports scikit-learn, slowly.
+        from applications import HMMClassifier  # It imports scikit-learn, slowly.
 
         checks.whole("the number of states", n_states, 1, N_STEPS)
         drawings, labels = labelled(drawings)

@@ -10,7 +10,7 @@ from matplotlib.colors import BoundaryNorm
 from applications.handwriting.drawing import Drawing
 from applications.handwriting.model import CharacterRecognizer
 from applications.handwriting.symbols import resample
-from applications.held_out_output import percent
+from applications.recognition.held_out_output import percent
 from hmmcore.errors import InputError
 from hmmcore.style import RED, Picture, styled
 

@@ -9,7 +9,7 @@ import typer
 
 from applications import options
 from applications.failures import explain
-from applications.held_out_output import Top, percent, runners_up, show_evaluation
+from applications.recognition.held_out_output import Top, percent, runners_up, show_evaluation
 from applications.terminal import note, say, say_json, say_table
 from hmmcore.errors import InputError
 from hmmcore.progress import progress

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from applications.held_out import fingerprints
+from applications.recognition.held_out import fingerprints
 from applications.speech.endpoints import Utterance, find_word
 from applications.speech.read import MAX_WORD_SECONDS, Audio, name_of, read_audio
 from hmmcore.errors import InputError

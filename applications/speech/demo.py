@@ -6,7 +6,7 @@ from sklearn.neighbors import KNeighborsClassifier
 import hmm_datasets
 from applications.confusion_plot import plot_confusion
 from applications.demo_result import DemoResult, Illustration, Recording, Score
-from applications.held_out_output import percent
+from applications.recognition.held_out_output import percent
 from applications.speech.corpus import FSDD_TEST_TAKES, Example, find_clips, read_examples
 from applications.speech.evaluate import evaluate_recognizer
 from applications.speech.model import N_STATES, NO_WORD, WordRecognizer

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from applications.held_out import Evaluation, to_score
+from applications.recognition.held_out import Evaluation, to_score
 from applications.speech.corpus import Corpus, Example, read_examples
 from applications.speech.model import NO_WORD, Recognition, WordRecognizer
 from hmmcore import InputError

@@ -9,9 +9,9 @@ from typing import Any, Self
 import numpy as np
 
 import hmm_datasets
-from applications.class_models import ClassModels, Ranking, rankings
-from applications.held_out import Fingerprints, checked_fingerprints
-from applications.quantiser import Quantiser
+from applications.recognition.class_models import ClassModels, Ranking, rankings
+from applications.recognition.held_out import Fingerprints, checked_fingerprints
+from applications.recognition.quantiser import Quantiser
 from applications.speech.corpus import Corpus, read_examples
 from applications.speech.endpoints import PAUSE, Utterance, find_word, find_words
 from applications.speech.read import MAX_WORD_SECONDS, Audio, read_audio
@@ -221,8 +221,8 @@ def fit_features(
 ) -> tuple[Quantiser, ClassModels]:
     """Fit the codebooks and the word models to the features of labelled words."""
     # These import scikit-learn, which takes longer than recognising a word may.
-    from applications.classifier import HMMClassifier
-    from applications.codebook import Codebook
+    from applications.recognition.classifier import HMMClassifier
+    from applications.recognition.codebook import Codebook
 
     data = Sequences(frames)
     n_codes = MANY_CODES if len(data.values) >= MANY_FRAMES else FEW_CODES

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.axes import Axes
 
-from applications.held_out_output import percent
+from applications.recognition.held_out_output import percent
 from applications.speech.endpoints import Utterance, find_word, find_words
 from applications.speech.model import NO_WORD, WordRecognizer
 from applications.speech.read import RATE, Audio, read_audio

@@ -9,7 +9,7 @@ import typer
 from applications.terminal import note, say, say_json, say_table
 
 if TYPE_CHECKING:
-    from applications.held_out import Evaluation
+    from applications.recognition.held_out import Evaluation
 
 Top = Annotated[int, typer.Option("--top", min=1, help="How many answers to give, best first.")]
 

@@ -7,8 +7,8 @@ import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from applications.kmeans import fit_kmeans
-from applications.quantiser import MAX_CODES, Book, Quantiser, measurements
+from applications.recognition.kmeans import fit_kmeans
+from applications.recognition.quantiser import MAX_CODES, Book, Quantiser, measurements
 from hmmcore import InputError, Sequences, checks, storage
 from hmmcore.arrays import Array, Ints
 from hmmcore.files import FilePath

@@ -10,10 +10,10 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from applications import calibration, class_training
-from applications.class_models import Alignment, ClassModels, stretched
-from applications.class_symbols import Symbols, observations
-from applications.class_training import Trainer
+from applications.recognition import calibration, class_training
+from applications.recognition.class_models import Alignment, ClassModels, stretched
+from applications.recognition.class_symbols import Symbols, observations
+from applications.recognition.class_training import Trainer
 from hmmcore import HMM, Counts, InputError, Sequences, checks, storage
 from hmmcore.arrays import Array, Floats, Ints
 from hmmcore.files import FilePath

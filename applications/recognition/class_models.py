@@ -10,7 +10,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from applications.class_symbols import Symbols, observations
+from applications.recognition.class_symbols import Symbols, observations
 from hmmcore import HMM, InputError, Sequences, Streams, checks
 from hmmcore.arrays import Array, Floats, Ints
 from hmmcore.threads import thread_map

@@ -8,7 +8,7 @@ the models have not seen, corrects that. The method is known as temperature scal
 import numpy as np
 from scipy.optimize import minimize_scalar
 
-from applications.class_models import log_posteriors
+from applications.recognition.class_models import log_posteriors
 from hmmcore.arrays import Array, Floats, Ints
 
 N_FOLDS = 3

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from applications.kmeans import fit_kmeans
+from applications.recognition.kmeans import fit_kmeans
 from hmmcore import (
     HMM,
     Counts,

@@ -1,0 +1,1 @@
+"""What speech and handwriting share: the sequence classifier, its codebook, and honest scores."""
