@@ -93,11 +93,9 @@ class HMM(Parameters):
     def best_paths(self, x: Any, k: int, *, allowed: Any = None, threads: int | None = None) -> Any:
         """Return the k most probable paths, best first; fewer if no more are possible."""
         k = checks.whole("k", k, 1)
-
-        def paths(problem: Problem) -> list[Path]:
-            return [Path(*found, self._states) for found in decoding.k_best_paths(problem, k)]
-
-        return _each(paths, self._problem(x, allowed), threads)
+        problem = _possible(self._problem(x, allowed), threads)
+        found = (decoding.k_best_paths(problem.sequence(i), k) for i in range(len(problem.data)))
+        return problem.answer([[Path(*path, self._states) for path in paths] for paths in found])
 
     def posterior_decode(self, x: Any, *, allowed: Any = None, threads: int | None = None) -> Any:
         """Return the `Path` of each step's most probable state.
@@ -112,15 +110,18 @@ class HMM(Parameters):
 
     def forward(self, x: Any, *, allowed: Any = None) -> Any:
         """Return the `Trellis` of alpha[t, i] = P(x up to t, state i at t)."""
-        return _each(trellises.forward_trellis, self._problem(x, allowed), ending=False)
+        problem = _possible(self._problem(x, allowed).unending())
+        return problem.answer(trellises.forward_trellises(problem))
 
     def backward(self, x: Any, *, allowed: Any = None) -> Any:
         """Return the `Trellis` of beta[t, i] = P(x after t | state i at t)."""
-        return _each(trellises.backward_trellis, self._problem(x, allowed))
+        problem = _possible(self._problem(x, allowed))
+        return problem.answer(trellises.backward_trellises(problem))
 
     def pair_posteriors(self, x: Any, *, allowed: Any = None) -> Any:
         """Return (T - 1, N, N): P(state i at t, state j at t + 1 | all of x)."""
-        return _each(trellises.pair_posteriors, self._problem(x, allowed))
+        problem = _possible(self._problem(x, allowed))
+        return problem.answer(trellises.pair_posteriors(problem))
 
     def forecast(self, x: Any, steps: int = 1, *, allowed: Any = None) -> Any:
         """Return the `Forecast` of the states and symbols in the `steps` after x."""
@@ -177,15 +178,9 @@ class HMM(Parameters):
         return short_scorer(self._dynamics, self._emission, self._symbols)
 
 
-def _each(
-    question: Callable[[Problem], Any],
-    problem: Problem,
-    threads: int | None = None,
-    *,
-    ending: bool = True,
-) -> Any:
-    """Ask a question of each sequence in turn, having made sure that all are possible."""
-    totals = posteriors.log_likelihoods(problem if ending else problem.unending(), threads)
+def _possible(problem: Problem, threads: int | None = None) -> Problem:
+    """Return the problem, having made sure that all its sequences are possible."""
+    totals = posteriors.log_likelihoods(problem, threads)
     if len(totals) and totals.min() == -np.inf:
         refuse(problem, int(totals.argmin()))
-    return problem.answer([question(problem.sequence(i)) for i in range(len(totals))])
+    return problem

@@ -176,17 +176,20 @@ def renormalise(posteriors: Floats) -> None:
     posteriors /= posteriors.sum(axis=1, keepdims=True)
 
 
-def log_forward(problem: Problem) -> Iterator[tuple[Chunk, Floats, Floats]]:
-    """Yield the chunks of one sequence, with the logs of their own steps' posteriors and scales."""
-    for group in groups_of(problem):
-        logarithmic = Pass(problem, group, np.zeros(1, np.intp), log=True)
-        carry = logarithmic.new_carry()
-        for chunk in group.chunks:
-            evidence = problem.evidence(chunk.steps, log=True)
-            filtered = np.full((len(chunk), problem.n_states), -np.inf)
-            scales = np.full(len(chunk), -np.inf)
-            logarithmic.forward(chunk, evidence, carry, filtered, scales)
-            yield chunk, filtered[chunk.resumed :], scales[chunk.resumed :]
+def forward_chunks(
+    problem: Problem, group: Group, *, log: bool
+) -> Iterator[tuple[Chunk, Floats, Floats]]:
+    """Yield a group's chunks, with the posteriors and scales of their own steps, or the logs.
+
+    From the step at which a sequence is impossible, or underflow has harmed it, they are zero.
+    """
+    each = Pass(problem, group, np.arange(len(group.sequences)), log=log)
+    carry, zero = each.new_carry(), -np.inf if log else 0.0
+    for chunk in group.chunks:
+        evidence = problem.evidence(chunk.steps, log=log)
+        filtered, scales = np.full((len(chunk), problem.n_states), zero), np.full(len(chunk), zero)
+        each.forward(chunk, evidence, carry, filtered, scales, tolerance=POSTERIOR_TOLERANCE)
+        yield chunk, filtered[chunk.resumed :], scales[chunk.resumed :]
 
 
 def log_step(problem: Problem, carry: Floats | None) -> tuple[Floats, float]:
@@ -212,7 +215,7 @@ def refuse(problem: Problem, sequence: int) -> NoReturn:
     """Raise the error that says where an impossible sequence fails."""
     alone = (problem.reversed() if problem.backwards else problem).sequence(sequence)
     position, cause = alone.n_steps, "no path that explains it can end after"
-    for chunk, _, scales in log_forward(alone):
+    for chunk, _, scales in forward_chunks(alone, groups_of(alone)[0], log=True):
         if scales.min() == -np.inf:
             position = chunk.own_steps.start + int(scales.argmin())
             cause = "no path explains it as far as"

@@ -223,6 +223,10 @@ def test_a_batch_answers_as_its_sequences_do_alone(kind):
     for ask in (model.filter, model.smooth, model.pair_posteriors):
         for together, x in zip(ask(batch), batch, strict=True):
             assert_allclose(together, ask(x))
+    for ask in (model.forward, model.backward):
+        for together, x in zip(ask(batch), batch, strict=True):
+            for field in ("scaled", "scales", "log"):
+                assert_allclose(getattr(together, field), getattr(ask(x), field), atol=1e-14)
     for ask in (model.viterbi, model.posterior_decode):
         for together, x in zip(ask(batch), batch, strict=True):
             assert list(together.states) == list(ask(x).states)

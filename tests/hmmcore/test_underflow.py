@@ -113,6 +113,17 @@ def test_hard_models(seed, chunk_length):
     assert not visits[truth.smoothed < 1e-12].any()
 
 
+@pytest.mark.parametrize("length", [None, 97])
+def test_trellises_of_a_batch_keep_entries_that_scaling_loses(length, chunk_length):
+    chunk_length(length)
+    model = HMM([0.5, 0.5], 0.9 * STAY, NOISY, end=[0.1, 0.1])
+    batch = Sequences([[0, 1] * 40, [0] * 400, [1], [0, 1] * 100 + [1] * 400, [1, 0] * 100])
+    for x, alpha, beta in zip(batch, model.forward(batch), model.backward(batch), strict=True):
+        truth = LogSpace(model, log(model.emission.T)[x])
+        assert_allclose(alpha.log, truth.alpha, rtol=1e-12)
+        assert_allclose(beta.log, truth.beta, rtol=1e-12)
+
+
 def test_the_hard_models_do_defeat_textbook_scaling():
     def textbook(model, x):
         alpha, total = model.start, 0.0
