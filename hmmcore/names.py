@@ -125,6 +125,9 @@ class Alphabet:
         entries = values.tolist()
         with suppress(KeyError, TypeError):  # Quicker, unless something is missing or wrong.
             return np.fromiter(map(self.positions.__getitem__, entries), np.intp, len(entries))
+        with suppress(KeyError, TypeError):  # Each gap is slow to tell, but they are much alike.
+            known = {value: self._index(value) for value in set(entries)}
+            return np.fromiter(map(known.__getitem__, entries), np.intp, len(entries))
         return np.fromiter(map(self._index, entries), np.intp, len(entries))
 
     def _index(self, value: Any) -> int:

@@ -47,7 +47,8 @@ class Likelihoods:
         largest[widths > 0] = np.maximum.reduceat(values, self._bounds[:-1][widths > 0])
         shifts = largest if log else arrays.log(largest)
         shifts[shifts == -np.inf] = 0.0
-        self._logs = (values if log else arrays.log(values)) - np.repeat(shifts, widths)
+        self._logs = np.repeat(-shifts, widths)
+        self._logs += values if log else arrays.log(values)
         self._shifts = np.append(shifts, 0.0)
         self._tables: dict[tuple[bool, bool], Floats] = {}
 
@@ -99,7 +100,8 @@ class Likelihoods:
                 logs[np.repeat(np.arange(n_rows), np.diff(self._bounds)), self._states] = self._logs
             else:
                 logs = self._logs.reshape(n_rows, self.n_states)
-            self._tables[key] = make_table(logs if log else np.exp(logs), log=log)
+            table = make_table(logs, log=True)
+            self._tables[key] = table if log else np.exp(table, out=table)
         rows = arrays.indices(data.values[steps])
         return Evidence(rows, self._tables[key])
 
