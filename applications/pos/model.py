@@ -133,9 +133,14 @@ class TaggingModel:
 
     def tag_probabilities(self, tokens: Iterable[str]) -> NDArray[np.float64]:
         """Return the posterior of every tag at every word: words by `tags`."""
-        to_tags = np.eye(len(self.tags))[self._states.tags]
-        blocks = [block @ to_tags for _, block in self.hmm.smooth_blocks(self.likelihoods(tokens))]
-        return np.concatenate([to_tags[:0], *blocks])
+        indexed = self._index(next(batches([tokens], 1)))
+        table = self._emissions.table(indexed)
+        posterior = np.zeros((len(indexed.index), len(self.tags)))
+        for first, block in self.hmm.smooth_blocks(Likelihoods(table, indexed.index)):
+            # Of the hundreds of states, only the few that a word allows have any weight.
+            steps, states = table[indexed.index[first : first + len(block)]].nonzero()
+            np.add.at(posterior, (first + steps, self._states.tags[states]), block[steps, states])
+        return posterior
 
     def best_taggings(self, tokens: Iterable[str], n: int = 5) -> list[Tagging]:
         """Return the `n` most probable taggings, best first; fewer if the words allow no more."""
