@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from applications.market.symbols import Bins
-from hmmcore.arrays import Floats
+from hmmcore.arrays import Floats, Ints
 
 LEVELS = {"var_1": 0.01, "var_5": 0.05}  # Each value at risk, and how often it should be breached.
 LEARNING_RATE = 0.05  # A breach raises the value at risk by about 5%, and quiet days lower it.
@@ -34,13 +34,13 @@ class Forecasts:
 
     def probabilities(self, bins: Bins) -> Floats:
         """Return the (T, len(bins)) probabilities of other bins than the model's own."""
-        overlap = np.zeros((len(self.bins), len(bins)))
-        np.add.at(overlap, (self.bins.encode(self.sample), bins.encode(self.sample)), 1)
+        own, other = self._bounds(self.bins)[:, None], self._bounds(bins)
+        overlap = (np.minimum(own[1:], other[1:]) - np.maximum(own[:-1], other[:-1])).clip(min=0)
         return np.asarray(self.symbols @ (overlap / overlap.sum(axis=1, keepdims=True)))
 
     def quantile(self, level: float) -> Floats:
         """Return, for each row, the least return with `level` of the probability at or below it."""
-        counts = self.bins.counts(self.sample)
+        counts = np.diff(self._bounds(self.bins))
         cumulative = self.symbols.cumsum(axis=1)
         rows, inside = np.arange(len(cumulative)), (cumulative[:, :-1] < level).sum(axis=1)
         excess = (cumulative[rows, inside] - level) / self.symbols[rows, inside]
@@ -50,6 +50,10 @@ class Forecasts:
     def losses(self) -> Floats:
         """Return the (T, levels) uncalibrated values at risk, as losses of zero or more."""
         return np.maximum(np.column_stack([-self.quantile(p) for p in LEVELS.values()]), 0)
+
+    def _bounds(self, bins: Bins) -> Ints:
+        """Return where each bin begins in the sample, and where the last one ends."""
+        return np.concatenate([[0], self.sample.searchsorted(bins.edges), [len(self.sample)]])
 
 
 def calibrate(losses: Floats, returns: Floats) -> Floats:
