@@ -77,7 +77,8 @@ def padded(n_states: int) -> int:
 def layout_for(n_states: int, *, log: bool = False, scalar: bool = False) -> Layout:
     """Return the fastest layout, or with `scalar` the one that takes one state at a time."""
     kind = LogLayout if log else Layout
-    if scalar or n_states > ONE_TILE[-1]:
+    # Viterbi holds a pointer beside each weight, so it runs out of registers at half the size.
+    if scalar or n_states > (TILE if log else ONE_TILE[-1]):
         return kind((None,) * (1 if scalar else TILE), n_states)
     return kind((None,) * padded(n_states), (None,) * n_states)
 
