@@ -29,6 +29,11 @@ two times, so 10× is linear. The inputs are synthetic, or embedded samples with
 already compiled. A command is a whole process, start-up included, and its memory is that process's
 peak. A call's memory is the rise of the resident peak, its result included, and a picture's time
 includes drawing it as a PNG. {machine}
+
+A quick call is repeated and its best time kept, so growth is overstated where the usual input fits
+a cache, as the tokeniser's words do. A backtest refits to all earlier prices every year, so its
+work grows with the square of the years.
+
 Command: `python -m benchmarks.survey`, which also takes fields or parts of cases, as in
 `python -m benchmarks.survey market viterbi`."""
 
