@@ -16,8 +16,8 @@ from applications.speech.spectrum import (
     decibels,
     power_spectrum,
 )
-from applications.speech.voice import is_broadband, is_steady, sounds_like_speech
-from hmmcore.arrays import Flags
+from applications.speech.voice import is_broadband, is_steady, rings, sounds_like_speech
+from hmmcore.arrays import Flags, Ints
 
 PAUSE = 0.2  # Seconds between words. The silence inside a "p", "t" or "k" is shorter.
 LONGEST_STOP = 0.3  # But in a careful word on its own, it can be this long.
@@ -40,6 +40,9 @@ NOISE_FRAMES = 25  # The background is a level that at least this many frames ho
 NOISE_SPREAD_DB = 2  # to within this much,
 NOISE_BELOW_DB = 10  # and well under the speech.
 ROOM_BELOW_DB = 20  # Further under, if it wavers as speech does.
+PADDING_DB = 6  # A second steady level, this far above the first,
+ROOM_SHARE = 0.3  # is the true background if it fills this much of the rest,
+ROOM_FRAMES = 12  # with more than this many frames on either side of a sound.
 NOISE_SAMPLE = 1000  # Frames enough for its spectrum.
 ABOVE_NOISE_DB = 2  # How far a sound must stand out from the background, over all bins.
 NOISE_SUBTRACTED = 1.5  # More than its mean, since noise fluctuates.
@@ -174,16 +177,32 @@ def _knocks(power: Frames, level: Frames) -> list[slice]:
         dying = np.logical_and.accumulate(fall >= KNOCK_DECAY_DB * np.arange(len(fall)) - 1)
         dying[1:] &= np.logical_and.accumulate(np.diff(fall) > 0)
         length = int(dying.sum())
-        if length and fall[length - 1] > KNOCK_DB and is_broadband(power[peak : peak + length]):
+        sound = power[peak : peak + length]
+        if length and fall[length - 1] > KNOCK_DB and (is_broadband(sound) or rings(sound)):
             knocks.append(slice(peak - ONSET_FRAMES + 1, peak + length))
     return knocks
 
 
 def _background(power: Frames, level: Frames, peak: float) -> Frames:
-    """Return the mean spectrum of the background, or zeros if the recording shows none.
+    """Return the mean spectrum of the background, or zeros if the recording shows none."""
+    vowels = _without_spikes(decibels(power[:, VOWELS].sum(axis=1)))
+    frames = _quiet_frames(power, level, vowels, peak)
+    if not len(frames):
+        return np.zeros(N_BINS, np.float32)
+    # An editor or a noise gate adds silence of its own, and the room's noise lies above that.
+    above = np.flatnonzero(level > level[frames].mean() + PADDING_DB)
+    if len(above) > NOISE_FRAMES:
+        room = above[_quiet_frames(power[above], level[above], vowels[above], peak)]
+        # Unlike the long "s" of "yes", that noise is there both before a sound and after it.
+        gap = np.diff(room[ROOM_FRAMES:-ROOM_FRAMES]).max(initial=0)
+        surrounds = len(room) >= ROOM_SHARE * len(above) and gap > CLICK_FRAMES
+        if (surrounds or len(room) == NOISE_SAMPLE) and is_steady(power[room]):
+            frames = room
+    return np.asarray(power[frames].mean(axis=0))
 
-    It is sought at the commonest of the quieter levels, and then at the lowest that lasts.
-    """
+
+def _quiet_frames(power: Frames, level: Frames, vowels: Frames, peak: float) -> Ints:
+    """Return frames of background: at the commonest quiet level, or else the lowest that lasts."""
     order = level.argsort()
     ordered = level[order]
     quiet = ordered[: len(ordered) // 2 + 1]
@@ -191,7 +210,6 @@ def _background(power: Frames, level: Frames, peak: float) -> Frames:
     highs = ordered.searchsorted(quiet + NOISE_SPREAD_DB, "right")
     counts = highs - lows
     if counts.max() >= NOISE_FRAMES:
-        vowels = _without_spikes(decibels(power[:, VOWELS].sum(axis=1)))
         for best in (counts.argmax(), (counts >= NOISE_FRAMES).argmax()):
             frames = np.sort(order[lows[best] : highs[best]])[:NOISE_SAMPLE]
             depth = peak - level[frames].mean()
@@ -202,5 +220,5 @@ def _background(power: Frames, level: Frames, peak: float) -> Frames:
                 # Loud hiss can rival a word in all, and still lie far under its vowels.
                 found = max(depth, vowels.max() - vowels[frames].mean()) > NOISE_BELOW_DB
             if found:
-                return np.asarray(power[frames].mean(axis=0))
-    return np.zeros(N_BINS, np.float32)
+                return frames
+    return order[:0]

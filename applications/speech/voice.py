@@ -24,6 +24,9 @@ HARMONIC = 0.3  # The correlation between the harmonics of frames `LAG` apart,
 HARMONIC_IN_NOISE = 0.45  # and the same over the few bins that loud hiss leaves clear.
 BRIEF_FRAMES = 45  # A shorter vowel may be too creaky to show harmonics.
 
+RING_DEPTH = 1e-2  # A ring is followed until it has lost 20 dB.
+RINGING = 0.96  # How much its first and last spectra overlap. The briefest syllables reach 0.92.
+
 
 def sounds_like_speech(power: Frames) -> bool:
     """Tell whether the power spectra of a sound's loud frames are those of speech.
@@ -55,6 +58,17 @@ def is_steady(power: Frames) -> bool:
 def is_broadband(power: Frames) -> bool:
     """Tell whether a brief sound spreads over all frequencies, as a click does and no vowel."""
     return _resonance(power[:, BAND] / power[:, BAND].sum(axis=1, keepdims=True)) < BROADBAND
+
+
+def rings(power: Frames) -> bool:
+    """Tell whether a dying sound keeps its spectrum, as a struck object does and no syllable."""
+    spectra = power[1:, BAND]  # The first frame has the blow itself.
+    totals = spectra.sum(axis=1)
+    clear = np.flatnonzero(totals > RING_DEPTH * totals[0])
+    if len(clear) < 2:
+        return False
+    first, last = (spectra[frame] / totals[frame] for frame in clear[[0, -1]])
+    return bool(np.sqrt(first * last).sum() > RINGING)
 
 
 def _swells(power: Frames) -> bool:

@@ -102,6 +102,36 @@ def test_rate_level_noise_and_a_click_change_nothing(shipped, real, ring):
         assert heard.start == pytest.approx(clean.start + 0.5, abs=0.06)
 
 
+@pytest.mark.parametrize("dither", [0, 1e-3])
+def test_silence_added_around_a_noisy_recording_changes_nothing(synthetic, dither):
+    for file in sorted(synthetic.glob("*-f2_0.flac")):
+        word = read_audio(file)
+        noisy = np.pad(word / word.std(), 4000) + 0.05 * noise(3)[: len(word) + 8000]
+        padded = np.pad(noisy, 12_000) + dither * noise(6, seed=1)[: len(noisy) + 24_000]
+        plain, found = (find_word(read_audio((sound, RATE))) for sound in (noisy, padded))
+        assert (found.start - 1.5, found.end - 1.5) == pytest.approx(
+            (plain.start, plain.end), abs=0.03
+        )
+
+
+def test_a_long_final_hiss_is_not_taken_for_the_background(synthetic):
+    word = np.trim_zeros(read_audio(next(iter(sorted(synthetic.glob("9*-f2_0.flac"))))))
+    spoken = np.r_[word / word.std(), 0.1 * noise(0.4)]
+    found = find_word(read_audio((np.pad(spoken, 4000), RATE)))
+    assert found.end == pytest.approx(0.5 + len(spoken) / RATE, abs=0.05)
+
+
+@pytest.mark.parametrize("pitches", [[150], [1100], [600, 1700, 2900]])
+def test_a_ringing_tap_before_the_word_is_left_out(synthetic, pitches):
+    tap = np.sin(2 * np.pi * np.outer(TIME[:1600], pitches)).sum(1) * np.exp(-TIME[:1600] / 0.02)
+    for file in sorted(synthetic.glob("*-f2_0.flac")):
+        sound = np.pad(0.1 * read_audio(file), 4000)
+        sound = sound + 1e-4 * noise(3)[: len(sound)]
+        plain = find_word(read_audio((sound, RATE)))
+        sound[1200:2800] += 0.3 * tap
+        assert find_word(read_audio((sound, RATE))).start == pytest.approx(plain.start, abs=0.05)
+
+
 @pytest.mark.parametrize("hiss", [0, 3e-4])
 def test_splitting_finds_each_word_and_its_time_whatever_its_level(shipped, real, hiss):
     sound, expected = np.zeros(5 * RATE), []
