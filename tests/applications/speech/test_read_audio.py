@@ -43,6 +43,25 @@ def test_a_wav_of_unknown_length_is_read_but_a_truncated_one_is_not(tmp_path):
         read_audio(file)
 
 
+@pytest.mark.parametrize("name", ["a.mp3", "a.ogg", "a.aiff", "a.flac"])
+def test_a_truncated_file_of_any_format_is_refused(tmp_path, name):
+    soundfile.write(file := tmp_path / name, np.random.default_rng(0).normal(0, 0.1, 80_000), RATE)
+    file.write_bytes(file.read_bytes()[: file.stat().st_size * 2 // 3])
+    with pytest.raises(InputError, match=rf"{name}: the file is (truncated|damaged)"):
+        read_audio(file)
+
+
+def test_an_mp3_is_held_to_its_length_only_if_it_states_one(tmp_path):
+    soundfile.write(file := tmp_path / "a.mp3", np.pad(tone(48_000), 24_000), 48_000)
+    whole = file.read_bytes()
+    file.write_bytes(whole[whole.index(whole[:2], 50) :])  # Without the frame that counts the rest.
+    assert len(read_audio(file)) / RATE == pytest.approx(1.5, abs=0.1)
+    tag = b"ID3\3\0\0\0\0\2\1" + bytes(257)
+    file.write_bytes(tag + whole[: len(whole) // 2])
+    with pytest.raises(InputError, match=r"truncated or damaged: .* of its 1\.50 s"):
+        read_audio(file)
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [
