@@ -106,7 +106,8 @@ class Sequences(Sequence[Array]):
         lengths = self.lengths[index]
         offsets = _offsets(lengths)
         shifts = np.repeat(self.offsets[:-1][index] - offsets[:-1], lengths)
-        return self._of(self.values[np.arange(offsets[-1]) + shifts], offsets)
+        # On soft codes, which are records, `take` is ten times as fast as indexing.
+        return self._of(self.values.take(np.arange(offsets[-1]) + shifts, axis=0), offsets)
 
     def __iter__(self) -> Iterator[Array]:
         return (self.values[first:stop] for first, stop in pairwise(self.offsets.tolist()))

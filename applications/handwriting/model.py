@@ -107,9 +107,9 @@ class CharacterRecognizer:
 
     def recognize(self, drawing: Drawing | Iterable[Any]) -> Reading:
         """Rank the characters for a `Drawing`, or for a list of strokes whose y axis points up."""
-        return self.recognize_many([drawing if isinstance(drawing, Drawing) else Drawing(drawing)])[
-            0
-        ]
+        if not isinstance(drawing, Drawing):
+            drawing = Drawing(drawing)
+        return self.recognize_many([drawing])[0]
 
     def recognize_many(self, drawings: Drawings) -> list[Reading]:
         """Do the same for many drawings, or a file of them, far faster than one by one."""

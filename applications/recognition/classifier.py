@@ -265,10 +265,13 @@ def _calibrated(
 
 
 def _column(name: str, values: Any, n_sequences: int) -> Array:
-    column = np.array(np.asarray(values).tolist())  # pandas keeps strings as objects.
-    if column.shape != (n_sequences,):
+    entries = np.asarray(values, object)  # Among strings, NumPy would turn a NaN into "nan".
+    if entries.shape not in ((n_sequences,), (n_sequences, 1)):
         raise InputError(f"{name} needs one entry for each of the {n_sequences} sequences")
-    fractional = column.dtype.kind == "f" and (column != column.round()).any()
+    column = np.array(entries.ravel().tolist())
+    fractional = any(
+        isinstance(x, float | np.floating) and not x.is_integer() for x in entries.flat
+    )
     if fractional or column.dtype.kind not in "biufU":
         raise InputError(f"{name} must be strings or whole numbers, with none missing")
     return column

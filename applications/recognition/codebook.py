@@ -100,7 +100,7 @@ class Codebook(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         settings = self.get_params()
         if self.streams is not None:
-            settings["streams"] = [list(columns) for columns in self.streams]
+            settings["streams"] = [np.ravel(columns).tolist() for columns in self.streams]
         storage.save(file, KIND, {"settings": settings, "quantiser": self.quantiser_.to_dict()})
 
     @classmethod

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from hmmcore import InputError, Sequences, soft_codes
+from hmmcore import InputError, Sequences
 from hmmcore.arrays import Array, Floats, Ints
 from hmmcore.emissions.streams import SOFT_CODE
 from hmmcore.jit import compiled
@@ -49,22 +49,19 @@ class Quantiser:
         if data.values.shape[1] != len(self.mean):
             raise InputError(
                 f"the codebook was fitted on {len(self.mean)} feature(s) a step, "
-                f"but these sequences have {data.values.shape[1]}"
+                f"but these sequences have {data.values.shape[1]}; for one sequence x, pass [x]"
             )
-        soft = np.empty((len(data.values), len(self.books), self.n_nearest), SOFT_CODE)
+        soft = np.zeros((len(data.values), len(self.books), self.n_nearest), SOFT_CODE)
         for first in range(0, len(soft), _BLOCK):
-            soft[first : first + _BLOCK] = self._block(data.values[first : first + _BLOCK])
+            self._fill(soft[first : first + _BLOCK], data.values[first : first + _BLOCK])
         return data.with_values(soft)
 
-    def _block(self, values: Array) -> Array:
+    def _fill(self, soft: Array, values: Array) -> None:
         scores = np.clip((values - self.mean) / self.scale, -MAX_SCORE, MAX_SCORE)
-        codes = np.zeros((len(self.books), len(values), self.n_nearest), np.int64)
-        weights = np.zeros(codes.shape)
-        for book, its_codes, its_weights in zip(self.books, codes, weights, strict=True):
+        for book, stream in zip(self.books, soft.swapaxes(0, 1), strict=True):
             points = np.ascontiguousarray(scores[:, book.columns], np.float32)
             centres = np.ascontiguousarray(book.centres.T, np.float32)
-            _nearest(points, centres, book.width, its_codes, its_weights)
-        return soft_codes(codes.swapaxes(0, 1), weights.swapaxes(0, 1))
+            _nearest(points, centres, book.width, stream["code"], stream["weight"])
 
     def to_dict(self) -> dict[str, Any]:
         """Return a tree that `hmmcore.storage` can save."""
@@ -132,6 +129,7 @@ def _nearest(points: Array, centres: Array, width: float, codes: Ints, weights: 
         # minimum, which vectorises where a search with branches cannot, finds distance and code.
         for code in range(n_codes):
             keys[code] = bits[code] & -MAX_CODES | code
+        total = 0.0
         for k in range(min(codes.shape[1], n_codes)):
             least = np.int32(_TAKEN)
             for code in range(n_codes):
@@ -141,3 +139,6 @@ def _nearest(points: Array, centres: Array, width: float, codes: Ints, weights: 
             codes[t, k] = nearest
             further = max(distances[nearest] - distances[codes[t, 0]], 0.0)
             weights[t, k] = np.exp(-further / width)
+            total += weights[t, k]
+        for k in range(weights.shape[1]):
+            weights[t, k] /= total

@@ -146,3 +146,10 @@ def test_a_damaged_model_is_refused(tmp_path, damage):
 def test_bad_input_is_named(settings, X, y, message):
     with pytest.raises(InputError, match=message):
         HMMClassifier(**settings).fit(X, y)
+
+
+def test_labels_may_be_a_column_but_none_may_be_missing():
+    reads = ["aab", "bba", "abb"]
+    assert HMMClassifier(2).fit(reads, [["x"], ["y"], ["x"]]).classes_.tolist() == ["x", "y"]
+    with pytest.raises(InputError, match="none missing"):
+        HMMClassifier(2).fit(reads, ["x", "y", np.nan])

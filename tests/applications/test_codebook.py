@@ -86,3 +86,12 @@ def test_transform_needs_a_fit_on_as_many_features(traces):
         Codebook().transform(traces)
     with pytest.raises(InputError, match="3 feature"):
         Codebook(4).fit(traces).transform([np.zeros((5, 2))])
+
+
+def test_a_stream_of_one_column_needs_no_list_and_can_be_saved(tmp_path):
+    data = [np.random.default_rng(0).normal(size=(30, 2))]
+    codebook = Codebook(4, streams=[0, 1]).fit(data)
+    codebook.save(tmp_path / "book")
+    assert (
+        Codebook.load(tmp_path / "book").transform(data)[0] == codebook.transform(data)[0]
+    ).all()
