@@ -89,8 +89,10 @@ def _draw(axes: Axes, recognizer: WordRecognizer, audio: Audio, pause: float | N
 
     title = "Recording" if isinstance(audio, tuple) else Path(audio).name[-40:]
     summary = ", then ".join(answers)
-    if pause and utterances:
-        summary = f"{len(utterances)} of its {len(found):,} words"
+    if len(found) > MAX_WORDS:
+        summary = f"the first {len(utterances)} of its {len(found):,} words"
+    elif len(utterances) > 1:
+        summary = f"{len(utterances)} words"
     axes.set_title(f"{title}: {summary}", pad=30 if pause else None)
     axes.set(xlim=(left, right), ylim=(0, TOP_KHZ + STRIP_KHZ), yticks=range(int(TOP_KHZ) + 1))
 
