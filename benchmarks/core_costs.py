@@ -3,6 +3,7 @@
 import sys
 import tempfile
 import timeit
+from dataclasses import replace
 
 import numpy as np
 
@@ -40,13 +41,16 @@ def tiny_call():
 
 def second_thread():
     sentences, words = (w for w in workloads.MAIN if w.n_sequences > 1)
-    for workload in (sentences, words):
+    for workload in (sentences, words, replace(words, n_sequences=10 * words.n_sequences)):
         model = workload.model()
         data = workload.data(model)
         pairs = zip(*(core_peers.ours(model, data, threads) for threads in (1, 2)), strict=True)
         gains = [harness.best_of(one, 20) / harness.best_of(two, 20) for one, two in pairs]
         listed = (f"{o} {gain:.2f}×" for o, gain in zip(core_peers.OPERATIONS, gains, strict=True))
-        yield f"Gain from a second thread, {workload.name}", ", ".join(listed)
+        yield (
+            f"Gain from a second thread, {workload.n_sequences:,} {workload.name}",
+            ", ".join(listed),
+        )
 
 
 def memory():

@@ -14,22 +14,29 @@ from hmmcore.kernels.viterbi import backtrack, viterbi
 from hmmcore.results import STATE
 from hmmcore.threads import stop_if_abandoned
 
-POINTER_BYTES = 1 << 27  # Past this, a long sequence's pointers are found again and not kept.
+KEPT_POINTERS = 1 << 27  # Past this, a long sequence's pointers are found again and not kept.
+
+
+def _pointer_room(problem: Problem, *shape: int) -> Ints:
+    return np.empty((*shape, problem.size), np.min_scalar_type(problem.n_states - 1))
 
 
 def _advance(
-    problem: Problem, chunk: Chunk, start: Floats | None, trellis: Floats = NO_TRELLIS
-) -> tuple[Ints, Floats]:
-    """Return a chunk's pointers, and delta at the last step of each of its sequences."""
+    problem: Problem,
+    chunk: Chunk,
+    start: Floats | None,
+    pointers: Ints,
+    trellis: Floats = NO_TRELLIS,
+) -> Floats:
+    """Fill in a chunk's pointers, and return delta at the last step of each of its sequences."""
     stop_if_abandoned()
     chain = problem.dynamics.chain(log=True, scalar=problem.sparse)
     if start is not None:
         chain = chain._replace(start=start)
-    pointers = np.empty((len(chunk), problem.size), np.min_scalar_type(problem.n_states - 1))
     last = np.full((len(chunk.spans), problem.size), -np.inf)
     evidence = problem.evidence(chunk.steps, log=True)
     viterbi(chain, evidence, chunk.spans, chunk.resumed, pointers, last, trellis)
-    return pointers, last
+    return last
 
 
 def best_paths(problem: Problem, threads: int | None) -> tuple[Ints, Floats]:
@@ -37,12 +44,13 @@ def best_paths(problem: Problem, threads: int | None) -> tuple[Ints, Floats]:
     path, log_probs = np.empty(problem.n_steps, STATE), problem.total_shifts.copy()
 
     def work(group: Group) -> None:
+        n_chunks, length = len(group.chunks), max(map(len, group.chunks))
+        n_kept = min(n_chunks, 1 + KEPT_POINTERS // (length * problem.size))
+        room = _pointer_room(problem, n_kept, length)  # In one block, which is cheaper to get.
         starts: list[Floats | None] = [None]
-        kept: dict[int, Ints] = {}
         for i, chunk in enumerate(group.chunks):
-            kept[i], last = _advance(problem, chunk, starts[i])
+            last = _advance(problem, chunk, starts[i], room[i % n_kept])
             starts.append(last[0])
-            kept.pop(i - 1 - POINTER_BYTES // kept[i].nbytes, None)
 
         last = last + problem.dynamics.chain(log=True, scalar=problem.sparse).end
         states = last.argmax(axis=1)
@@ -52,7 +60,9 @@ def best_paths(problem: Problem, threads: int | None) -> tuple[Ints, Floats]:
         log_probs[group.sequences] += best
 
         for i, chunk in reversed(list(enumerate(group.chunks))):
-            pointers = kept.pop(i) if i in kept else _advance(problem, chunk, starts[i])[0]
+            pointers = room[i % n_kept]
+            if i < n_chunks - n_kept:
+                _advance(problem, chunk, starts[i], pointers)
             if problem.size <= 8:  # A step's pointers fit one word.
                 pointers = pointers.view(f"<u{problem.size}").ravel()
             backtrack(pointers, chunk.spans, states, path[chunk.steps])
@@ -85,7 +95,8 @@ def _trellis(problem: Problem) -> tuple[Ints, Floats, Ints]:
     cells, deltas, pointers, start = [], [], [], None
     for chunk in (chunk for group in groups_of(problem) for chunk in group.chunks):
         delta = np.full((len(chunk), problem.size), -np.inf)
-        found, (start,) = _advance(problem, chunk, start, delta)
+        found = _pointer_room(problem, len(chunk))
+        (start,) = _advance(problem, chunk, start, found, delta)
         own = delta[chunk.resumed :].ravel()
         reached = np.flatnonzero(own > -np.inf)
         cells.append(reached + chunk.own_steps.start * problem.size)

@@ -22,6 +22,6 @@ def chunk_length(monkeypatch):
     def shorten(length):
         if length:
             monkeypatch.setattr(chunks, "chunk_length", lambda problem: length)
-            monkeypatch.setattr(decoding, "POINTER_BYTES", 0)
+            monkeypatch.setattr(decoding, "KEPT_POINTERS", 8)
 
     return shorten
