@@ -9,6 +9,7 @@ import numpy as np
 
 from benchmarks import core_peers, harness, workloads
 from benchmarks.core_peers import OPERATIONS
+from hmmcore import expected_counts
 
 PATIENCE = 1.0  # Seconds after which a measurement is not repeated again.
 MOST_REPEATS = 15
@@ -20,7 +21,10 @@ few symbols, which leaves parameters that are tiny or zero. Each figure is the b
 on one core, after compiling, and each peer's result is checked to equal ours. Baum-Welch is one
 update, which for us includes scoring the new model. hmmlearn runs in its scaling mode, deeptime
 through its C++ routines, and dynamax compiled in float64. dynamax needs sequences of one length, so
-on the batches it and we are timed on such a batch. Command: `python -m benchmarks.core`.
+on the batches it and we are timed on such a batch; it also puts a floor under its probabilities, so
+it is checked less tightly. The peers allocate whole trellises, and on a virtual machine the cost of
+fresh memory varies severalfold from run to run. So the largest ratios of the first table, and its
+mean, flatter us; the smallest are the ones to rely on. Command: `python -m benchmarks.core`.
 """
 
 
@@ -35,9 +39,14 @@ def measure(run):
     return min(times), result()
 
 
-def check_equal(operation, model, data, ours, theirs, tolerance):
+def check_equal(operation, model, data, ours, theirs, floored):
+    """Compare results; `floored` allows for the floor that dynamax puts under its probabilities."""
     if operation == "Viterbi":  # Equally good paths may differ.
         ours, theirs = (_path_score(model, data, path) for path in (ours, theirs))
+    if operation == "Baum-Welch" and floored:  # It cannot learn a state that is hardly visited.
+        visited = expected_counts(model, data).visits > 1
+        ours, theirs = ours[visited], theirs[visited]
+    tolerance = 1e-3 if floored else 1e-7
     np.testing.assert_allclose(theirs, ours, rtol=1e-8, atol=tolerance, err_msg=operation)
 
 
@@ -55,9 +64,7 @@ def race(peer, model, data):
         if peer is core_peers.dynamax:
             theirs()
         (our_time, our_result), (their_time, their_result) = measure(ours), measure(theirs)
-        # dynamax puts a floor under its probabilities, which shows in a left-to-right model.
-        tolerance = 1e-3 if peer is core_peers.dynamax else 1e-7
-        check_equal(operation, model, data, our_result, their_result, tolerance)
+        check_equal(operation, model, data, our_result, their_result, peer is core_peers.dynamax)
         yield our_time / len(data.values), their_time / our_time
 
 

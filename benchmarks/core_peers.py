@@ -23,7 +23,8 @@ def _then(work, convert):
 
 def _update(transition_counts, emission_counts):
     rows = (np.asarray(counts) for counts in (transition_counts, emission_counts))
-    return np.concatenate([(c / c.sum(axis=1, keepdims=True)).ravel() for c in rows])
+    with np.errstate(invalid="ignore"):
+        return np.hstack([c / c.sum(axis=1, keepdims=True) for c in rows])
 
 
 def ours(model, data, threads=1):

@@ -110,7 +110,7 @@ def machine(*peers: str) -> str:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     versions = ", ".join(f"{name} {version(name)}" for name in ("numpy", "numba", *peers))
     return (
-        f"Measured on {processor}, {cores} cores, {platform.system()}, "
+        f"Measured on {processor}, {cores} core{'s' * (cores != 1)}, {platform.system()}, "
         f"with Python {platform.python_version()}, {versions}."
     )
 
