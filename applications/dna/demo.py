@@ -33,7 +33,8 @@ def run(download: bool = False) -> DemoResult:
     place = hmm_datasets.location("genome") / REFERENCE
     reference = read_intervals(place) if place.is_file() else None
     if reference is None:
-        remark = f"To score the calls, put UCSC's islands for the excerpt in {place}."
+        shown = f"{place.parent.name}/{place.name} under the folder that `hmm data list` names"
+        remark = f"To score the calls, put UCSC's islands for the excerpt in {shown}."
     else:
         ours, rule = evaluate_islands(islands, reference), evaluate_islands(by_rule, reference)
         own = evaluate_islands(model.find(record, rules=Rules(ends="trim")), reference)

@@ -1,5 +1,7 @@
 """Hashes that are the same in every process, and a table of them that compiled code can search."""
 
+from functools import partial
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,13 +14,13 @@ _BITS = (1 << 40) - 1  # Enough for collisions to be rare, and few enough for fi
 Table = NDArray[np.int64]  # Rows of (key, value), by open addressing.
 
 
-@compiled
+@partial(compiled, signature="int64(int64, int64)")
 def mix(state: int, value: int) -> int:
     """Return the hash of `value` following whatever gave the hash `state`."""
     return ((((state * _ODD) ^ value) * _ODD) >> 24) & _BITS
 
 
-@compiled
+@partial(compiled, signature="int64(int64, Array(uint32, 1, 'C', readonly=True), int64, int64)")
 def hash_letters(seed: int, letters: NDArray[np.uint32], begin: int, end: int) -> int:
     """Return the hash of `letters[begin:end]`."""
     for at in range(begin, end):

@@ -40,7 +40,7 @@ _INLINED: dict[str, Any] = {
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls."""
-    return compiled(function, _nrt=False, no_cfunc_wrapper=True)
+    return compiled(function, _nrt=False)
 
 
 def inlined(function: Function) -> Function:

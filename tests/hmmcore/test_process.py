@@ -1,5 +1,6 @@
-"""What shows only in a process of its own: Ctrl-C, and an installation that cannot be written."""
+"""What shows only in a process of its own: Ctrl-C, and the cache of compiled code."""
 
+import os
 import signal
 import subprocess
 import sys
@@ -44,3 +45,23 @@ def test_ctrl_c_ends_work_that_would_take_most_of_an_hour(threads):
 def test_it_runs_with_nowhere_to_keep_compiled_code():
     done = subprocess.run([sys.executable, "-c", NOWHERE_TO_CACHE], capture_output=True, text=True)
     assert done.stdout == "[0, 0]\n", done.stderr
+
+
+def test_code_cached_under_the_wrong_types_is_not_run(tmp_path):
+    """Two processes that compile at once can leave the cache's files crossed like this."""
+    script = tmp_path / "halve.py"
+    script.write_text(
+        "from hmmcore.jit import compiled\n"
+        "halve = compiled(lambda x: x / 2)\n"
+        "print(halve(0.5), halve(3))\n"
+    )
+
+    def run():
+        settings = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+        return subprocess.check_output([sys.executable, script], env=settings, text=True)
+
+    run()
+    first, second = (tmp_path / "cache").rglob("*.nbc")
+    for file, code in zip((first, second), (second.read_bytes(), first.read_bytes()), strict=True):
+        file.write_bytes(code)
+    assert run() == "0.25 1.5\n"
