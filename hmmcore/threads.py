@@ -5,6 +5,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from functools import lru_cache
 from numbers import Integral
 from typing import TypeVar
 
@@ -42,21 +43,29 @@ def thread_map(
         yield from map(function, items)
         return
 
-    abandoned = threading.Event()
-    pool = ThreadPoolExecutor(
-        count, initializer=setattr, initargs=(_worker, "abandoned", abandoned)
-    )
+    abandoned, pool = threading.Event(), _pool(count, os.getpid())
+
+    def work(item: Item) -> Result:
+        _worker.abandoned = abandoned
+        stop_if_abandoned()
+        return function(item)
+
     pending: deque[Future[Result]] = deque()
     try:
         for item in items:
-            pending.append(pool.submit(function, item))
+            pending.append(pool.submit(work, item))
             if len(pending) > count:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
     finally:
         abandoned.set()
-        pool.shutdown(wait=False, cancel_futures=True)
+
+
+@lru_cache(maxsize=4)
+def _pool(count: int, process: int) -> ThreadPoolExecutor:
+    """Keep threads, which are slow to start. A forked process has none, so it needs its own."""
+    return ThreadPoolExecutor(count)
 
 
 def stop_if_abandoned() -> None:

@@ -65,3 +65,20 @@ def test_code_cached_under_the_wrong_types_is_not_run(tmp_path):
     for file, code in zip((first, second), (second.read_bytes(), first.read_bytes()), strict=True):
         file.write_bytes(code)
     assert run() == "0.25 1.5\n"
+
+
+FORKED = """
+import os, signal
+from hmmcore.threads import thread_map
+list(thread_map(abs, [-1, -2], 2))
+if os.fork() == 0:
+    signal.alarm(20)
+    print(list(thread_map(abs, [-3, -4], 2)), flush=True)
+    os._exit(0)
+os.wait()
+"""
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="forks")
+def test_a_forked_process_does_not_wait_for_its_parents_threads():
+    assert subprocess.check_output([sys.executable, "-c", FORKED], text=True) == "[3, 4]\n"
