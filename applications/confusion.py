@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from hmmcore.errors import InputError
+from hmmcore import InputError
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,8 +10,8 @@ from typing import IO, Annotated
 import typer
 
 from applications.terminal import printable
-from hmmcore.errors import InputError
-from hmmcore.files import atomic_write
+from hmmcore import InputError
+from hmmcore.support import atomic_write
 
 
 def _a_file(output: Path) -> Path:
@@ -30,6 +30,7 @@ Output = Annotated[Path | None, typer.Option("--output", "-o", help="Write the r
 Plot = Annotated[Path | None, typer.Option("--plot", help="Draw a picture (PNG, PDF or SVG).")]
 Json = Annotated[bool, typer.Option("--json", help="Print the summary as one JSON value.")]
 Seed = Annotated[int, typer.Option("--seed", min=0, help="Seed of the random numbers.")]
+Top = Annotated[int, typer.Option("--top", min=1, help="How many answers to give, best first.")]
 Threads = Annotated[
     int | None,
     typer.Option("--threads", min=1, help="Threads to use; by default HMM_THREADS, or all cores."),

@@ -10,8 +10,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, TextIO
 
-from hmmcore.errors import InputError
-from hmmcore.files import FilePath
+from hmmcore import InputError
+from hmmcore.support import FilePath
 
 SAMPLE_BYTES = 1 << 20  # The encoding is told from this much, so that a file of any size streams.
 
@@ -23,6 +23,15 @@ CODECS = {"utf_8": "utf-8-sig", "utf_16": "utf-16", "utf_32": "utf-32", "cp1252"
 def name_of(file: FilePath) -> str:
     """Return what messages call `file`."""
     return "standard input" if str(file) == "-" else str(file)
+
+
+@contextmanager
+def about(source: str) -> Iterator[None]:
+    """Put the name of a file, or another source, before any complaint about its content."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from None
 
 
 @contextmanager

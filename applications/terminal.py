@@ -7,6 +7,12 @@ import sys
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from hmm_datasets import DatasetError
+from hmmcore import InputError
+
+# Anything else is a fault of ours, and keeps its traceback.
+EXPECTED = (InputError, DatasetError, OSError, MemoryError)
+
 # Control characters and direction overrides, with which a file's text could redraw the screen.
 # A carriage return is harmless when a line feed follows.
 _CONTROLS = re.compile(
@@ -28,6 +34,20 @@ def say(text: object = "") -> None:
 def note(text: object) -> None:
     """Print a remark that is not part of the result."""
     print(printable(text), file=sys.stderr)
+
+
+def explain(error: BaseException) -> str:
+    """Return the message for one of the `EXPECTED` errors."""
+    if isinstance(error, MemoryError):
+        return "not enough memory for this job; try a smaller input or a smaller model"
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    return str(error)
+
+
+def percent(probability: float) -> str:
+    """Write a confidence; one that would round to certainty is not shown as that."""
+    return f"{min(probability, 0.999):.1%}"
 
 
 def say_table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> None:

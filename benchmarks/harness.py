@@ -13,9 +13,9 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 
-from hmmcore.files import atomic_write
+from hmmcore.support import atomic_write
 
-PAGE = Path(__file__).parent.parent / "docs" / "benchmarks.md"
+PAGES = Path(__file__).parent.parent / "docs" / "benchmarks"
 HMM = (sys.executable, "-m", "applications")  # The `hmm` command of this environment.
 
 # A child starts with its parent's peak memory on record, so a small launcher stands between them.
@@ -33,7 +33,7 @@ sys.exit(os.waitstatus_to_exitcode(status))
 def parser(description: str | None = None) -> argparse.ArgumentParser:
     """Return a parser that knows `--write`, for a benchmark to add its own flags to."""
     flags = argparse.ArgumentParser(description=description, allow_abbrev=False)
-    flags.add_argument("--write", action="store_true", help=f"put the results in docs/{PAGE.name}")
+    flags.add_argument("--write", action="store_true", help="put the results in docs/benchmarks/")
     return flags
 
 
@@ -116,18 +116,20 @@ def machine(*peers: str) -> str:
 
 
 def publish(name: str, markdown: str) -> None:
-    """Print the results and, given `--write`, make them the section `name` of the benchmarks page.
+    """Print the results and, given `--write`, make them the section `name` of its page.
 
-    The section lies between `<!-- name -->` and `<!-- /name -->`; a new one goes at the end.
+    The sections "pos" and "pos-accuracy" share the page pos.md.
+    A section lies between `<!-- name -->` and `<!-- /name -->`; a new one goes at the end.
     """
     print(markdown.strip(), end="\n\n", flush=True)
     if "--write" not in sys.argv[1:]:
         return
     opening, closing = f"<!-- {name} -->", f"<!-- /{name} -->"
-    page = PAGE.read_text(encoding="utf-8") if PAGE.exists() else "# Benchmarks\n"
+    file = PAGES / f"{name.partition('-')[0]}.md"
+    page = file.read_text(encoding="utf-8") if file.exists() else "# Benchmarks\n"
     if opening not in page:
         page = f"{page.rstrip()}\n\n{opening}\n{closing}\n"
     before, rest = page.split(opening, 1)
     _, after = rest.split(closing, 1)
-    with atomic_write(PAGE) as stream:
+    with atomic_write(file) as stream:
         stream.write(f"{before}{opening}\n{markdown.strip()}\n{closing}{after}")

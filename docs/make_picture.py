@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from hmmcore import HMM, plots
-from hmmcore.style import save_picture
 
 casino = HMM(
     start=[0.5, 0.5],
@@ -15,4 +14,4 @@ casino = HMM(
 game = casino.sample(300)
 picture = plots.plot_posterior(casino, game.symbols, truth=game.labels)
 picture.set_size_inches(8, 2.4)
-save_picture(picture, Path(__file__).with_name("casino.png"))
+picture.save(Path(__file__).with_name("casino.png"))

@@ -9,6 +9,7 @@ from .emissions.streams import Streams as Streams
 from .emissions.streams import soft_codes as soft_codes
 from .errors import ImpossibleSequenceError as ImpossibleSequenceError
 from .errors import InputError as InputError
+from .errors import InputWarning as InputWarning
 from .errors import ModelFileError as ModelFileError
 from .learning.counts import Counts as Counts
 from .learning.counts import count_labelled as count_labelled

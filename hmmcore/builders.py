@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from hmmcore import checks
 from hmmcore.errors import InputError
 from hmmcore.model import HMM, Seed
+from hmmcore.support import checks
 
 Labels = int | Iterable[Hashable]
 

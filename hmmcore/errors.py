@@ -1,8 +1,12 @@
-"""Errors about input. Each is a `ValueError` whose message names the cause and the place."""
+"""Errors and warnings about input. Each has a message that names the cause and the place."""
 
 
 class InputError(ValueError):
     """Parameters, observations or a file that cannot be used as given."""
+
+
+class InputWarning(UserWarning):
+    """Input that was used, but not all of it or not as the caller may expect."""
 
 
 class ModelFileError(InputError):

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from hmmcore.arrays import Floats
 from hmmcore.errors import InputError
+from hmmcore.support.arrays import Floats
 
 
 def predict(next_step: Floats, transition: Floats, steps: int) -> Floats:

@@ -6,16 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from hmmcore import checks, markov
-from hmmcore.arrays import Array, Floats
+from hmmcore import markov
 from hmmcore.emissions.categorical import Categorical
+from hmmcore.engine.inference import decoding, posteriors, sampling, trellises
+from hmmcore.engine.inference.passes import refuse
+from hmmcore.engine.inference.problem import Problem
+from hmmcore.engine.inference.shortcut import short_scorer
 from hmmcore.errors import InputError
-from hmmcore.inference import decoding, posteriors, sampling, trellises
-from hmmcore.inference.passes import refuse
-from hmmcore.inference.problem import Problem
-from hmmcore.inference.shortcut import short_scorer
 from hmmcore.parameters import Parameters
 from hmmcore.results import Forecast, Path, Paths, Sample
+from hmmcore.support import checks
+from hmmcore.support.arrays import Array, Floats
 
 Seed = int | np.random.Generator | None
 

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hmmcore import checks
-from hmmcore.arrays import Array, Floats
 from hmmcore.builders import random_model
 from hmmcore.errors import InputError
 from hmmcore.learning.em import baum_welch
 from hmmcore.model import HMM, Seed
 from hmmcore.names import Alphabet
 from hmmcore.sequences import Sequences, as_array, as_sequences
+from hmmcore.support import checks
+from hmmcore.support.arrays import Array, Floats
 
 MAX_UPDATES = 1000
 RESTARTS = 10

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from hmmcore.arrays import Array, Ints
 from hmmcore.errors import InputError
 from hmmcore.sequences import Sequences
+from hmmcore.support.arrays import Array, Ints
 
 _BLOCK = 1 << 18  # Steps converted at a time, so that temporary arrays stay small.
 _LOOKUP = 1 << 16  # Characters and whole numbers below this are looked up in an array.

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from hmmcore.arrays import Floats
 from hmmcore.emissions.likelihoods import Likelihoods
+from hmmcore.engine.inference.passes import log_step
 from hmmcore.errors import ImpossibleSequenceError, InputError
-from hmmcore.inference.passes import log_step
 from hmmcore.model import HMM
 from hmmcore.results import Forecast
+from hmmcore.support.arrays import Floats
 
 
 class OnlineFilter:

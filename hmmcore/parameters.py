@@ -6,19 +6,20 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hmmcore import checks, display, storage
-from hmmcore.arrays import Floats
+from hmmcore import storage
 from hmmcore.emissions.base import Emission
 from hmmcore.emissions.categorical import Categorical
 from hmmcore.emissions.conditional import Conditional
 from hmmcore.emissions.likelihoods import Likelihoods
 from hmmcore.emissions.streams import SoftCodes, Streams
+from hmmcore.engine.inference.allowed import read_allowed
+from hmmcore.engine.inference.problem import Dynamics, Problem
 from hmmcore.errors import InputError
-from hmmcore.files import FilePath
-from hmmcore.inference.limits import read_allowed
-from hmmcore.inference.problem import Dynamics, Problem
 from hmmcore.names import Alphabet
 from hmmcore.sequences import Sequences, as_array
+from hmmcore.support import checks, display
+from hmmcore.support.arrays import Floats
+from hmmcore.support.files import FilePath
 
 Names = Iterable[Hashable] | None
 

@@ -6,9 +6,9 @@ from typing import Any, overload
 
 import numpy as np
 
-from hmmcore.arrays import Array, Floats, Ints
 from hmmcore.names import Alphabet
 from hmmcore.sequences import Sequences
+from hmmcore.support.arrays import Array, Floats, Ints
 
 STATE = np.int32  # The type of a state's index in a path.
 

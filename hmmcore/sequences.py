@@ -10,8 +10,8 @@ from typing import Any, Self, overload
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hmmcore.arrays import Array, Ints
 from hmmcore.errors import InputError
+from hmmcore.support.arrays import Array, Ints
 
 _ENDS = np.arange(2)
 

@@ -10,17 +10,17 @@ import math
 import tokenize
 import zipfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
 
 from hmmcore.errors import InputError, ModelFileError
-from hmmcore.files import FilePath, atomic_write
+from hmmcore.support.files import FilePath, atomic_write
 
 FORMAT = "hmm-suite"
-VERSION = 1
+VERSION = 2
 MAX_BYTES = 1 << 30  # Unpacked. Far above a real model, and it stops a file that inflates.
 _HEADER = "model.json"
 _ARRAY = "$array"
@@ -68,8 +68,17 @@ def save(file: FilePath, kind: str, content: dict[str, Any]) -> None:
             archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
 
 
-def load(file: FilePath, kind: str, build: Callable[[dict[str, Any]], Model]) -> Model:
+def load(
+    file: FilePath,
+    kind: str,
+    build: Callable[[dict[str, Any]], Model],
+    *,
+    migrations: Mapping[int, Callable[[dict[str, Any]], dict[str, Any]]] | None = None,
+) -> Model:
     """Read a model of the given `kind`, and return what `build` makes of its content.
+
+    `migrations[n]` turns the content of format version n into that of version n + 1. A kind whose
+    content did not change needs none.
 
     Raises:
         ModelFileError: The file is foreign, damaged, too large, newer or of another kind, or
@@ -78,7 +87,10 @@ def load(file: FilePath, kind: str, build: Callable[[dict[str, Any]], Model]) ->
     with Path(file).open("rb") as stream:
         try:
             with zipfile.ZipFile(stream) as archive:
-                return build(_content(archive, kind))
+                content, saved_in = _content(archive, kind)
+            for version, migrate in sorted((migrations or {}).items()):
+                content = migrate(content) if version >= saved_in else content
+            return build(content)
         except InputError as error:
             raise ModelFileError(f"{file}: {error}") from None
         except _DAMAGE as error:
@@ -86,7 +98,7 @@ def load(file: FilePath, kind: str, build: Callable[[dict[str, Any]], Model]) ->
             raise ModelFileError(message) from error
 
 
-def _content(archive: zipfile.ZipFile, kind: str) -> Any:
+def _content(archive: zipfile.ZipFile, kind: str) -> tuple[Any, int]:
     if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
         raise InputError(f"it unpacks to more than the limit of {MAX_BYTES >> 30} GiB")
     unread = set(archive.namelist())
@@ -107,7 +119,7 @@ def _content(archive: zipfile.ZipFile, kind: str) -> Any:
         )
     if header["kind"] != kind:
         raise InputError(f"it holds a model of kind {header['kind']!r}, not {kind!r}")
-    return header["content"]
+    return header["content"], header["version"]
 
 
 def _array(data: bytes) -> Any:

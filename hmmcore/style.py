@@ -11,7 +11,7 @@ from cycler import cycler
 from matplotlib.figure import Figure
 
 from hmmcore.errors import InputError
-from hmmcore.files import FilePath, atomic_write
+from hmmcore.support.files import FilePath, atomic_write
 
 # The palette of Okabe and Ito, with grey for their black.
 BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"
@@ -46,6 +46,12 @@ class Picture(Figure):
             warnings.filterwarnings("ignore", "Glyph .* missing from font")
             super().draw(renderer)
 
+    def save(self: Figure, file: FilePath) -> None:
+        """Write the picture atomically, in the format that the name of `file` asks for."""
+        suffix = picture_format(file)
+        with mpl.rc_context(SETTINGS), atomic_write(file, binary=True) as stream:
+            self.savefig(stream, format=suffix)
+
     def _repr_png_(self) -> bytes:
         from io import BytesIO
 
@@ -76,11 +82,3 @@ def picture_format(file: FilePath) -> str:
     if suffix not in ("png", "pdf", "svg", "jpg", "jpeg"):
         raise InputError(f"{file}: a picture's name must end in .png, .pdf, .svg or .jpg")
     return suffix
-
-
-@styled
-def save_picture(figure: Figure, file: FilePath) -> None:
-    """Write a picture atomically, in the format that the name of `file` asks for."""
-    suffix = picture_format(file)
-    with atomic_write(file, binary=True) as stream:
-        figure.savefig(stream, format=suffix)

@@ -16,10 +16,10 @@ APPLICATIONS = [domain.package for domain in DOMAINS]
 FORBIDDEN = {
     "hmm_datasets": ["hmmcore", "applications", "benchmarks", "tests"],
     "hmmcore": ["hmm_datasets", "applications", "benchmarks", "tests"],
-    "hmmcore.kernels": ["hmmcore.inference", "hmmcore.model", "hmmcore.learning"],
-    "hmmcore.inference": ["hmmcore.learning"],
+    "hmmcore.engine.kernels": ["hmmcore.engine.inference", "hmmcore.model", "hmmcore.learning"],
+    "hmmcore.engine.inference": ["hmmcore.learning"],
     "hmmcore.model": ["hmmcore.learning"],
-    "applications": ["hmmcore.kernels", "hmmcore.inference", "benchmarks", "tests"],
+    "applications": ["hmmcore.engine.kernels", "hmmcore.engine.inference", "benchmarks", "tests"],
     **dict.fromkeys(APPLICATIONS, APPLICATIONS),
 }
 

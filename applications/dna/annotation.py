@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from applications.dna.regions import name_key, some_names
 from applications.tables import SAMPLE_ROWS, Row, Table, is_total, read_table
-from hmmcore.errors import InputError
-from hmmcore.files import FilePath
+from hmmcore import InputError
+from hmmcore.support import FilePath
 
 # A position is whole, so a mark before three digits can only group thousands.
 _POSITION = re.compile(r"\d{1,15}([.,]00?)?|\d{1,3}([,.' \xa0\u202f]\d{3}){1,4}", re.ASCII)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from applications.dna.read import Record
 from applications.dna.spans import Spans, between_gaps
 from applications.dna.symbols import Codes, as_array
-from hmmcore.errors import InputError
+from hmmcore import InputError
 
 BLOCK_SIZE = 1 << 22  # Bases handled together: enough to occupy the threads, at a few MB each.
 

@@ -2,7 +2,7 @@
 
 from typing import Literal, get_args
 
-from hmmcore.errors import InputError
+from hmmcore import InputError
 
 Method = Literal["posterior", "viterbi"]
 Ends = Literal["ucsc", "trim", "raw"]

@@ -10,7 +10,7 @@ import typer
 from applications import options
 from applications.dna.choices import MAX_ORDER, ORDER, Ends, Format, Method
 from applications.terminal import note, say, say_json, say_table
-from hmmcore.errors import InputError
+from hmmcore import InputError
 
 if TYPE_CHECKING:
     from applications.dna import Intervals, IslandModel, Islands, Record
@@ -224,12 +224,11 @@ def _draw(
     if not file:
         return
     from applications.dna import plot_region
-    from hmmcore.style import save_picture
 
     if not records:
         raise InputError(f"{file}: there is no sequence to draw")
     calls = finder.find(records, method=method)
-    save_picture(plot_region(finder, records, reference=reference, islands=calls), file)
+    plot_region(finder, records, reference=reference, islands=calls).save(file)
     if reference is not None and not reference.covers(records[0].name):
         note(f"The reference has nothing on {records[0].name!r}, so its track is empty.")
     note(f"Drew {records[0].name} in {file}; --region chooses what is drawn.")

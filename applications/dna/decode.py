@@ -10,7 +10,7 @@ from applications.dna.batches import BLOCK_SIZE
 from applications.dna.spans import Spans, cut, gather, groups, widen
 from applications.dna.symbols import Codes, T
 from hmmcore import Sequences
-from hmmcore.threads import thread_count, thread_map
+from hmmcore.support import thread_count, thread_map
 
 # A long span is decoded in tiles, each with a flank of its neighbours' bases on either side. The
 # model forgets what lies beyond the flank, and the tiles depend on the sequence alone, so that

@@ -9,7 +9,7 @@ from applications.dna.annotation import Annotation, Intervals, read_intervals
 from applications.dna.islands import Islands
 from applications.dna.regions import name_key
 from applications.dna.spans import Spans, as_spans, covered, merge
-from hmmcore.errors import InputError
+from hmmcore import InputError
 
 
 @dataclass(frozen=True)

@@ -17,9 +17,8 @@ from Bio.SeqIO.FastaIO import SimpleFastaParser
 from Bio.SeqIO.TwoBitIO import TwoBitIterator
 
 from applications.reading import as_text, name_of, open_binary
-from hmmcore.errors import InputError
-from hmmcore.files import FilePath
-from hmmcore.progress import progress
+from hmmcore import InputError
+from hmmcore.support import FilePath, progress
 
 Entry = tuple[str, Any]  # A title, and letters as a string or a Biopython `Seq`.
 Parser = Iterator[Entry]

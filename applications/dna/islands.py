@@ -12,7 +12,7 @@ from applications.dna.batches import Batch
 from applications.dna.choices import ENDS, Ends, check_choice
 from applications.dna.spans import Spans, as_spans
 from applications.dna.symbols import CPG, C, Codes, G
-from hmmcore.errors import InputError
+from hmmcore import InputError
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -21,9 +21,8 @@ from applications.dna.regions import Region
 from applications.dna.symbols import BASES, Codes
 from applications.dna.textbook import ISLAND_STATES, textbook_hmm
 from applications.dna.training import LOOK_ALIKE, STATES, learn
-from hmmcore import HMM, Sequences, storage
-from hmmcore.errors import InputError
-from hmmcore.files import FilePath
+from hmmcore import HMM, InputError, Sequences, storage
+from hmmcore.support import FilePath
 
 KIND = "CpG island finder"
 

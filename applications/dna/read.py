@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import Any
+from warnings import warn
 
 from Bio.Seq import MutableSeq, Seq, UndefinedSequenceError
 from Bio.SeqRecord import SeqRecord
@@ -14,8 +15,7 @@ from applications.dna.formats import UNNAMED, Entry, open_entries
 from applications.dna.regions import Region, name_key, some_names
 from applications.dna.symbols import to_codes
 from applications.reading import name_of
-from applications.terminal import note
-from hmmcore.errors import InputError
+from hmmcore import InputError, InputWarning
 
 _FILE_NAME = re.compile(r"[/\\_]|\.\w{1,8}\Z|\A-\Z")
 _LONGEST_FILE_NAME = 4096
@@ -91,9 +91,17 @@ def read_records(source: Source, region: str | Region | None = None) -> Iterator
                     " a region is NAME or NAME:START-END"
                 )
     if blank:
-        note(f"{label}: skipped {len(blank):,} record(s) with no sequence: {some_names(blank)}")
+        warn(
+            f"{label}: skipped {len(blank):,} record(s) with no sequence: {some_names(blank)}",
+            InputWarning,
+            stacklevel=2,
+        )
     if not wanted and len(set(names)) < len(names):
-        note(f"{label}: some records share a name, which is the first word of the title")
+        warn(
+            f"{label}: some records share a name, which is the first word of the title",
+            InputWarning,
+            stacklevel=2,
+        )
 
 
 def _open(source: Any) -> tuple[str, AbstractContextManager[Iterable[Entry]]]:

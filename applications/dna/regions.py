@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
 
-from hmmcore.errors import InputError
+from hmmcore import InputError
 
 _RANGE = re.compile(r"(.+):\s*(\d[\d,_]{0,20})\s*(?:-|–|\.\.)\s*(\d[\d,_]{0,20})")
 _NAMES_SHOWN = 3

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from applications.dna.symbols import UNKNOWN, C, Codes, G
-from hmmcore.jit import compiled
+from hmmcore.support import compiled
 
 Spans = NDArray[np.int64]
 

@@ -7,7 +7,7 @@ import string
 import numpy as np
 from numpy.typing import NDArray
 
-from hmmcore.errors import InputError
+from hmmcore import InputError
 
 BASES = "ACGT"
 A, C, G, T = range(4)  # In this order, a base's complement is T minus the base.

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from numbers import Integral
+from warnings import warn
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,9 +18,7 @@ from applications.dna.read import Record
 from applications.dna.regions import some_names
 from applications.dna.spans import Spans, as_spans, covered, cut, gather, groups, merge
 from applications.dna.symbols import BASES, C, Codes, G, T
-from applications.terminal import note
-from hmmcore import HMM, Conditional, Sequences, count_labelled
-from hmmcore.errors import InputError
+from hmmcore import HMM, Conditional, InputError, InputWarning, Sequences, count_labelled
 
 # A look-alike meets UCSC's rule and yet is not a listed island; nearly all are repeats.
 STATES = ("background", "GC-rich", "look-alike", "island")
@@ -77,7 +76,11 @@ def learn(
         repeats.require_any(names, "repeats")
     if skipped := [name for name in names if not islands.covers(name)]:
         # Their islands may simply be unlisted, and would then be learned as background.
-        note(f"Left out {len(skipped):,} record(s) with no listed island: {some_names(skipped)}")
+        warn(
+            f"Left out {len(skipped):,} record(s) with no listed island: {some_names(skipped)}",
+            InputWarning,
+            stacklevel=2,
+        )
     return _estimate(tally), _rules(tally), Intervals.of(tally.scanned)
 
 

@@ -17,8 +17,8 @@ from applications.dna.model import IslandModel
 from applications.dna.read import Source, read_records
 from applications.dna.regions import Region
 from applications.options import open_output
-from hmmcore.errors import InputError
-from hmmcore.files import FilePath, atomic_write
+from hmmcore import InputError
+from hmmcore.support import FilePath, atomic_write
 
 BED_SCALE = 1000  # A BED score is a whole number up to this.
 _SUFFIXES: dict[str, Format] = {

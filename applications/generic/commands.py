@@ -9,7 +9,7 @@ import typer
 
 from applications import options
 from applications.terminal import note, say, say_json, say_table
-from hmmcore.errors import InputError
+from hmmcore import InputError
 
 if TYPE_CHECKING:
     from applications.generic.symbols import Observations
@@ -121,9 +121,8 @@ def fit(
     learned.model.save(output)
     if plot:
         from applications.generic.plot import plot_fit
-        from hmmcore.style import save_picture
 
-        save_picture(plot_fit(learned), plot)
+        plot_fit(learned).save(plot)
     if json:
         say_json(found)
         return
@@ -198,9 +197,8 @@ def decode(
         )
     if plot:
         from applications.generic.plot import plot_decoded
-        from hmmcore.style import save_picture
 
-        save_picture(plot_decoded(hmm, indices[0]), plot)
+        plot_decoded(hmm, indices[0]).save(plot)
     if output or not json:
         with options.open_output(output) as stream:
             stream.writelines(lines_of(paths.states, state_names(hmm), packed=False))
@@ -252,9 +250,8 @@ def show(model: ModelFile, plot: options.Plot = None, json: options.Json = False
     shares, stays = hmm.stationary(), hmm.expected_durations()
     if plot:
         from applications.generic.plot import plot_model
-        from hmmcore.style import save_picture
 
-        save_picture(plot_model(hmm), plot)
+        plot_model(hmm).save(plot)
     if json:
         say_json(parameters(hmm) | {"stationary": shares, "expected_durations": stays})
         return

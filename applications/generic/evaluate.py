@@ -8,7 +8,7 @@ import hmmcore
 from applications.generic.model import Learned
 from applications.generic.symbols import Observations, alphabet_of, state_names
 from hmmcore import HMM
-from hmmcore.display import labels
+from hmmcore.support import labels
 
 MIXED = 1.05  # Chains whose R-hat is above this have not settled on one distribution.
 COMMONEST, RARE = 8, 1e-3  # How many of a state's symbols to name, and none rarer than this.

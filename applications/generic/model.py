@@ -8,7 +8,7 @@ from typing import Any
 import hmmcore
 from applications.generic.symbols import Observations, are_numbers
 from hmmcore import HMM, ImpossibleSequenceError, InputError, SoftCodes, Streams
-from hmmcore.files import FilePath
+from hmmcore.support import FilePath
 
 LEARNERS = {"em": "baum_welch", "vb": "variational_bayes", "gibbs": "gibbs"}
 MANY_VALUES = 100  # More distinct numbers than this, most of them seen once, are measurements.

@@ -4,9 +4,9 @@ import numpy as np
 
 from applications.generic.model import Learned
 from hmmcore import HMM, Fit, plots
-from hmmcore.arrays import Array
 from hmmcore.plots.diagram import MOST_STATES
 from hmmcore.style import BLUE, GREEN, GREY, RED, Picture, styled
+from hmmcore.support import Array
 
 
 def plot_fit(learned: Learned) -> Picture:

@@ -8,13 +8,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
+from warnings import warn
 
 from applications.generic.symbols import Observations, are_numbers
 from applications.reading import name_of, read_text
 from applications.tables import Row, Table, is_total, read_table
-from applications.terminal import note
-from hmmcore.errors import InputError
-from hmmcore.files import FilePath
+from hmmcore import InputError, InputWarning
+from hmmcore.support import FilePath
 
 MARKS = "\t;|,"  # Besides spaces. Where several would do, the first is least likely to be chance.
 SAMPLE = 1 << 20  # Characters from which the separator is told.
@@ -137,7 +137,11 @@ def _data_rows(table: Table, heading: str) -> Table:
     if not dropped:
         return table
     more = f" and {len(dropped) - 1:,} more" * (len(dropped) > 1)
-    note(f"{table.place(min(dropped))}{more}: left out, as units, a header, a total or a footnote")
+    warn(
+        f"{table.place(min(dropped))}{more}: left out, as units, a header, a total or a footnote",
+        InputWarning,
+        stacklevel=2,
+    )
     kept = [at for at in range(len(rows)) if at not in dropped]
     return replace(table, rows=[rows[at] for at in kept], lines=[table.lines[at] for at in kept])
 

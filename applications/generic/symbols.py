@@ -8,7 +8,7 @@ from itertools import chain
 import numpy as np
 
 from hmmcore import HMM, InputError, Sequences
-from hmmcore.arrays import Array
+from hmmcore.support import Array
 
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 LONGEST_WORD = 20  # Longer lines are sequences beyond doubt.

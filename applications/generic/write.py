@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from applications.generic.read import MARKS
-from hmmcore.arrays import Ints
+from hmmcore.support import Ints
 
 
 def lines_of(sequences: Iterable[Ints], names: Sequence[str], *, packed: bool) -> Iterator[str]:

@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from applications import options
-from applications.failures import about
-from applications.reading import name_of
-from applications.recognition.held_out_output import Top, percent, runners_up, show_evaluation
-from applications.terminal import say, say_json, say_table
+from applications.reading import about, name_of
+from applications.recognition.write import runners_up, show_evaluation
+from applications.terminal import percent, say, say_json, say_table
 
 if TYPE_CHECKING:
     from applications.handwriting.model import CharacterRecognizer
@@ -66,7 +65,7 @@ def recognize(
     file: File,
     model: options.Model = None,
     y_down: YDown = False,
-    top: Top = 3,
+    top: options.Top = 3,
     plot: options.Plot = None,
     as_json: options.Json = False,
 ) -> None:
@@ -78,9 +77,8 @@ def recognize(
     readings = list(enumerate(recognizer.recognize_many(drawings), 1))
     if plot:
         from applications.handwriting import plot_states
-        from hmmcore.style import save_picture
 
-        save_picture(plot_states(recognizer, *drawings), plot)
+        plot_states(recognizer, *drawings).save(plot)
     if as_json:
         say_json(
             [

@@ -4,7 +4,6 @@ import numpy as np
 from sklearn.neighbors import KNeighborsClassifier
 
 import hmm_datasets
-from applications.confusion_plot import plot_confusion
 from applications.demo_result import DemoResult, Illustration, Score
 from applications.handwriting.drawing import Drawing
 from applications.handwriting.evaluate import evaluate_recognizer
@@ -12,7 +11,8 @@ from applications.handwriting.model import N_STATES, N_STYLES, CharacterRecogniz
 from applications.handwriting.plot import plot_states
 from applications.handwriting.read import read_drawings
 from applications.handwriting.symbols import N_STEPS, resample
-from hmmcore.arrays import Floats
+from applications.recognition.confusion_plot import plot_confusion
+from hmmcore.support import Floats
 
 SAMPLE_TRAINING, SAMPLE_TEST = 4000, 1000  # Of the embedded rows; enough, and quick.
 

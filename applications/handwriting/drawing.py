@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hmmcore.arrays import Floats
-from hmmcore.errors import InputError
+from hmmcore import InputError
+from hmmcore.support import Floats
 
 MAX_COORDINATE = 1e15  # Far beyond any tablet, and its square is still finite.
 MAX_COLUMNS = 5  # After x and y may come time, pressure or tilt.

@@ -3,7 +3,8 @@
 import numpy as np
 
 from applications.handwriting.model import CharacterRecognizer, Drawings, fingerprints_of, labelled
-from applications.recognition.held_out import Evaluation, to_score
+from applications.recognition.evaluation import Evaluation
+from applications.recognition.held_out import to_score
 from hmmcore import InputError
 
 
@@ -22,7 +23,8 @@ def evaluate_recognizer(recognizer: CharacterRecognizer, drawings: Drawings) -> 
     readings = recognizer.recognize_many([drawings[i] for i in indices])
     return Evaluation(
         [labels[i] for i in indices],
-        [reading.label for reading in readings],
+        [reading.label or "(none)" for reading in readings],
+        np.isin([labels[i] for i in indices], recognizer.labels),
         np.array([reading.confidence for reading in readings]),
         n_left_out=len(drawings) - len(indices),
         held_out=held_out,

@@ -11,17 +11,16 @@ import hmm_datasets
 from applications.handwriting.drawing import Drawing
 from applications.handwriting.read import read_drawings
 from applications.handwriting.symbols import N_STEPS, N_STREAMS, pen_symbols
+from applications.recognition.answer import Reading as Reading
 from applications.recognition.class_models import (
     Alignment,
     ClassModels,
-    Ranking,
     log_posteriors,
     rankings,
 )
 from applications.recognition.held_out import Fingerprints, checked_fingerprints, fingerprints
-from hmmcore import HMM, InputError, checks, storage
-from hmmcore.arrays import Floats
-from hmmcore.files import FilePath
+from hmmcore import HMM, InputError, storage
+from hmmcore.support import FilePath, Floats, checks
 
 KIND = "handwriting"
 N_STATES = 12
@@ -30,23 +29,6 @@ BACKWARDS = 0.1  # If `either_way`, the prior odds that a character was drawn in
 _BATCH = 2000  # Drawings coded at once.
 
 Drawings = FilePath | Iterable[Drawing]
-
-
-@dataclass(frozen=True)
-class Reading:
-    """What a drawing was taken for: `ranking` has every label and its probability, best first."""
-
-    ranking: Ranking
-
-    @property
-    def label(self) -> str:
-        """The most probable character."""
-        return self.ranking[0][0]
-
-    @property
-    def confidence(self) -> float:
-        """The probability that `label` is right, given that the model knows the character."""
-        return self.ranking[0][1]
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -10,8 +10,8 @@ from matplotlib.colors import BoundaryNorm
 from applications.handwriting.drawing import Drawing
 from applications.handwriting.model import CharacterRecognizer
 from applications.handwriting.symbols import resample
-from applications.recognition.held_out_output import percent
-from hmmcore.errors import InputError
+from applications.terminal import percent
+from hmmcore import InputError
 from hmmcore.style import RED, Picture, styled
 
 MAX_DRAWINGS = 30
@@ -37,7 +37,7 @@ def plot_states(recognizer: CharacterRecognizer, *drawings: Drawing) -> Picture:
     panels = zip(shown, recognizer.recognize_many(shown), *resample(shown), strict=True)
     for i, (drawing, reading, points, lifted) in enumerate(panels):
         axes = figure.add_subplot(n_rows, n_columns, i + 1)
-        states = recognizer.align(drawing, reading.label).states + 1
+        states = recognizer.align(drawing, reading.ranking[0][0]).states + 1
         steps = np.stack((points[:-1], points[1:]), axis=1)
         ink = LineCollection(
             list(steps[~lifted]),
@@ -53,8 +53,8 @@ def plot_states(recognizer: CharacterRecognizer, *drawings: Drawing) -> Picture:
         axes.plot(*points[0], "o", color="black", markersize=7)
         axes.set(xlim=(-0.06, 1.06), ylim=(-0.06, 1.06), aspect="equal")
         axes.set_axis_off()
-        title = f"“{reading.label[:12]}” {percent(reading.confidence)}"
-        if drawing.label in (None, reading.label):
+        title = f"“{reading.ranking[0][0][:12]}” {percent(reading.confidence)}"
+        if drawing.label in (None, reading.ranking[0][0]):
             axes.set_title(title, loc="center")
         else:
             axes.set_title(f"{title}, but is “{str(drawing.label)[:12]}”", loc="center", color=RED)

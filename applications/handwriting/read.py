@@ -7,13 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from applications.failures import about
 from applications.handwriting.drawing import Drawing
 from applications.handwriting.unipen import unipen_drawings
-from applications.reading import name_of, read_text
+from applications.reading import about, name_of, read_text
 from applications.tables import Table, parse_table
-from hmmcore.errors import InputError
-from hmmcore.files import FilePath
+from hmmcore import InputError
+from hmmcore.support import FilePath
 
 _JSON = re.compile(r"\s*(\[\s*[\[\]{\d-]|\{)")
 _UNIPEN = re.compile(r"^[ \t]*\.PEN_DOWN\b", re.MULTILINE | re.IGNORECASE)

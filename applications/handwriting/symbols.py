@@ -6,7 +6,7 @@ import numpy as np
 
 from applications.handwriting.drawing import Drawing
 from hmmcore import soft_codes
-from hmmcore.arrays import Array, Flags, Floats, Ints
+from hmmcore.support import Array, Flags, Floats, Ints
 
 N_STEPS = 32
 N_STREAMS = 4

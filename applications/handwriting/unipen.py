@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hmmcore.arrays import Floats
-from hmmcore.errors import InputError
+from hmmcore import InputError
+from hmmcore.support import Floats
 
 _KEYWORD = re.compile(r"^[ \t]*\.([A-Za-z][A-Za-z_0-9]*)", re.MULTILINE)
 _SEGMENT = re.compile(r'\s*(\S+)(?:\s+([^\s"]+))?[^"]*(?:"((?:[^"\\]|\\.)*)")?')

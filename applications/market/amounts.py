@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from hmmcore.arrays import Floats
-from hmmcore.errors import InputError
+from hmmcore import InputError
+from hmmcore.support import Floats
 
 # How exports mark a day without a price: FRED's ".", Yahoo's "null", a spreadsheet's "#N/A".
 _MISSING = re.compile(r"[-–—.]*|n[/.]?[ad]\.?|<na>|nan|null|none|#.*", re.IGNORECASE)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from hmmcore.errors import InputError
+from hmmcore import InputError
 
 _CLOSE = r"clos(e|ing)|schluss|cl[oô]ture|cierre|chiusura|fechamento|slotkoers|終値|收盘|종가"
 _NOT_A_CLOSE = re.compile(

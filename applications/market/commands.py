@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from applications import options
-from applications.failures import about
-from applications.reading import name_of
+from applications.reading import about, name_of
 from applications.terminal import note, say_json
-from hmmcore.errors import InputError
+from hmmcore import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -68,9 +67,8 @@ def regimes_command(
         found = find_regimes(prices, regimes, bins, smooth, seed)
     if plot:
         from applications.market.plot import plot_regimes
-        from hmmcore.style import save_picture
 
-        save_picture(plot_regimes(found, Path(source).name), plot)
+        plot_regimes(found, Path(source).name).save(plot)
     _report_data(prices, found.days, output)
     if json:
         say_json(write.regimes_summary(found))
@@ -107,9 +105,8 @@ def backtest_command(
         test = backtest(prices, test_from, regimes, bins, cost, seed)
     if plot:
         from applications.market.plot import plot_backtest
-        from hmmcore.style import save_picture
 
-        save_picture(plot_backtest(test, Path(source).name), plot)
+        plot_backtest(test, Path(source).name).save(plot)
     _report_data(prices, test.days, output)
     if json:
         say_json(write.backtest_summary(test))

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 import pandas as pd
 
 from applications.market.zones import check_utc_days, days_in_zone
-from hmmcore.errors import InputError
+from hmmcore import InputError
 
 # The spellings, once the parts are set apart by single spaces, and the order that each implies.
 _FORMATS = {

@@ -2,12 +2,12 @@
 
 import hmm_datasets
 from applications.demo_result import DemoResult, Illustration, Score
-from applications.failures import about
 from applications.market.evaluate import backtest
 from applications.market.plot import plot_backtest
 from applications.market.read import read_prices
 from applications.market.write import judge, write_days
 from applications.market.yahoo import DownloadError, fetch_prices
+from applications.reading import about
 
 TRAIN_FROM, TEST_FROM = "1990", "2000"
 

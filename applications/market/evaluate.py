@@ -19,9 +19,8 @@ from applications.market.strategy import (
     sharpe_difference,
 )
 from applications.market.symbols import STANDARD_BINS, Bins
-from hmmcore.arrays import Floats
-from hmmcore.errors import InputError
-from hmmcore.progress import progress
+from hmmcore import InputError
+from hmmcore.support import Floats, progress
 
 COST = 5.0  # Basis points a trade: a liquid index fund's spread and fees.
 MAX_COST = 1000.0

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from applications.market.symbols import Bins
-from hmmcore.arrays import Floats, Ints
+from hmmcore.support import Floats, Ints
 
 LEVELS = {"var_1": 0.01, "var_5": 0.05}  # Each value at risk, and how often it should be breached.
 LEARNING_RATE = 0.05  # A breach raises the value at risk by about 5%, and quiet days lower it.

@@ -11,10 +11,8 @@ import pandas as pd
 from applications.market.forecast import Forecasts
 from applications.market.prices import Period, Prices, log_returns
 from applications.market.symbols import STANDARD_BINS, Bins
-from hmmcore import HMM, Frozen, Prior, baum_welch, sticky_model, storage
-from hmmcore.arrays import Floats
-from hmmcore.errors import InputError
-from hmmcore.files import FilePath
+from hmmcore import HMM, Frozen, InputError, Prior, baum_welch, sticky_model, storage
+from hmmcore.support import FilePath, Floats
 
 MAX_REGIMES, MAX_BINS = 8, 50  # A century of daily prices supports no more.
 MIN_BINS = 4  # With fewer, all but the outer 1% of returns share one bin.

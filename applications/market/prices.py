@@ -10,7 +10,7 @@ import pandas as pd
 from applications.market.columns import Column, choose_column
 from applications.market.dates import parse_dates
 from applications.market.zones import check_utc_days
-from hmmcore.errors import InputError
+from hmmcore import InputError
 
 Prices: TypeAlias = "pd.Series | pd.DataFrame"
 

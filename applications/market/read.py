@@ -6,14 +6,14 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from applications.failures import about
 from applications.market.amounts import is_missing, looks_like_amount, parse_amounts
 from applications.market.columns import Column, choose_column
 from applications.market.dates import looks_like_date, parse_dates
 from applications.market.prices import clean_prices
+from applications.reading import about
 from applications.tables import SAMPLE_ROWS, Row, Table, read_table
-from hmmcore.errors import InputError
-from hmmcore.files import FilePath
+from hmmcore import InputError
+from hmmcore.support import FilePath
 
 _DATE_HEADING = re.compile(r"<?(\w+[ _])?(date|datum|day|(date)?time(stamp)?)>?", re.IGNORECASE)
 _TICKER_HEADING = re.compile(r"\W*(tickers?|symbols?|tic|isin|permno)\W*", re.IGNORECASE)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from hmmcore.arrays import Floats
+from hmmcore.support import Floats
 
 RESAMPLES = 2000
 CONFIDENCE = 0.95

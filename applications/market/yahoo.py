@@ -5,9 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from applications.failures import about
 from applications.market.prices import clean_prices
-from hmmcore.errors import InputError
+from applications.reading import about
+from hmmcore import InputError
 
 _TICKER = re.compile(r"[\w^][\w.=&^-]{0,39}")  # yfinance puts it into an address unescaped.
 _BY_HAND = "or use a CSV file of prices instead"

@@ -4,7 +4,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import pandas as pd
 
-from hmmcore.errors import InputError
+from hmmcore import InputError
 
 _FRIDAY, _SATURDAY, _SUNDAY = 4, 5, 6
 _FIRST_MIDNIGHT = 10  # The hour, in UTC, at which tomorrow begins in the easternmost zone.

@@ -11,7 +11,7 @@ import typer
 from applications import options
 from applications.reading import stdin_paused
 from applications.terminal import note, say, say_json, say_table
-from hmmcore.errors import InputError
+from hmmcore import InputError
 
 if TYPE_CHECKING:
     from applications.pos.corpus import Corpus
@@ -137,9 +137,8 @@ def tag(
             first = first or next((a.sentence.words for a in answers if a.sentence.words), [])
         if plot:
             from applications.pos.plot import plot_tag_probabilities
-            from hmmcore.style import save_picture
 
-            save_picture(plot_tag_probabilities(tagger, first), plot)
+            plot_tag_probabilities(tagger, first).save(plot)
 
 
 @app.command()
@@ -180,9 +179,8 @@ def evaluate(
     result = Evaluation.pooled(parts)
     if plot:
         from applications.pos.plot import plot_confusion
-        from hmmcore.style import save_picture
 
-        save_picture(plot_confusion(result), plot)
+        plot_confusion(result).save(plot)
     by_fold = [part.accuracy for part in parts] if folds else []
     if as_json:
         say_json(result.summary() | ({"folds": by_fold} if by_fold else {}))

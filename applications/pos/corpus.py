@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, overload
 
-from hmmcore.errors import InputError
+from hmmcore import InputError
 
 TaggedSentence = Sequence[tuple[str, str]]
 Tagset = Literal["upos", "xpos"]  # CoNLL-U's names: the universal tags, and any others.

@@ -13,8 +13,7 @@ from applications.pos.guesser import Guesser
 from applications.pos.lexicon import UNKNOWN, Lexicon
 from applications.pos.states import NO_STATE, UNSEEN, States
 from applications.pos.symbols import Tokens
-from hmmcore.arrays import Array
-from hmmcore.jit import compiled
+from hmmcore.support import Array, compiled
 
 WELL_KNOWN = 100  # A word seen more often has shown all the tags that matter.
 NEGLIGIBLE = 1e-3  # A tag with this share of the word's best is dropped, which buys the speed.

@@ -20,7 +20,7 @@ from applications.pos.hashing import (
     mix,
 )
 from applications.pos.lexicon import UNKNOWN, Lexicon
-from hmmcore.jit import compiled
+from hmmcore.support import compiled
 
 LONGEST_SUFFIX, LONGEST_PREFIX = 5, 4
 SHORTEST_STEM = 3

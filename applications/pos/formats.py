@@ -7,7 +7,7 @@ from itertools import chain, islice, pairwise
 
 from applications.pos.corpus import CONLLU_COLUMN, TaggedSentence, Tagset
 from applications.tables import find_heading
-from hmmcore.errors import InputError
+from hmmcore import InputError
 
 Line = tuple[int, str]  # Its number, from 1, and its text without the line end.
 

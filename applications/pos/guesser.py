@@ -11,8 +11,8 @@ from applications.pos.features import Relatives, find_clues, index_relatives, sp
 from applications.pos.hashing import ABSENT, look_up_all, make_table
 from applications.pos.lexicon import Lexicon
 from applications.pos.symbols import Tokens
-from hmmcore.errors import InputError
-from hmmcore.jit import compiled
+from hmmcore import InputError
+from hmmcore.support import compiled
 
 RARE = 10  # New words behave like those seen at most this often, and so it learns from those.
 OPEN_TAGS = 256  # Only the commonest tags are guessed, which bounds the size of the weights.

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from hmmcore.jit import compiled
+from hmmcore.support import compiled
 
 ABSENT = -1  # No hash is negative, so this marks an empty slot, a missing key or a missing value.
 _ODD = 0x2545F4914F6CDD1D  # The multiplier of the xorshift* generator, which spreads bits well.

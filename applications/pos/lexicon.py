@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 
 from applications.pos.counts import count_pairs, counts_from_dict, counts_to_dict
 from applications.pos.symbols import Tokens, number
-from hmmcore.errors import InputError
+from hmmcore import InputError
 
 UNKNOWN = -1  # The number of a word that training never saw.
 MAX_TAGS = 2500  # The richest tag sets in use, such as Czech's, have some 1,500 tags.

@@ -25,9 +25,8 @@ from applications.pos.lexicon import UNKNOWN, Lexicon
 from applications.pos.settings import Settings
 from applications.pos.states import States
 from applications.pos.symbols import Tokens, batches, index_tokens
-from hmmcore import HMM, Likelihoods, Sequences, storage
-from hmmcore.errors import InputError
-from hmmcore.files import FilePath
+from hmmcore import HMM, InputError, Likelihoods, Sequences, storage
+from hmmcore.support import FilePath
 
 KIND = "tagger"
 SHIPPED = {"xpos": "tagger-penn", "upos": "tagger-universal"}

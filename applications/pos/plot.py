@@ -6,10 +6,10 @@ import numpy as np
 from matplotlib.colors import PowerNorm
 from matplotlib.patches import Rectangle
 
-from applications import confusion_plot
 from applications.pos.evaluate import Evaluation
 from applications.pos.model import TaggingModel
-from hmmcore.errors import InputError
+from applications.recognition import confusion_plot
+from hmmcore import InputError
 from hmmcore.style import ORANGE, Picture, styled
 
 MAX_WORDS = 60  # More could not be read along the axis.

@@ -15,8 +15,8 @@ from applications.pos import formats
 from applications.pos.corpus import Corpus, TaggedSentence, Tagset, tagset_named, tagset_of
 from applications.pos.text import Sentence, split_line, split_sentences
 from applications.reading import name_of, open_text
-from hmmcore.errors import InputError
-from hmmcore.files import FilePath
+from hmmcore import InputError
+from hmmcore.support import FilePath
 
 Layout = Literal["text", "lines", "tokens", "conllu"]
 

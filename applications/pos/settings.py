@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from hmmcore.errors import InputError
+from hmmcore import InputError
 
 MAX_WORD_STATES = 1000  # The transition matrix is dense, and more words than this buy nothing.
 

@@ -20,8 +20,7 @@ from applications.pos.guesser import OPEN_TAGS
 from applications.pos.lexicon import Lexicon
 from applications.pos.settings import Settings
 from applications.pos.symbols import Tokens
-from hmmcore import HMM
-from hmmcore.errors import InputError
+from hmmcore import HMM, InputError
 
 LOWER, CAPITAL, FIRST_WORD = 0, 1, 2  # The numbers of the classes; common words follow.
 NO_STATE = -1

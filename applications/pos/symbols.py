@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hmmcore.errors import InputError
+from hmmcore import InputError
 
 OPENING_QUOTE, CLOSING_QUOTE = "``", "''"
 

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 
 from applications.recognition.class_models import log_posteriors
-from hmmcore.arrays import Array, Floats, Ints
+from hmmcore.support import Array, Floats, Ints
 
 N_FOLDS = 3
 MIN_SHARPNESS = 1e-4

@@ -10,12 +10,10 @@ from typing import Any, Self
 
 import numpy as np
 
+from applications.recognition.answer import Ranking
 from applications.recognition.class_symbols import Symbols, observations
-from hmmcore import HMM, InputError, Sequences, Streams, checks
-from hmmcore.arrays import Array, Floats, Ints
-from hmmcore.threads import thread_map
-
-Ranking = tuple[tuple[str, float], ...]  # Labels and their probabilities, best first.
+from hmmcore import HMM, InputError, Sequences, Streams
+from hmmcore.support import Array, Floats, Ints, checks, thread_map
 
 _BATCH = 1 << 14  # Steps that every model scores in turn, while they are in the cache.
 

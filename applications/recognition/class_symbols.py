@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from hmmcore import InputError, Sequences, soft_codes
-from hmmcore.arrays import Array, Flags
+from hmmcore.support import Array, Flags
 
 
 @dataclass(frozen=True, eq=False)

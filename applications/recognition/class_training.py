@@ -18,7 +18,7 @@ from hmmcore import (
     reestimate,
     sticky_model,
 )
-from hmmcore.arrays import Array, Floats, Ints
+from hmmcore.support import Array, Floats, Ints
 
 STAY = 0.6  # A first guess at keeping a state; training soon forgets it.
 MIN_STYLE_SIZE = 10  # Sequences for each style, on average; fewer would be learnt by heart.

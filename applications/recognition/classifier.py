@@ -14,11 +14,8 @@ from applications.recognition import calibration, class_training
 from applications.recognition.class_models import Alignment, ClassModels, stretched
 from applications.recognition.class_symbols import Symbols, observations
 from applications.recognition.class_training import Trainer
-from hmmcore import HMM, Counts, InputError, Sequences, checks, storage
-from hmmcore.arrays import Array, Floats, Ints
-from hmmcore.files import FilePath
-from hmmcore.progress import progress
-from hmmcore.threads import thread_map
+from hmmcore import HMM, Counts, InputError, Sequences, storage
+from hmmcore.support import Array, FilePath, Floats, Ints, checks, progress, thread_map
 
 KIND = "classifier"
 MAX_STATES = 500

@@ -9,9 +9,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from applications.recognition.kmeans import fit_kmeans
 from applications.recognition.quantiser import MAX_CODES, Book, Quantiser, measurements
-from hmmcore import InputError, Sequences, checks, storage
-from hmmcore.arrays import Array, Ints
-from hmmcore.files import FilePath
+from hmmcore import InputError, Sequences, storage
+from hmmcore.support import Array, FilePath, Ints, checks
 
 KIND = "codebook"
 POINTS_PER_CODE = 32  # k-means sees a sample this large; more made no better recogniser.

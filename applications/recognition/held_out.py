@@ -1,66 +1,16 @@
 """Honest scores for a recogniser: it remembers what trained it, and is tested on the rest."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from applications.confusion import Confusion
-from hmmcore.arrays import Array, Floats, Ints
-from hmmcore.errors import InputError
+from hmmcore import InputError
+from hmmcore.support import Array, Ints
 
 Fingerprints = NDArray[np.uint64]
-
-
-@dataclass(frozen=True, eq=False)
-class Evaluation:
-    """A recogniser's answers, beside the truth.
-
-    Attributes:
-        truth: The true label of each item scored.
-        predicted: The answer for each.
-        confidences: The probability that the recogniser gave to each answer.
-        n_left_out: Items not scored, because they trained the recogniser.
-        held_out: False if every item trained the recogniser, so that the score flatters it.
-        groups: The speaker of each item, when each speaker was left out of training in turn.
-    """
-
-    truth: Sequence[str]
-    predicted: Sequence[str]
-    confidences: Floats
-    n_left_out: int = 0
-    held_out: bool = True
-    groups: Sequence[str] = field(default_factory=tuple)
-
-    @property
-    def confusion(self) -> Confusion:
-        """The table of true labels against answers."""
-        return Confusion.of(self.truth, self.predicted)
-
-    @property
-    def right(self) -> NDArray[np.bool_]:
-        """Whether each answer was right."""
-        return np.asarray(np.array(self.truth) == np.array(self.predicted))
-
-    @property
-    def accuracy(self) -> float:
-        """The fraction of right answers."""
-        return float(self.right.mean())
-
-    @property
-    def accuracy_by_group(self) -> dict[str, float]:
-        """The same for each of the `groups`."""
-        groups, right = np.array(self.groups), self.right
-        return {group: float(right[groups == group].mean()) for group in sorted({*self.groups})}
-
-    @property
-    def calibration_error(self) -> float:
-        """The mean gap between confidence and accuracy, over ten bands of confidence."""
-        bands = np.minimum(self.confidences * 10, 9).astype(int)
-        return float(abs(np.bincount(bands, self.confidences - self.right)).sum() / len(bands))
 
 
 def fingerprints(items: Iterable[Array]) -> Fingerprints:

@@ -6,7 +6,7 @@ from typing import Any
 from sklearn.cluster import KMeans
 from threadpoolctl import ThreadpoolController
 
-from hmmcore.arrays import Array
+from hmmcore.support import Array
 
 _controller = cache(ThreadpoolController)  # Finding the loaded libraries takes milliseconds.
 

@@ -9,9 +9,8 @@ from typing import Any, Self
 import numpy as np
 
 from hmmcore import InputError, Sequences
-from hmmcore.arrays import Array, Floats, Ints
 from hmmcore.emissions.streams import SOFT_CODE
-from hmmcore.jit import compiled
+from hmmcore.support import Array, Floats, Ints, compiled
 
 MAX_CODES = 4096  # A power of two: `_nearest` keeps a code in the low bits of its distance.
 MAX_SCORE = 1e9  # In standard units. Anything further is as far, and its square stays finite.

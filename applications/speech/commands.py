@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from applications import options
-from applications.failures import explain
-from applications.recognition.held_out_output import Top, percent, runners_up, show_evaluation
-from applications.terminal import note, say, say_json, say_table
-from hmmcore.errors import InputError
-from hmmcore.progress import progress
+from applications.recognition.write import runners_up, show_evaluation
+from applications.terminal import explain, note, percent, say, say_json, say_table
+from hmmcore import InputError
+from hmmcore.support import progress
 
 if TYPE_CHECKING:
     from applications.speech.corpus import Example
@@ -92,7 +91,7 @@ def recognize(
             "--pause", min=0.05, max=60, help="With --split, the shortest pause in seconds."
         ),
     ] = 0.2,
-    top: Top = 3,
+    top: options.Top = 3,
     plot: options.Plot = None,
     as_json: options.Json = False,
 ) -> None:
@@ -115,10 +114,9 @@ def recognize(
             note(f"{file}: it has {each.n_parts} parts; if they are separate words, use --split.")
     if plot and results:
         from applications.speech.plot import plot_alignment
-        from hmmcore.style import save_picture
 
         drawn = dict.fromkeys(file for file, _ in results)
-        save_picture(plot_alignment(recognizer, *drawn, pause=pause if split else None), plot)
+        plot_alignment(recognizer, *drawn, pause=pause if split else None).save(plot)
     if as_json:
         say_json([_record(file, each, top) for file, each in results])
     elif results:

@@ -12,9 +12,8 @@ import numpy as np
 from applications.recognition.held_out import fingerprints
 from applications.speech.endpoints import Utterance, find_word
 from applications.speech.read import MAX_WORD_SECONDS, Audio, name_of, read_audio
-from hmmcore.errors import InputError
-from hmmcore.files import FilePath
-from hmmcore.progress import progress
+from hmmcore import InputError
+from hmmcore.support import FilePath, progress
 
 FSDD_TEST_TAKES, FSDD_TRAINING_TAKES = range(5), range(5, 50)  # Its official split.
 MAX_CLIPS = 50_000  # Training on this many one-second words takes a few gigabytes.

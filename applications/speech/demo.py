@@ -4,16 +4,16 @@ import numpy as np
 from sklearn.neighbors import KNeighborsClassifier
 
 import hmm_datasets
-from applications.confusion_plot import plot_confusion
 from applications.demo_result import DemoResult, Illustration, Recording, Score
-from applications.recognition.held_out_output import percent
+from applications.recognition.confusion_plot import plot_confusion
 from applications.speech.corpus import FSDD_TEST_TAKES, Example, find_clips, read_examples
 from applications.speech.evaluate import evaluate_recognizer
 from applications.speech.model import N_STATES, NO_WORD, WordRecognizer
 from applications.speech.plot import plot_alignment
 from applications.speech.spectrum import mel_filters
 from applications.speech.symbols import N_CEPSTRA, features
-from hmmcore.arrays import Array
+from applications.terminal import percent
+from hmmcore.support import Array
 
 TEMPLATE_FRAMES = 20
 N_TEST_VOICES = 4

@@ -17,7 +17,7 @@ from applications.speech.spectrum import (
     power_spectrum,
 )
 from applications.speech.voice import is_broadband, is_steady, rings, sounds_like_speech
-from hmmcore.arrays import Flags, Ints
+from hmmcore.support import Flags, Ints
 
 PAUSE = 0.2  # Seconds between words. The silence inside a "p", "t" or "k" is shorter.
 LONGEST_STOP = 0.3  # But in a careful word on its own, it can be this long.

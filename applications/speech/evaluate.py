@@ -5,11 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from applications.recognition.held_out import Evaluation, to_score
+from applications.recognition.evaluation import Evaluation
+from applications.recognition.held_out import to_score
 from applications.speech.corpus import Corpus, Example, read_examples
 from applications.speech.model import NO_WORD, Recognition, WordRecognizer
 from hmmcore import InputError
-from hmmcore.progress import progress
+from hmmcore.support import progress
 
 
 def evaluate_recognizer(recognizer: WordRecognizer, corpus: Corpus) -> Evaluation:
@@ -59,5 +60,6 @@ def _evaluation(examples: Sequence[Example], heard: Sequence[Recognition]) -> Ev
     return Evaluation(
         [example.word for example in examples],
         [NO_WORD if each.word is None else each.word for each in heard],
+        np.array([e.word in dict(each.ranking) for e, each in zip(examples, heard, strict=True)]),
         np.array([each.confidence for each in heard]),
     )

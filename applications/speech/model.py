@@ -9,7 +9,8 @@ from typing import Any, Self
 import numpy as np
 
 import hmm_datasets
-from applications.recognition.class_models import ClassModels, Ranking, rankings
+from applications.recognition.answer import Reading
+from applications.recognition.class_models import ClassModels, rankings
 from applications.recognition.held_out import Fingerprints, checked_fingerprints
 from applications.recognition.quantiser import Quantiser
 from applications.speech.corpus import Corpus, read_examples
@@ -24,9 +25,8 @@ from applications.speech.symbols import (
     features,
     variations,
 )
-from hmmcore import HMM, InputError, Sequences, checks, storage
-from hmmcore.arrays import Ints
-from hmmcore.files import FilePath
+from hmmcore import HMM, InputError, Sequences, storage
+from hmmcore.support import FilePath, Ints, checks
 
 KIND = "speech"
 NO_WORD = "(no word)"
@@ -39,7 +39,7 @@ _BATCH = 1000  # Utterances coded at once.
 
 
 @dataclass(frozen=True)
-class Recognition:
+class Recognition(Reading):
     """What was heard.
 
     Attributes:
@@ -50,7 +50,6 @@ class Recognition:
         n_parts: How many sounds, parted by pauses, were taken together as the word.
     """
 
-    ranking: Ranking = ()
     start: float | None = None
     end: float | None = None
     n_parts: int = 0
@@ -58,12 +57,7 @@ class Recognition:
     @property
     def word(self) -> str | None:
         """The most probable word, or None for silence or noise."""
-        return self.ranking[0][0] if self.ranking else None
-
-    @property
-    def confidence(self) -> float:
-        """The probability that `word` is right, given that it is in the vocabulary; 0 for None."""
-        return self.ranking[0][1] if self.ranking else 0.0
+        return self.label
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -6,14 +6,14 @@ from pathlib import Path
 import numpy as np
 from matplotlib.axes import Axes
 
-from applications.recognition.held_out_output import percent
 from applications.speech.endpoints import Utterance, find_word, find_words
 from applications.speech.model import NO_WORD, WordRecognizer
 from applications.speech.read import RATE, Audio, read_audio
 from applications.speech.spectrum import FRAME_SECONDS, decibels, power_spectrum
-from hmmcore.arrays import Ints
-from hmmcore.errors import InputError
+from applications.terminal import percent
+from hmmcore import InputError
 from hmmcore.style import BLUE, ORANGE, Picture, styled
+from hmmcore.support import Ints
 
 MAX_RECORDINGS = 12
 MAX_WORDS = 12  # Of a split recording. More would leave no room for their states.

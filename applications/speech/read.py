@@ -11,9 +11,9 @@ import soundfile
 import soxr
 from numpy.typing import ArrayLike, NDArray
 
-from applications.failures import about
-from hmmcore.errors import InputError
-from hmmcore.files import FilePath
+from applications.reading import about
+from hmmcore import InputError
+from hmmcore.support import FilePath
 
 Samples = NDArray[np.float32]
 Audio = FilePath | tuple[ArrayLike, float]  # A file, or samples and their rate in hertz.

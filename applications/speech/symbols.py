@@ -7,7 +7,7 @@ from scipy.ndimage import correlate1d
 from applications.speech.endpoints import Utterance, find_word
 from applications.speech.read import MAX_WORD_SECONDS, Audio, name_of, read_audio
 from applications.speech.spectrum import N_BANDS, Frames, decibels, mel_filters
-from hmmcore.errors import InputError
+from hmmcore import InputError
 
 N_CEPSTRA = 12
 FLOOR_DB = 50  # Under the strongest band. Anything weaker tells of the room, not the word.

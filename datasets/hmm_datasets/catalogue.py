@@ -63,6 +63,12 @@ _FSDD = "https://github.com/Jakobovski/free-spoken-digit-dataset"
 _EWT_CREDIT = "UD English EWT, by Natalia Silveira and the Universal Dependencies contributors"
 _FSDD_CREDIT = "Free Spoken Digit Dataset, by Zohar Jackson and contributors"
 _PENDIGITS_CREDIT = "E. Alpaydin and F. Alimoglu, UCI Machine Learning Repository, data set 81"
+_MASC_CREDIT = "MASC, American National Corpus (Nancy Ide)"
+_UNIPEN_CREDIT = "UNIPEN train_r01_v07, International Unipen Foundation"
+_VOICES_CREDIT = (
+    "Speech Commands (Pete Warden, Google); AN4 (Carnegie Mellon University); "
+    "speechocean762 (Junbo Zhang and others)"
+)
 _GENOME_CREDIT = "Genome Reference Consortium; CpG islands from the UCSC Genome Browser"
 
 CATALOGUE: dict[str, Dataset] = {
@@ -177,6 +183,48 @@ CATALOGUE: dict[str, Dataset] = {
         credit="UD Finnish FTB, from FinnTreeBank 1 (FIN-CLARIN)",
         contents=("fi_ftb-ud-dev.conllu", "fi_ftb-ud-test.conllu"),
     ),
+    "masc-full": Dataset(
+        kind="corpus",
+        path="nltk_data/corpora/masc_tagged.zip",
+        title="MASC, all of its tagged text",
+        source="https://www.nltk.org/nltk_data/ (masc_tagged)",
+        licence="Free for education, research and development, commercial included",
+        credit=_MASC_CREDIT,
+    ),
+    "conll2000": Dataset(
+        kind="corpus",
+        path="nltk_data/corpora/conll2000.zip",
+        title="CoNLL-2000 chunks",
+        source="https://www.nltk.org/nltk_data/ (conll2000)",
+        licence="The publisher's terms; not redistributed",
+        credit="CoNLL-2000 shared task, by Erik Tjong Kim Sang and Sabine Buchholz",
+    ),
+    "voices": Dataset(
+        kind="corpus",
+        path="voices",
+        title="Digits, other words and noise, from 633 speakers",
+        source="Speech Commands, AN4 and speechocean762, from their publishers",
+        licence="CC BY 4.0, and the free terms of AN4 and speechocean762",
+        credit=_VOICES_CREDIT,
+        contents=("transcripts.tsv",),
+    ),
+    "unipen": Dataset(
+        kind="corpus",
+        path="unipen/digits.jsonl.gz",
+        title="UNIPEN digits, from many tablets",
+        source="https://doi.org/10.5281/zenodo.1195803 (section 1a)",
+        licence="CC BY 4.0",
+        credit=_UNIPEN_CREDIT,
+    ),
+    "tables": Dataset(
+        kind="corpus",
+        path="tables",
+        title="Room occupancy, Old Faithful, earthquakes and school leavers",
+        source="UCI's Occupancy Detection, R's faithful and TraMineR's mvad, among others",
+        licence="Their publishers' terms; not redistributed",
+        credit="Luis Candanedo and Véronique Feldheim; McVicar and Anyadike-Danes; and others",
+        contents=("faithful.csv", "earthquakes.csv", "mvad.csv", "occupancy-*.txt"),
+    ),
     "coin": Dataset(
         kind="corpus",
         path="coin/coin_data.txt",
@@ -191,7 +239,7 @@ CATALOGUE: dict[str, Dataset] = {
         title="MASC tagged sentences",
         source="NLTK's masc_tagged corpus: government, travel and technical texts",
         licence="Free for education, research and development, commercial included",
-        credit="MASC, American National Corpus (Nancy Ide)",
+        credit=_MASC_CREDIT,
     ),
     "hg38-excerpt": Dataset(
         kind="sample",

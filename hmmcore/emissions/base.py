@@ -8,11 +8,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from hmmcore.arrays import Array, Floats, Ints
-from hmmcore.kernels.operands import Evidence, aligned, make_table, padded
-from hmmcore.kernels.sampling import emit
+from hmmcore.engine.kernels.operands import Evidence, aligned, make_table, padded
+from hmmcore.engine.kernels.sampling import emit
 from hmmcore.names import Alphabet
 from hmmcore.sequences import Sequences
+from hmmcore.support.arrays import Array, Floats, Ints
 
 
 class Emission(ABC):

@@ -5,13 +5,13 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hmmcore import arrays, checks
-from hmmcore.arrays import Array, Floats, Ints
 from hmmcore.emissions.base import Emission, draw_symbols
-from hmmcore.kernels.operands import Evidence, aligned, layout_for
-from hmmcore.kernels.tables import add_pairs, add_rows
+from hmmcore.engine.kernels.operands import Evidence, aligned, layout_for
+from hmmcore.engine.kernels.tables import add_pairs, add_rows
 from hmmcore.names import Alphabet
 from hmmcore.sequences import Sequences
+from hmmcore.support import arrays, checks
+from hmmcore.support.arrays import Array, Floats, Ints
 
 
 class Categorical(Emission):

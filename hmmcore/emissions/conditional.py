@@ -5,13 +5,13 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hmmcore import arrays, checks
-from hmmcore.arrays import Array, Floats, Ints
 from hmmcore.emissions.base import draw_symbols
 from hmmcore.emissions.categorical import Categorical
+from hmmcore.engine.kernels.tables import context_rows
 from hmmcore.errors import InputError
-from hmmcore.kernels.tables import context_rows
 from hmmcore.sequences import Sequences
+from hmmcore.support import arrays, checks
+from hmmcore.support.arrays import Array, Floats, Ints
 
 
 class Conditional(Categorical):

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from hmmcore import arrays
-from hmmcore.arrays import Floats
+from hmmcore.engine.kernels.operands import AnyEvidence, Evidence, SparseEvidence, make_table
 from hmmcore.errors import InputError
-from hmmcore.kernels.operands import AnyEvidence, Evidence, SparseEvidence, make_table
 from hmmcore.names import Alphabet
 from hmmcore.sequences import Sequences, as_array
+from hmmcore.support import arrays
+from hmmcore.support.arrays import Floats
 
 
 class Likelihoods:

@@ -8,15 +8,15 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hmmcore import arrays, checks
-from hmmcore.arrays import Array, Floats, Ints
 from hmmcore.emissions.base import Emission, draw_symbols
+from hmmcore.engine.kernels.operands import Evidence, aligned, layout_for, padded
+from hmmcore.engine.kernels.ranges import FLOOR
+from hmmcore.engine.kernels.tables import add_mixtures, first_bad_code, mix_streams
 from hmmcore.errors import InputError
-from hmmcore.kernels.operands import Evidence, aligned, layout_for, padded
-from hmmcore.kernels.ranges import FLOOR
-from hmmcore.kernels.tables import add_mixtures, first_bad_code, mix_streams
 from hmmcore.names import Alphabet
 from hmmcore.sequences import Sequences, as_array
+from hmmcore.support import arrays, checks
+from hmmcore.support.arrays import Array, Floats, Ints
 
 SOFT_CODE = np.dtype([("code", np.int64), ("weight", np.float64)], align=True)
 

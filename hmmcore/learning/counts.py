@@ -8,19 +8,19 @@ from typing import Any
 
 import numpy as np
 
-from hmmcore import arrays
-from hmmcore.arrays import Floats, Ints
 from hmmcore.emissions.base import Emission
 from hmmcore.emissions.likelihoods import Likelihoods
+from hmmcore.engine.inference.chunks import Chunk, Group, map_jobs
+from hmmcore.engine.inference.passes import Pass, possible_passes, smooth_chunks
+from hmmcore.engine.inference.problem import Problem
+from hmmcore.engine.inference.sampling import group_rng, sample_chunks
+from hmmcore.engine.kernels.operands import aligned, join_panels
+from hmmcore.engine.kernels.tables import add_pairs
 from hmmcore.errors import InputError
-from hmmcore.inference.chunks import Chunk, Group, map_jobs
-from hmmcore.inference.passes import Pass, possible_passes, smooth_chunks
-from hmmcore.inference.problem import Problem
-from hmmcore.inference.sampling import group_rng, sample_chunks
-from hmmcore.kernels.operands import aligned, join_panels
-from hmmcore.kernels.tables import add_pairs
 from hmmcore.model import HMM
 from hmmcore.sequences import Sequences, as_sequences
+from hmmcore.support import arrays
+from hmmcore.support.arrays import Floats, Ints
 
 _STEPS_PER_ROW = 8  # A job gets its own table of counts only if it has this much to put in it.
 

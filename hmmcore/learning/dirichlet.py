@@ -5,10 +5,10 @@ from numbers import Real
 
 import numpy as np
 
-from hmmcore.arrays import Floats
 from hmmcore.errors import InputError
 from hmmcore.learning.update import Frozen, Prior, Rows, Update
 from hmmcore.model import HMM
+from hmmcore.support.arrays import Floats
 
 WEAKEST_PRIOR = 1e-300  # Below this, one over a concentration overflows.
 

@@ -5,11 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from hmmcore import checks
-from hmmcore.arrays import Floats
 from hmmcore.builders import Labels
-from hmmcore.inference.decoding import best_paths
-from hmmcore.inference.problem import Problem
+from hmmcore.engine.inference.decoding import best_paths
+from hmmcore.engine.inference.problem import Problem
 from hmmcore.learning.counts import Counts, count_paths
 from hmmcore.learning.loop import Climb, Learner
 from hmmcore.learning.search import begin, final_order, finish, learn
@@ -17,6 +15,8 @@ from hmmcore.learning.symmetry import reordered
 from hmmcore.learning.training import Training, log_likelihood, prepare
 from hmmcore.learning.update import Frozen, Prior, Update, with_rows
 from hmmcore.model import HMM, Seed
+from hmmcore.support import checks
+from hmmcore.support.arrays import Floats
 
 
 @dataclass(frozen=True, eq=False)

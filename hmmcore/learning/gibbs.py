@@ -7,8 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from hmmcore import checks
-from hmmcore.arrays import Floats, Ints
 from hmmcore.builders import Labels
 from hmmcore.errors import InputError
 from hmmcore.learning.counts import Counts, count_sampled
@@ -19,9 +17,11 @@ from hmmcore.learning.symmetry import exchangeable, matching_orders, reordered, 
 from hmmcore.learning.training import Training, is_bag, log_likelihood, prepare
 from hmmcore.learning.update import Frozen, Prior, Rows, Update, normalised, with_rows
 from hmmcore.model import HMM, Seed
-from hmmcore.progress import progress
 from hmmcore.results import Sample
-from hmmcore.threads import thread_map
+from hmmcore.support import checks
+from hmmcore.support.arrays import Floats, Ints
+from hmmcore.support.progress_bar import progress
+from hmmcore.support.threads import thread_map
 
 SEARCH_UPDATES = 30  # A chain needs to start near a good optimum, not at it.
 MOST_CHAINS = 1_000

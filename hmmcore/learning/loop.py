@@ -6,12 +6,12 @@ from numbers import Real
 
 import numpy as np
 
-from hmmcore import checks
-from hmmcore.arrays import Floats
 from hmmcore.errors import InputError
 from hmmcore.learning.counts import Counts, expect
 from hmmcore.learning.training import Measure, Training, log_likelihood
 from hmmcore.learning.update import Rows, Update, flattened, shaped_like
+from hmmcore.support import checks
+from hmmcore.support.arrays import Floats
 
 LONGEST_LEAP = 256  # A leap of length s does the work of up to s * s plain updates.
 LEAST_SHARE = 1e-2  # A leap may shrink a number this far. A zero could never grow again.

@@ -6,16 +6,16 @@ from functools import partial
 
 import numpy as np
 
-from hmmcore import checks
-from hmmcore.arrays import Ints
 from hmmcore.errors import InputError
 from hmmcore.learning import starts
 from hmmcore.learning.loop import Climb, Learner
 from hmmcore.learning.symmetry import exchangeable, stable_order
 from hmmcore.learning.training import Training
 from hmmcore.learning.update import Rows, Update
-from hmmcore.progress import progress
-from hmmcore.threads import thread_map
+from hmmcore.support import checks
+from hmmcore.support.arrays import Ints
+from hmmcore.support.progress_bar import progress
+from hmmcore.support.threads import thread_map
 
 FIRST_LAP = 4  # Updates before the worse half of the starts is dropped. Each lap ends twice as far.
 ROUGH_TOL = 1e-2  # Gains below this do not change which start is best.

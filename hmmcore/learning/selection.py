@@ -7,8 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from hmmcore import checks
-from hmmcore.arrays import Floats, Ints
 from hmmcore.builders import Labels
 from hmmcore.errors import InputError
 from hmmcore.learning.em import Fit, baum_welch
@@ -17,8 +15,10 @@ from hmmcore.learning.templates import alphabet, require_steps
 from hmmcore.learning.training import is_bag
 from hmmcore.learning.update import Prior
 from hmmcore.model import HMM, Seed
-from hmmcore.progress import progress
 from hmmcore.sequences import Sequences, as_sequences
+from hmmcore.support import checks
+from hmmcore.support.arrays import Floats, Ints
+from hmmcore.support.progress_bar import progress
 
 CRITERIA = ("held-out", "aic", "bic")
 PIECES_PER_FOLD = 6  # Long sequences are cut up, so that a fold samples all parts of them.

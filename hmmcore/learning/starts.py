@@ -4,8 +4,8 @@ from itertools import cycle, islice
 
 import numpy as np
 
-from hmmcore.arrays import Floats
 from hmmcore.learning.update import Rows, Update, normalised
+from hmmcore.support.arrays import Floats
 
 # A climb seldom changes the character of its chain, so the starts take turns at each: the weight
 # of staying in a state, against 1 for all moves together; and how even those moves are.

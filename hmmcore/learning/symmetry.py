@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from hmmcore.arrays import Flags, Floats, Ints
 from hmmcore.learning.update import Rows, Update
+from hmmcore.support.arrays import Flags, Floats, Ints
 
 
 def reordered(rows: Rows, order: Ints) -> Rows:

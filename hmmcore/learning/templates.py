@@ -4,12 +4,12 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from hmmcore import checks
 from hmmcore.builders import Labels
 from hmmcore.errors import InputError
 from hmmcore.model import HMM
 from hmmcore.names import Alphabet
 from hmmcore.sequences import Sequences
+from hmmcore.support import checks
 
 
 def declared_alphabet(noun: str, declared: Labels) -> Alphabet:

@@ -6,19 +6,19 @@ from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
-from hmmcore.arrays import Flags
 from hmmcore.builders import Labels
 from hmmcore.emissions.base import Emission
 from hmmcore.emissions.likelihoods import Likelihoods
+from hmmcore.engine.inference.posteriors import log_likelihoods
+from hmmcore.engine.inference.problem import Dynamics, Problem
 from hmmcore.errors import InputError
-from hmmcore.inference.posteriors import log_likelihoods
-from hmmcore.inference.problem import Dynamics, Problem
 from hmmcore.learning.counts import training_problem
 from hmmcore.learning.templates import alphabet, declared_alphabet, require_steps, uniform_model
 from hmmcore.learning.update import Rows
 from hmmcore.model import HMM
 from hmmcore.sequences import Sequences, as_sequences
-from hmmcore.threads import thread_count
+from hmmcore.support.arrays import Flags
+from hmmcore.support.threads import thread_count
 
 Result = TypeVar("Result")
 Measure = Callable[[Problem, int | None], Result]  # Of a problem and threads. Its results add.
@@ -80,7 +80,7 @@ def prepare(
     if isinstance(initial, str):
         raise InputError(f"initial must be a model, a number of states or a list, not {initial!r}")
     if is_bag(data):
-        from hmmcore.learning.cluster import prepare_bag
+        from hmmcore.learning.dask import prepare_bag
 
         return prepare_bag(data, initial, symbols, allowed)
 

@@ -11,11 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from hmmcore import arrays, checks
-from hmmcore.arrays import Flags, Floats
 from hmmcore.errors import InputError
 from hmmcore.learning.counts import Counts
 from hmmcore.model import HMM
+from hmmcore.support import arrays, checks
+from hmmcore.support.arrays import Flags, Floats
 
 Rows = list[Floats]
 

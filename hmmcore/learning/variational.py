@@ -11,8 +11,6 @@ from typing import Any
 import numpy as np
 from scipy.special import betaincinv, digamma, gammaln
 
-from hmmcore import checks
-from hmmcore.arrays import Floats
 from hmmcore.builders import Labels
 from hmmcore.errors import InputError
 from hmmcore.learning.counts import Counts
@@ -32,6 +30,8 @@ from hmmcore.learning.update import (
     with_rows,
 )
 from hmmcore.model import HMM, Seed
+from hmmcore.support import checks
+from hmmcore.support.arrays import Floats
 
 LEAST_LOG_WEIGHT = -690.0  # Below this exp underflows, and would forbid what is only unlikely.
 

@@ -6,10 +6,10 @@ from matplotlib.colors import to_rgba
 from matplotlib.patches import Circle, FancyArrowPatch
 from matplotlib.path import Path
 
-from hmmcore import display
 from hmmcore.errors import InputError
 from hmmcore.model import HMM
 from hmmcore.style import GREY, Picture, colour, styled
+from hmmcore.support import display
 
 MOST_STATES = 24
 MOST_LABELLED = 40  # With more arrows than this, only their widths show their probabilities.

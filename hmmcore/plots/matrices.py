@@ -4,9 +4,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 
-from hmmcore import display
 from hmmcore.model import HMM
 from hmmcore.style import Picture, styled
+from hmmcore.support import display
 
 MOST_TICKS = 30
 MOST_WRITTEN = 12  # Rows and columns up to which each cell shows its number.

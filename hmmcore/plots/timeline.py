@@ -7,12 +7,12 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.ticker import MaxNLocator
 
-from hmmcore import display
 from hmmcore.errors import InputError
 from hmmcore.model import HMM
 from hmmcore.plots.matrices import name_ticks
 from hmmcore.sequences import Sequences, as_array
 from hmmcore.style import BLUE, PALETTE, RED, Picture, colour, styled
+from hmmcore.support import display
 
 MOST_NAMED_STEPS = 60  # Up to this many, each step is labelled with its symbol.
 MOST_NODES = 1200

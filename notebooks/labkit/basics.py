@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from hmmcore import HMM, random_model
-from hmmcore.arrays import Floats, Ints
+from hmmcore.support import Floats, Ints
 
 from .marking import Answer, Wrong, exercise, expect, shaped
 

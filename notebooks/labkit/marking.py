@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from hmmcore.arrays import Floats
+from hmmcore.support import Floats
 
 Answer = Callable[..., Any]
 Trial = Callable[[Answer], None]

@@ -3,7 +3,7 @@ import pytest
 from sklearn import metrics
 
 from applications.confusion import Confusion
-from applications.confusion_plot import plot_confusion
+from applications.recognition.confusion_plot import plot_confusion
 from hmmcore import InputError
 
 

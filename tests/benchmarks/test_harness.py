@@ -6,7 +6,8 @@ from benchmarks import harness
 
 
 def test_publishing_replaces_only_its_own_section_and_only_when_asked(tmp_path, monkeypatch):
-    monkeypatch.setattr(harness, "PAGE", page := tmp_path / "page.md")
+    monkeypatch.setattr(harness, "PAGES", tmp_path)
+    page = tmp_path / "pos.md"
     monkeypatch.setattr(sys, "argv", ["benchmark"])
     harness.publish("pos", "unasked")
     assert not page.exists()

@@ -1,7 +1,7 @@
 import pytest
 
 from hmmcore import HMM
-from hmmcore.inference import chunks, decoding
+from hmmcore.engine.inference import chunks, decoding
 
 
 @pytest.fixture

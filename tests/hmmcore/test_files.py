@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from hmmcore.files import atomic_write
+from hmmcore.support.files import atomic_write
 
 
 @pytest.fixture
@@ -35,7 +35,7 @@ def test_ctrl_c_leaves_the_folder_as_it_was(old, name):
 
 def test_a_kill_leaves_the_old_file(old):
     program = (
-        "import os, sys; from hmmcore.files import atomic_write\n"
+        "import os, sys; from hmmcore.support.files import atomic_write\n"
         "with atomic_write(sys.argv[1]) as f: f.write('half'); f.flush(); os.kill(os.getpid(), 9)"
     )
     assert subprocess.run([sys.executable, "-c", program, old]).returncode == -9

@@ -4,7 +4,6 @@ from matplotlib.patches import FancyArrowPatch
 from numpy.testing import assert_allclose
 
 from hmmcore import InputError, left_to_right_model, plots, random_model, sticky_model
-from hmmcore.style import save_picture
 
 X = ["walk", "shop", "clean"]
 
@@ -43,7 +42,7 @@ def test_names_are_drawn_as_text(weather, tmp_path):
         plots.plot_trellis(model, X),
         plots.plot_posterior(model, X, truth=["_hidden"] * 3),
     ):
-        save_picture(figure, tmp_path / "picture.svg")
+        figure.save(tmp_path / "picture.svg")
         assert "_hidden" in (tmp_path / "picture.svg").read_text()
 
 

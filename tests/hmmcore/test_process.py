@@ -51,7 +51,7 @@ def test_code_cached_under_the_wrong_types_is_not_run(tmp_path):
     """Two processes that compile at once can leave the cache's files crossed like this."""
     script = tmp_path / "halve.py"
     script.write_text(
-        "from hmmcore.jit import compiled\n"
+        "from hmmcore.support.jit import compiled\n"
         "halve = compiled(lambda x: x / 2)\n"
         "print(halve(0.5), halve(3))\n"
     )
@@ -69,7 +69,7 @@ def test_code_cached_under_the_wrong_types_is_not_run(tmp_path):
 
 FORKED = """
 import os, signal
-from hmmcore.threads import thread_map
+from hmmcore.support.threads import thread_map
 list(thread_map(abs, [-1, -2], 2))
 if os.fork() == 0:
     signal.alarm(20)

@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from hmmcore.progress import progress
+from hmmcore.support.progress_bar import progress
 
 SHOW_CURSOR = "\x1b[?25h"
 
@@ -14,7 +14,7 @@ def screen(capsys, monkeypatch):
 
     def run(job, terminal=True, patience=-1):
         monkeypatch.setattr(sys.stderr, "isatty", lambda: terminal)
-        monkeypatch.setattr("hmmcore.progress.PATIENCE", patience)
+        monkeypatch.setattr("hmmcore.support.progress_bar.PATIENCE", patience)
         job()
         out, err = capsys.readouterr()
         assert out == ""

@@ -53,7 +53,7 @@ def test_what_cannot_be_saved_leaves_the_old_file(file):
     ("changes", "cause"),
     [
         ({"kind": "tagger"}, "of kind 'tagger', not 'toy'"),
-        ({"version": 2}, "newer.*upgrade"),
+        ({"version": 3}, "newer.*upgrade"),
         ({"format": "other"}, "not a model saved by"),
         ({"version": "one"}, "damaged"),
         ({"content": [{"$array": "absent.npy"}]}, "damaged"),

@@ -6,7 +6,7 @@ from concurrent.futures import CancelledError
 import pytest
 
 from hmmcore.errors import InputError
-from hmmcore.threads import stop_if_abandoned, thread_count, thread_map
+from hmmcore.support.threads import stop_if_abandoned, thread_count, thread_map
 
 
 def test_the_argument_beats_the_environment(monkeypatch):

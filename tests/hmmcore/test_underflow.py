@@ -17,7 +17,7 @@ from hmmcore import (
     expected_counts,
     left_to_right_model,
 )
-from hmmcore.inference.passes import Pass
+from hmmcore.engine.inference.passes import Pass
 from tests.oracles import LogSpace, log, log_sum
 
 NOISY = [[0.9, 0.1], [0.1, 0.9]]

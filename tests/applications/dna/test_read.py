@@ -121,9 +121,9 @@ def test_regions_count_from_one_and_keep_their_place(fasta):
             letters(file, region)
 
 
-def test_records_with_no_sequence_are_skipped_with_a_note(fasta, capsys):
-    assert letters(fasta(a="", b="ACGT", c="")) == {"b": "ACGT"}
-    assert "skipped 2 record(s) with no sequence: 'a', 'c'" in capsys.readouterr().err
+def test_records_with_no_sequence_are_skipped_with_a_note(fasta):
+    with pytest.warns(UserWarning, match=r"skipped 2 record.s. with no sequence: 'a', 'c'"):
+        assert letters(fasta(a="", b="ACGT", c="")) == {"b": "ACGT"}
     assert letters(SeqRecord(Seq(None, 500), "joined")) == {}
 
 

@@ -55,10 +55,10 @@ def test_listed_repeats_are_background_not_look_alikes(planted):
     assert "look-alike" not in states([("sequence", 7000, 8000)])
 
 
-def test_only_the_region_and_the_annotated_records_are_used(planted, fasta, capsys):
+def test_only_the_region_and_the_annotated_records_are_used(planted, fasta):
     file = fasta(chr1=planted, chr2=planted)
-    assert IslandModel.train(file, [("1", 2000, 3000)]).trained_on.names == ["chr1"]
-    assert "Left out 1 record(s) with no listed island: 'chr2'" in capsys.readouterr().err
+    with pytest.warns(UserWarning, match=r"Left out 1 record.s. with no listed island: 'chr2'"):
+        assert IslandModel.train(file, [("1", 2000, 3000)]).trained_on.names == ["chr1"]
     part = IslandModel.train(file, [("1", 2000, 3000)], region="1:1001-4000")
     assert part.trained_on.spans.tolist() == [[1000, 4000]]
 

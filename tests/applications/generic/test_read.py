@@ -94,9 +94,9 @@ def test_a_doubtful_file_is_refused(read, text, layout, message):
         "day,sky,mm\n1,a,0\nday,sky,mm\n2,b,4\n3,a,1\n",
     ],
 )
-def test_rows_that_are_no_data_are_left_out_with_a_note(read, text, capsys):
-    assert read(text, column="sky") == [["a", "b", "a"]]
-    assert "left out" in capsys.readouterr().err
+def test_rows_that_are_no_data_are_left_out_with_a_note(read, text):
+    with pytest.warns(UserWarning, match=r"left out"):
+        assert read(text, column="sky") == [["a", "b", "a"]]
 
 
 def test_data_that_resemble_a_footer_are_kept(read):

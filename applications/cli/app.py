@@ -1,0 +1,96 @@
+"""The `hmm` command: the registry of domains, and the one place where errors become messages."""
+
+import io
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from applications.cli import data, demo
+from applications.registry import DOMAINS
+from applications.terminal import EXPECTED, explain, note, say
+from hmmcore import InputWarning
+
+FAILURE = 1  # Typer ends with 2 for a mistake in the command line itself.
+INTERRUPTED = 130  # What a shell reports for a process ended by Ctrl-C.
+PIPE_CLOSED = 141  # Likewise for SIGPIPE.
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        say(f"hmm-suite {version('hmm-suite')}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Discrete hidden Markov models, from coin tosses to genomes. Start with `hmm demo`."""
+
+
+def build_app() -> typer.Typer:
+    """Gather the commands of every domain."""
+    app = typer.Typer(
+        callback=_root,
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,  # Plain help starts faster, and brackets in a message stay text.
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    app.command()(demo.demo)
+    for domain in DOMAINS:
+        commands = import_module(f"{domain.package}.commands")
+        app.add_typer(commands.app, name=domain.name if domain.grouped else None)
+    app.add_typer(data.app, name="data")
+    return app
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command line, and return its exit status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Results are UTF-8 whether they go to `--output` or through a pipe, whatever the locale.
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        status = _run(arguments)
+        sys.stdout.flush()  # Here, so that a full disk or a closed pipe is still ours to report.
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:
+        _drop_unwritten_output()
+        return PIPE_CLOSED
+    except EXPECTED as error:
+        note(f"Error: {explain(error)}")
+        _drop_unwritten_output()
+        return FAILURE
+    return status
+
+
+def _run(arguments: Sequence[str] | None) -> int:
+    try:
+        with warnings.catch_warnings():  # The library warns; here its warnings become notes.
+            warnings.simplefilter("always", InputWarning)
+            warnings.showwarning = lambda message, *_, **__: note(message)
+            build_app()(arguments, prog_name="hmm")
+    except SystemExit as stop:
+        if isinstance(stop.__context__, BrokenPipeError):  # Typer would call it a failure.
+            return PIPE_CLOSED
+        return int(stop.code or 0)
+    return 0
+
+
+def _drop_unwritten_output() -> None:
+    """Keep Python from trying again at exit, and complaining, if the output cannot be written."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,0 +1,1 @@
+"""`hmm demo`: running each domain's demo, and the report."""

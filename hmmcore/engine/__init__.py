@@ -1,0 +1,1 @@
+"""Fast and exact inference. It is optional reading: `hmmcore.textbook` has the same recursions."""

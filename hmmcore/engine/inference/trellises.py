@@ -1,0 +1,102 @@
+"""The whole forward and backward trellises of each sequence, and its pair posteriors.
+
+These are for study, so they are kept as logarithms, of which no entry is too small to show. Sums
+in log space are slow, so they are used only where plain ones come too near to underflow.
+"""
+
+import numpy as np
+
+from hmmcore.engine.inference.chunks import CHUNK_CELLS, groups_of
+from hmmcore.engine.inference.passes import forward_chunks
+from hmmcore.engine.inference.problem import Problem
+from hmmcore.engine.kernels.ranges import FLOOR, LIKELIHOOD_TOLERANCE, POSTERIOR_TOLERANCE
+from hmmcore.results import Trellis
+from hmmcore.sequences import Sequences
+from hmmcore.support import arrays
+from hmmcore.support.arrays import Floats, Ints
+
+# What scaling may lose cannot reach the last bit of a posterior that is at least this.
+EXACT_FROM = POSTERIOR_TOLERANCE / LIKELIHOOD_TOLERANCE
+
+
+def log_filtered(problem: Problem) -> tuple[Floats, Floats]:
+    """Return the logs of the filtered posteriors, and of the scale of each step."""
+    filtered, scales = np.empty((problem.n_steps, problem.n_states)), np.empty(problem.n_steps)
+    for group in groups_of(problem):
+        for chunk, *found in forward_chunks(problem, group, log=False):
+            if not found[0].min() >= EXACT_FROM:
+                for chunk, *logs in forward_chunks(problem, group, log=True):
+                    filtered[chunk.own_steps], scales[chunk.own_steps] = logs
+                break
+            filtered[chunk.own_steps], scales[chunk.own_steps] = map(np.log, found)
+    return filtered, scales + problem.shifts()[:: -1 if problem.backwards else 1]
+
+
+def forward_trellises(problem: Problem) -> list[Trellis]:
+    """Return alpha[t, i] = P(steps up to t, state i at t)."""
+    alpha, scales = log_filtered(problem)
+    scaled = np.exp(alpha)
+    for rows, own in zip(*_split(problem, alpha, scales), strict=True):
+        rows += own.cumsum()[:, None]
+    return list(map(Trellis, *_split(problem, scaled, np.exp(scales), alpha)))
+
+
+def backward_trellises(problem: Problem) -> list[Trellis]:
+    """Return beta[t, i] = P(steps after t | state i at t)."""
+    filtered, scales = log_filtered(problem)
+    messages, message_scales = _log_messages(problem)
+    beta = np.empty_like(filtered)
+    beta[:-1] = _log_product(messages[1:], problem.dynamics.transition.T)
+    beta[_last_steps(problem)] = arrays.log(problem.dynamics.stopping)
+
+    joint = np.add(filtered, beta, out=filtered)
+    joint -= (largest := joint.max(axis=1, keepdims=True))
+    total = largest + np.log(np.exp(joint, out=joint).sum(axis=1, keepdims=True))
+    with np.errstate(over="ignore"):  # A state that the past rules out may have any beta.
+        scaled = np.exp(np.subtract(beta, total, out=joint), out=joint)
+    for rows, own in zip(*_split(problem, beta, message_scales), strict=True):
+        rows[:-1] += own[:0:-1].cumsum()[::-1, None]
+    return list(map(Trellis, *_split(problem, scaled, np.exp(scales), beta)))
+
+
+def pair_posteriors(problem: Problem) -> list[Floats]:
+    """Return xi[t, i, j] = P(state i at t, state j at t + 1 | the whole sequence)."""
+    filtered, messages = log_filtered(problem)[0], _log_messages(problem)[0]
+    moves = arrays.log(problem.dynamics.transition)
+    steps = np.delete(np.arange(problem.n_steps), _last_steps(problem))
+    pairs = np.empty((len(steps), *moves.shape))
+    length = max(CHUNK_CELLS // moves.size, 1)  # A block stays in the cache for all its passes.
+    for first in range(0, len(steps), length):
+        block, t = pairs[first : first + length], steps[first : first + length]
+        np.add(filtered[t, :, None], moves, out=block)
+        block += messages[t + 1, None, :]
+        block -= block.max(axis=(1, 2), keepdims=True)
+        np.exp(block, out=block)
+        block /= block.sum(axis=(1, 2), keepdims=True)
+    return list(Sequences.packed(pairs, np.maximum(problem.data.lengths - 1, 0)))
+
+
+def _log_messages(problem: Problem) -> tuple[Floats, Floats]:
+    """Return log(likelihood * beta), which is alpha with time reversed, as shapes and scales."""
+    shapes, scales = log_filtered(problem.reversed())
+    return shapes[::-1], scales[::-1]
+
+
+def _log_product(logs: Floats, matrix: Floats) -> Floats:
+    """Return log(exp(logs) @ matrix), for factors of at most 1, however small the result."""
+    product = np.exp(logs) @ matrix
+    doubtful = np.flatnonzero(product.min(axis=1) < FLOOR)
+    arrays.log(product, out=product)
+    log_matrix, length = arrays.log(matrix), max(CHUNK_CELLS // matrix.size, 1)
+    for first in range(0, len(doubtful), length):
+        rows = doubtful[first : first + length]
+        product[rows] = np.logaddexp.reduce(logs[rows, :, None] + log_matrix, axis=1)
+    return product
+
+
+def _last_steps(problem: Problem) -> Ints:
+    return problem.data.offsets[1:][problem.data.lengths > 0] - 1
+
+
+def _split(problem: Problem, *packed: Floats) -> list[Sequences]:
+    return [problem.data.with_values(values) for values in packed]

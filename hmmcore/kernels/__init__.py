@@ -1,5 +1,0 @@
-"""The recursions, compiled. They check nothing: `hmmcore.inference` prepares all their input.
-
-Read `forward`, `backward` and `viterbi` beside docs/formulas.md. They are written in the vector
-operations of `steps`, which are written in the arithmetic of `lanes`.
-"""

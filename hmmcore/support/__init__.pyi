@@ -1,0 +1,11 @@
+from .arrays import Array as Array
+from .arrays import Flags as Flags
+from .arrays import Floats as Floats
+from .arrays import Ints as Ints
+from .display import labels as labels
+from .files import FilePath as FilePath
+from .files import atomic_write as atomic_write
+from .jit import compiled as compiled
+from .progress_bar import progress as progress
+from .threads import thread_count as thread_count
+from .threads import thread_map as thread_map
