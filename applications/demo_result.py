@@ -33,11 +33,19 @@ class Recording:
 
     file: "Path"
     caption: str
+    wrong: bool = False  # Marks a mistake.
 
 
 @dataclass(frozen=True)
 class DemoResult:
-    """The outcome of one demo. It holds plain text only; whoever shows it does the escaping."""
+    """The outcome of one demo. It holds plain text only; whoever shows it does the escaping.
+
+    Attributes:
+        answer: One plain sentence that answers `question`, and says whether that is good.
+        terms: The meaning of each tag or term that the section uses.
+        true_tags: If `tagged_sentences` have known tags, the right tags of each sentence (or None
+            for a sentence that has none), so that mistakes can be marked.
+    """
 
     title: str
     question: str
@@ -50,3 +58,6 @@ class DemoResult:
     notes: list[str] = field(default_factory=list)
     tagged_sentences: list[list[tuple[str, str]]] = field(default_factory=list)
     recordings: list[Recording] = field(default_factory=list)
+    answer: str = ""
+    terms: dict[str, str] = field(default_factory=dict)
+    true_tags: list[list[str] | None] = field(default_factory=list)

@@ -1,8 +1,9 @@
 """The options that commands share, so that they agree, and the handling of output files."""
 
 import os
+import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Annotated
@@ -13,10 +14,19 @@ from applications.terminal import printable
 from hmmcore import InputError
 from hmmcore.support import atomic_write
 
+# Suffixes that promise a format. Any other, such as .txt or .out, may name any output.
+_FORMATS = re.compile(
+    r"\.(csv|tsv|jsonl?|toml|ya?ml|xml|html?|conllu|xls[xmb]?|ods|docx?|pdf|png|svg|jpe?g|wav"
+    r"|parquet|feather|arrow|h5|hdf5?|np[yz]|pkl|pickle|joblib|mat|rds|rdata|dta|sav|sqlite|db"
+    r"|bed|bedgraph|bg|bb|bigbed|bw|bigwig|wig|gff3?|gtf|vcf|[bs]am|fa|fasta|gbk?|embl|2bit"
+    r"|gz|bgz|bz2|xz|zst|zip|tar|7z)"
+)
+
 
 def _a_file(output: Path) -> Path:
     if str(output) == "-":
         raise typer.BadParameter("a model is saved to a file, not to standard output")
+    _check_suffix(output, [".hmm"])
     return output
 
 
@@ -40,16 +50,37 @@ Threads = Annotated[
 _STANDARD_OUTPUT = ("-", "/dev/stdout")
 
 
+def refuse_unused(context: typer.Context, reason: str, *names: str) -> None:
+    """Refuse those of the named options that the user gave, since they would have no effect.
+
+    For example: `if not split: refuse_unused(context, "without --split", "--pause")`.
+    """
+    declared = {name: option for option in context.command.params for name in option.opts}
+    for name in names:
+        source = context.get_parameter_source(str(declared[name].name))
+        if source is not None and source.name == "COMMANDLINE":
+            raise typer.BadParameter(f"{name} has no effect {reason}")
+
+
 def check_outputs(
-    inputs: Iterable[Path | None], output: Path | None = None, *, plot: Path | None = None
+    inputs: Iterable[Path | None],
+    output: Path | None = None,
+    *,
+    plot: Path | None = None,
+    writes: Collection[str] = (".csv", ".tsv"),
 ) -> None:
-    """Refuse, before any work is done, an output that cannot be written or is also an input."""
+    """Refuse, before any work is done, an output that cannot be written or is also an input.
+
+    `writes` has the suffixes of the formats that the command writes, and ".gz" if it compresses.
+    """
     if plot:
         from hmmcore.style import picture_format
 
         picture_format(plot)
         if output and output.resolve() == plot.resolve():
             raise InputError(f"{plot}: the result and the picture cannot share one file")
+    if output:
+        _check_suffix(output, writes)
     sources = [source for source in inputs if source and source.exists()]
     for target in (output, plot):
         if target is None or str(target) in _STANDARD_OUTPUT:
@@ -65,6 +96,16 @@ def check_outputs(
         needed = [target, folder] if target.is_file() else [target if target.exists() else folder]
         if not all(os.access(path, os.W_OK) for path in needed):
             raise InputError(f"{target}: no permission to write here")
+
+
+def _check_suffix(output: Path, writes: Collection[str]) -> None:
+    suffixes = [suffix.lower() for suffix in output.suffixes]
+    for suffix in suffixes[-2:] if suffixes[-1:] == [".gz"] else suffixes[-1:]:
+        if suffix not in writes and _FORMATS.fullmatch(suffix):
+            raise InputError(
+                f"{output}: this command does not write {suffix} files; "
+                f"it writes {', '.join(writes) or '.txt'}"
+            )
 
 
 class _Screen:
