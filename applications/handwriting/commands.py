@@ -7,7 +7,7 @@ import typer
 
 from applications import options
 from applications.reading import about, name_of
-from applications.recognition.write import runners_up, show_evaluation
+from applications.recognition.show import runners_up, show_evaluation
 from applications.terminal import percent, say, say_json, say_table
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from applications import options
-from applications.recognition.write import runners_up, show_evaluation
+from applications.recognition.show import runners_up, show_evaluation
 from applications.terminal import explain, note, percent, say, say_json, say_table
 from hmmcore import InputError
 from hmmcore.support import progress
