@@ -7,11 +7,11 @@ from .emissions.likelihoods import Likelihoods as Likelihoods
 from .emissions.streams import SoftCodes as SoftCodes
 from .emissions.streams import Streams as Streams
 from .emissions.streams import soft_codes as soft_codes
+from .engine.inference.counting import Counts as Counts
 from .errors import ImpossibleSequenceError as ImpossibleSequenceError
 from .errors import InputError as InputError
 from .errors import InputWarning as InputWarning
 from .errors import ModelFileError as ModelFileError
-from .learning.counts import Counts as Counts
 from .learning.counts import count_labelled as count_labelled
 from .learning.counts import expected_counts as expected_counts
 from .learning.dirichlet import Interval as Interval

@@ -1,27 +1,35 @@
 """The hidden Markov model, and the questions that it answers."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from hmmcore import markov
+from hmmcore import markov, storage
+from hmmcore.emissions import kinds
+from hmmcore.emissions.base import Emission
 from hmmcore.emissions.categorical import Categorical
+from hmmcore.emissions.likelihoods import Likelihoods
 from hmmcore.engine.inference import decoding, posteriors, sampling, trellises
+from hmmcore.engine.inference.allowed import read_allowed
 from hmmcore.engine.inference.passes import refuse
-from hmmcore.engine.inference.problem import Problem
+from hmmcore.engine.inference.problem import Dynamics, Problem
 from hmmcore.engine.inference.shortcut import short_scorer
 from hmmcore.errors import InputError
-from hmmcore.parameters import Parameters
+from hmmcore.names import Alphabet
 from hmmcore.results import Forecast, Path, Paths, Sample
-from hmmcore.support import checks
+from hmmcore.sequences import Sequences, as_array
+from hmmcore.support import checks, display
 from hmmcore.support.arrays import Array, Floats
+from hmmcore.support.files import FilePath
 
+Names = Iterable[Hashable] | None
 Seed = int | np.random.Generator | None
 
 
-class HMM(Parameters):
+class HMM:
     """A discrete hidden Markov model with N states and V symbols. It never changes.
 
     Args:
@@ -51,6 +59,117 @@ class HMM(Parameters):
         ['sunny', 'rainy', 'rainy']
     """
 
+    def __init__(
+        self,
+        start: ArrayLike,
+        transition: ArrayLike,
+        emission: ArrayLike | Emission | None = None,
+        end: ArrayLike | None = None,
+        states: Names | Alphabet = None,
+        symbols: Names | Alphabet = None,
+    ) -> None:
+        given = {"start": start, "transition": transition, "emission": emission, "end": end}
+        start = checks.weights("start", start, ndim=1)
+        n_states = checks.whole("the number of states", len(start), 1, checks.MAX_STATES)
+        transition = checks.weights("transition", transition, ndim=2)
+        checks.shape("transition", transition, (n_states, n_states))
+        checks.sums_to_one("start", start.sum())
+        if end is None:
+            checks.sums_to_one("transition", transition.sum(axis=1))
+        else:
+            end = checks.weights("end", end, ndim=1)
+            checks.shape("end", end, (n_states,))
+            checks.sums_to_one("with its end probability, transition", transition.sum(axis=1) + end)
+
+        if emission is not None:
+            emission = emission if isinstance(emission, Emission) else Categorical(emission)
+            emission.check(n_states, named=getattr(symbols, "names", symbols) is not None)
+
+        self._dynamics = Dynamics(start, transition, end)
+        self._emission = emission
+        self._states = _alphabet("state", n_states, states)
+        self._symbols = _alphabet("symbol", emission.n_symbols if emission else 0, symbols)
+        for name, table in given.items():
+            columns = self._symbols if name == "emission" else self._states
+            self._states.check_order(name, getattr(table, "index", None))
+            columns.check_order(name, getattr(table, "columns", None))
+
+    @property
+    def start(self) -> Floats:
+        """(N,) The probability of starting in each state."""
+        return self._dynamics.start
+
+    @property
+    def transition(self) -> Floats:
+        """(N, N) The probability of moving from the row's state to the column's."""
+        return self._dynamics.transition
+
+    @property
+    def emission(self) -> Any:
+        """The (N, V) probability of each symbol in each state, or the emission object."""
+        plain = type(self._emission) is Categorical
+        return self.emission_parameters[0] if plain else self._emission
+
+    @property
+    def emission_parameters(self) -> tuple[Floats, ...]:
+        """The arrays of any kind of emission, each with a state on its first axis."""
+        return self._emission.parameters if self._emission else ()
+
+    @property
+    def emission_model(self) -> Emission | None:
+        """The emission as an object, even if it was given as a plain matrix."""
+        return self._emission
+
+    @property
+    def end(self) -> Floats | None:
+        """(N,) The probability of stopping after each state, or `None`."""
+        return self._dynamics.end
+
+    @property
+    def states(self) -> tuple[Hashable, ...] | None:
+        """The names of the states, or `None`."""
+        return self._states.names
+
+    @property
+    def symbols(self) -> tuple[Hashable, ...] | None:
+        """The names of the symbols, or `None`."""
+        return self._symbols.names
+
+    @property
+    def state_alphabet(self) -> Alphabet:
+        """What turns the names of states into indices, and back."""
+        return self._states
+
+    @property
+    def symbol_alphabet(self) -> Alphabet:
+        """What turns the names of symbols into indices, and back."""
+        return self._symbols
+
+    @property
+    def n_states(self) -> int:
+        """The number of hidden states."""
+        return self._states.size
+
+    @property
+    def n_symbols(self) -> int:
+        """The size of the alphabet; for several streams, of the largest."""
+        return self._symbols.size
+
+    def problem(self, x: Any, allowed: Any = None) -> Problem:
+        """Check and encode observations: the one gate on the way to the engine."""
+        source: Emission | Likelihoods
+        if isinstance(x, Likelihoods):
+            if x.n_states != self.n_states:
+                raise InputError(f"likelihoods for {x.n_states} states, not {self.n_states}")
+            source, data, many = x, x.rows, x.many
+        elif self._emission is None:
+            raise InputError("this model has no emission, so it reads only Likelihoods")
+        else:
+            source, many = self._emission, isinstance(x, Sequences)
+            data = source.encode(x if many else Sequences([as_array(x)]), self._symbols)
+        mask = None if allowed is None else read_allowed(allowed, data, self._states, many)
+        return Problem(self._dynamics, source, data, many, mask)
+
     def log_likelihood(self, x: Any, *, allowed: Any = None, threads: int | None = None) -> Any:
         """Return log P(x): -inf for an impossible sequence, and 0 for an empty one."""
         if (
@@ -61,18 +180,23 @@ class HMM(Parameters):
             total = score(x)
             if total == total:  # NaN if it declines.
                 return total
-        problem = self._problem(x, allowed)
+        problem = self.problem(x, allowed)
         totals = posteriors.log_likelihoods(problem, threads)
         return totals if problem.many else float(totals[0])
 
+    def surprise(self, x: Any, *, allowed: Any = None) -> Any:
+        """Return (T,): -log P(observation t | those before it). A large value is an anomaly."""
+        problem = _possible(self.problem(x, allowed).unending())
+        return problem.answer(problem.data.with_values(0.0 - trellises.log_filtered(problem)[1]))
+
     def filter(self, x: Any, *, allowed: Any = None, threads: int | None = None) -> Any:
         """Return (T, N): P(state at t | x up to t). It never looks ahead, nor assumes an end."""
-        problem = self._problem(x, allowed)
+        problem = self.problem(x, allowed)
         return problem.answer(problem.data.with_values(posteriors.filtered(problem, threads)))
 
     def smooth(self, x: Any, *, allowed: Any = None, threads: int | None = None) -> Any:
         """Return (T, N): P(state at t | all of x)."""
-        problem = self._problem(x, allowed)
+        problem = self.problem(x, allowed)
         return problem.answer(problem.data.with_values(posteriors.smoothed(problem, threads)))
 
     def smooth_blocks(
@@ -83,18 +207,18 @@ class HMM(Parameters):
         A block has at most `block_size` steps. For `Sequences`, steps are counted through them all.
         """
         size = None if block_size is None else checks.whole("block_size", block_size, 1)
-        return posteriors.smoothed_blocks(self._problem(x, allowed), size)
+        return posteriors.smoothed_blocks(self.problem(x, allowed), size)
 
     def viterbi(self, x: Any, *, allowed: Any = None, threads: int | None = None) -> Any:
         """Return the most probable `Path`."""
-        problem = self._problem(x, allowed)
+        problem = self.problem(x, allowed)
         states, log_probs = decoding.best_paths(problem, threads)
         return problem.answer(Paths(problem.data.with_values(states), log_probs, self._states))
 
     def best_paths(self, x: Any, k: int, *, allowed: Any = None, threads: int | None = None) -> Any:
         """Return the k most probable paths, best first; fewer if no more are possible."""
         k = checks.whole("k", k, 1)
-        problem = _possible(self._problem(x, allowed), threads)
+        problem = _possible(self.problem(x, allowed), threads)
         found = (decoding.k_best_paths(problem.sequence(i), k) for i in range(len(problem.data)))
         return problem.answer([[Path(*path, self._states) for path in paths] for paths in found])
 
@@ -104,29 +228,29 @@ class HMM(Parameters):
         It gets the most steps right on average, but as a whole it may be impossible, and then its
         `log_prob` is -inf.
         """
-        problem = self._problem(x, allowed)
+        problem = self.problem(x, allowed)
         states = posteriors.likeliest_states(problem, threads)
         log_probs = decoding.path_log_probs(problem, states)
         return problem.answer(Paths(problem.data.with_values(states), log_probs, self._states))
 
     def forward(self, x: Any, *, allowed: Any = None) -> Any:
         """Return the `Trellis` of alpha[t, i] = P(x up to t, state i at t)."""
-        problem = _possible(self._problem(x, allowed).unending())
+        problem = _possible(self.problem(x, allowed).unending())
         return problem.answer(trellises.forward_trellises(problem))
 
     def backward(self, x: Any, *, allowed: Any = None) -> Any:
         """Return the `Trellis` of beta[t, i] = P(x after t | state i at t)."""
-        problem = _possible(self._problem(x, allowed))
+        problem = _possible(self.problem(x, allowed))
         return problem.answer(trellises.backward_trellises(problem))
 
     def pair_posteriors(self, x: Any, *, allowed: Any = None) -> Any:
         """Return (T - 1, N, N): P(state i at t, state j at t + 1 | all of x)."""
-        problem = _possible(self._problem(x, allowed))
+        problem = _possible(self.problem(x, allowed))
         return problem.answer(trellises.pair_posteriors(problem))
 
     def forecast(self, x: Any, steps: int = 1, *, allowed: Any = None) -> Any:
         """Return the `Forecast` of the states and symbols in the `steps` after x."""
-        problem = self._problem(x, allowed)
+        problem = self.problem(x, allowed)
         encoded = problem.source is self._emission
         pairs = zip(posteriors.next_states(problem), problem.data, strict=True)
         return problem.answer(
@@ -147,7 +271,7 @@ class HMM(Parameters):
         self, x: Any, n: int, seed: Seed = 0, *, allowed: Any = None, threads: int | None = None
     ) -> Any:
         """Return (n, T) state indices: n independent draws from P(path | x)."""
-        problem = self._problem(x, allowed)
+        problem = self.problem(x, allowed)
         n = checks.whole("n", n, 1, checks.MAX_DRAWS // max(problem.n_steps, 1))
         paths = sampling.posterior_paths(problem, n, checks.generator(seed), threads)
         return problem.answer([part.T for part in problem.data.with_values(paths.T)])
@@ -164,6 +288,65 @@ class HMM(Parameters):
         """Return (N,): the mean number of steps in a stay in each state; inf if it never ends."""
         return markov.expected_durations(self.transition, self.end)
 
+    def replace(self, **changes: Any) -> Self:
+        """Return a model that differs in the given arguments, as in `replace(states="AB")`."""
+        arguments: dict[str, Any] = {
+            "start": self.start,
+            "transition": self.transition,
+            "emission": self._emission,
+            "end": self.end,
+            "states": self._states,
+            "symbols": self._symbols,
+        }
+        return type(self)(**arguments | changes)
+
+    def with_emission_parameters(self, parameters: Sequence[Floats]) -> Emission | None:
+        """Return an emission of this model's kind with other parameters."""
+        return self._emission.with_parameters(parameters) if self._emission else None
+
+    def reorder(self, order: Sequence[int] | ArrayLike) -> Self:
+        """Return the same model with its states in another order: new state k is `order[k]`."""
+        order = np.asarray(order)
+        whole = order.ndim == 1 and order.dtype.kind in "iu"
+        if not whole or sorted(order.tolist()) != list(range(self.n_states)):
+            raise InputError(f"order must list each index from 0 to {self.n_states - 1} once")
+        return self.replace(
+            start=self.start[order],
+            transition=self.transition[np.ix_(order, order)],
+            emission=self._emission.reordered(order) if self._emission else None,
+            end=None if self.end is None else self.end[order],
+            states=None if self.states is None else self._states.labels(order),
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the model as plain values and arrays, to nest in what `storage.save` writes."""
+        return {
+            "start": self.start,
+            "transition": self.transition,
+            "end": self.end,
+            **kinds.describe(self._emission),
+            "states": self.states,
+            "symbols": self.symbols,
+        }
+
+    @classmethod
+    def from_dict(cls, content: dict[str, Any]) -> Self:
+        """Return the model that `to_dict` described, checked like any other."""
+        emission = kinds.restore(content)
+        states, symbols = _tuples(content["states"]), _tuples(content["symbols"])
+        return cls(
+            content["start"], content["transition"], emission, content["end"], states, symbols
+        )
+
+    def save(self, file: FilePath) -> None:
+        """Write the model to exactly this path, atomically and with no pickle."""
+        storage.save(file, "HMM", self.to_dict())
+
+    @classmethod
+    def load(cls, file: FilePath) -> Self:
+        """Read a model that `save` wrote. Nothing in the file is run."""
+        return storage.load(file, "HMM", cls.from_dict)
+
     def _forecast(self, next_step: Floats, history: Array | None, steps: int) -> Forecast:
         steps = checks.whole("steps", steps, 1, checks.MAX_PARAMETERS // self.n_states)
         states = markov.predict(next_step, self.transition, steps)
@@ -177,6 +360,26 @@ class HMM(Parameters):
         if type(self._emission) is not Categorical:
             return None
         return short_scorer(self._dynamics, self._emission, self._symbols)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.from_dict, (self.to_dict(),)
+
+    def __repr__(self) -> str:
+        return display.as_text(self)
+
+    def _repr_html_(self) -> str:
+        return display.as_html(self)
+
+
+def _alphabet(noun: str, size: int, names: Names | Alphabet) -> Alphabet:
+    if isinstance(names, Alphabet):  # From another model, so already checked.
+        return names if names.size == size else Alphabet.checked(noun, size, names.names)
+    return Alphabet.checked(noun, size, names)
+
+
+def _tuples(value: Any) -> Any:
+    """Undo JSON's turning of tuples into lists."""
+    return tuple(map(_tuples, value)) if isinstance(value, list) else value
 
 
 def _possible(problem: Problem, threads: int | None = None) -> Problem:

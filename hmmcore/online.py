@@ -54,7 +54,7 @@ class OnlineFilter:
         else:
             x, limits = [*self._context, observation], [None] * len(self._context) + [allowed]
         try:
-            problem = self.model._problem(x, None if allowed is None else limits)
+            problem = self.model.problem(x, None if allowed is None else limits)
         except InputError as error:  # It counts from the start of the context, not of the stream.
             message = re.sub(r"(?<= at position )\d+", str(self.n_steps), str(error))
             raise InputError(message) from None
@@ -73,5 +73,5 @@ class OnlineFilter:
         """Return the `Forecast` of the states and symbols of the next `steps`."""
         model = self.model
         next_step = self.probabilities @ model.transition if self.n_steps else model.start
-        history = model._problem(list(self._context)).data.values if self._context else None
+        history = model.problem(list(self._context)).data.values if self._context else None
         return model._forecast(next_step, history, steps)

@@ -12,6 +12,7 @@ from hmmcore.engine.kernels.operands import Evidence, aligned, make_table, padde
 from hmmcore.engine.kernels.sampling import emit
 from hmmcore.names import Alphabet
 from hmmcore.sequences import Sequences
+from hmmcore.support import checks
 from hmmcore.support.arrays import Array, Floats, Ints
 
 
@@ -40,6 +41,21 @@ class Emission(ABC):
     def from_parameters(cls, parameters: Sequence[Floats]) -> Self:
         """Return an emission of this kind. Its rows need not sum to 1 until a model takes it."""
         return cls(*parameters)
+
+    def with_parameters(self, parameters: Sequence[Floats]) -> Self:
+        """Return this emission with other parameters, whose rows need not sum to 1."""
+        return self.from_parameters(parameters)
+
+    def reordered(self, order: Ints) -> Self:
+        """Return this emission with its states in another order: new state k is `order[k]`."""
+        return self.with_parameters([array[order] for array in self.parameters])
+
+    def check(self, n_states: int, *, named: bool) -> None:
+        """Refuse to serve a model of `n_states`, whose symbols may be `named`, if it cannot."""
+        for s, array in enumerate(self.parameters):
+            name = f"emission of stream {s}" if len(self.parameters) > 1 else "emission"
+            checks.shape(name, array, (n_states, *array.shape[1:]))
+            checks.sums_to_one(name, array.sum(axis=-1))
 
     @abstractmethod
     def encode(self, data: Sequences, symbols: Alphabet) -> Sequences:

@@ -71,6 +71,11 @@ class Streams(Emission):
         """The (N, V) probabilities of each stream."""
         return self.parameters
 
+    def check(self, n_states: int, *, named: bool) -> None:
+        super().check(n_states, named=named)
+        if named and type(self) is Streams:
+            raise InputError("several streams have no symbol names; they read indices")
+
     def encode(self, data: Sequences, symbols: Alphabet) -> Sequences:
         """Return (T, S, K) soft codes, or (T, S) indices with a stream's size for missing."""
         values, sizes = data.values, self._sizes

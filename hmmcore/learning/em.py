@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from hmmcore.builders import Labels
+from hmmcore.engine.inference.counting import Counts, count_paths
 from hmmcore.engine.inference.decoding import best_paths
 from hmmcore.engine.inference.problem import Problem
-from hmmcore.learning.counts import Counts, count_paths
 from hmmcore.learning.loop import Climb, Learner
 from hmmcore.learning.search import begin, final_order, finish, learn
 from hmmcore.learning.symmetry import reordered

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from hmmcore.builders import Labels
+from hmmcore.engine.inference.counting import Counts, count_sampled
 from hmmcore.errors import InputError
-from hmmcore.learning.counts import Counts, count_sampled
 from hmmcore.learning.dirichlet import Bayesian, Interval, by_name, tails
 from hmmcore.learning.loop import Learner
 from hmmcore.learning.search import ROUGH_TOL, learn, step_cost, useful_threads

@@ -6,8 +6,8 @@ from numbers import Real
 
 import numpy as np
 
+from hmmcore.engine.inference.counting import Counts, expect
 from hmmcore.errors import InputError
-from hmmcore.learning.counts import Counts, expect
 from hmmcore.learning.training import Measure, Training, log_likelihood
 from hmmcore.learning.update import Rows, Update, flattened, shaped_like
 from hmmcore.support import checks

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 
 from hmmcore.builders import Labels
+from hmmcore.engine.inference.counting import Counts
 from hmmcore.errors import InputError
-from hmmcore.learning.counts import Counts, count_labelled, per_sequence
+from hmmcore.learning.counts import count_labelled, per_sequence
 from hmmcore.learning.templates import alphabet, require_steps, uniform_model
 from hmmcore.learning.update import Frozen, Prior, reestimate, rows_of
 from hmmcore.model import HMM

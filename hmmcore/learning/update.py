@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
+from hmmcore.engine.inference.counting import Counts
 from hmmcore.errors import InputError
-from hmmcore.learning.counts import Counts
 from hmmcore.model import HMM
 from hmmcore.support import arrays, checks
 from hmmcore.support.arrays import Flags, Floats
@@ -201,7 +201,7 @@ def _free_rows(model: HMM, frozen: Frozen) -> Iterator[Flags]:
         else:
             one = isinstance(states, str) or not isinstance(states, Collection)
             for state in [states] if one else states:
-                mask[model._states.index(state, "the frozen rows")] = False
+                mask[model.state_alphabet.index(state, "the frozen rows")] = False
         return mask
 
     yield np.array([not frozen.start])

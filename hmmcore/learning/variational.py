@@ -12,8 +12,8 @@ import numpy as np
 from scipy.special import betaincinv, digamma, gammaln
 
 from hmmcore.builders import Labels
+from hmmcore.engine.inference.counting import Counts
 from hmmcore.errors import InputError
-from hmmcore.learning.counts import Counts
 from hmmcore.learning.dirichlet import Bayesian, Interval, by_name, tails
 from hmmcore.learning.em import Fit
 from hmmcore.learning.loop import Climb, Learner

@@ -53,7 +53,7 @@ def plot_trellis(model: HMM, x: Any, *, allowed: Any = None) -> Picture:
 @styled
 def plot_posterior(model: HMM, x: Any, *, allowed: Any = None, truth: Any = None) -> Picture:
     """Draw P(state | all of x) along a sequence, above the true states if `truth` gives them."""
-    n_steps = model._problem(_one(x)).n_steps
+    n_steps = model.problem(_one(x)).n_steps
     if not n_steps:
         raise InputError("there is nothing to draw: the sequence is empty")
     stride = -(-n_steps // MOST_COLUMNS)
@@ -93,7 +93,7 @@ def _one(x: Any) -> Any:
 
 
 def _draw_truth(axes: Axes, model: HMM, truth: Any, n_steps: int) -> None:
-    states = model._states.encode(Sequences([truth])).values
+    states = model.state_alphabet.encode(Sequences([truth])).values
     if len(states) != n_steps:
         raise InputError(f"truth has {len(states)} steps, but the sequence has {n_steps}")
     starts = np.flatnonzero(np.append(True, states[1:] != states[:-1]))

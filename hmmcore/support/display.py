@@ -2,16 +2,36 @@
 
 from dataclasses import dataclass
 from html import escape
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
 
 from hmmcore.support.arrays import Floats
 
-if TYPE_CHECKING:
-    from hmmcore.parameters import Parameters
-
 MOST_SHOWN = 12  # Rows and columns; the rest of a table is an ellipsis.
+
+
+class Model(Protocol):
+    """What is shown of an `HMM`."""
+
+    @property
+    def start(self) -> Floats: ...
+    @property
+    def transition(self) -> Floats: ...
+    @property
+    def end(self) -> Floats | None: ...
+    @property
+    def emission(self) -> object: ...
+    @property
+    def emission_parameters(self) -> tuple[Floats, ...]: ...
+    @property
+    def states(self) -> object: ...
+    @property
+    def symbols(self) -> object: ...
+    @property
+    def n_states(self) -> int: ...
+    @property
+    def n_symbols(self) -> int: ...
 
 
 @dataclass(frozen=True)
@@ -48,7 +68,7 @@ def shortened(name: str, width: int) -> str:
     return name if len(name) <= width else name[: width - 1] + "…"
 
 
-def tables(model: "Parameters") -> list[Table]:
+def tables(model: Model) -> list[Table]:
     """Return a model's start, transition and emission tables."""
     states = labels(model.states, model.n_states)
     moves, targets = model.transition, states
@@ -66,14 +86,14 @@ def tables(model: "Parameters") -> list[Table]:
     return found
 
 
-def _heading(model: "Parameters") -> str:
+def _heading(model: Model) -> str:
     states = f"{model.n_states} state{'s' * (model.n_states != 1)}"
     if isinstance(model.emission, np.ndarray):
         return f"HMM with {states} and {model.n_symbols} symbol{'s' * (model.n_symbols != 1)}"
     return f"HMM with {states} and {model.emission or 'no'} emission"
 
 
-def as_text(model: "Parameters") -> str:
+def as_text(model: Model) -> str:
     """Return a model as aligned text."""
     blocks = [_heading(model)]
     for table in tables(model):
@@ -87,7 +107,7 @@ def as_text(model: "Parameters") -> str:
     return "\n\n".join(blocks)
 
 
-def as_html(model: "Parameters") -> str:
+def as_html(model: Model) -> str:
     """Return a model as HTML tables."""
     parts = [f"<p>{escape(_heading(model))}</p>"]
     for table in tables(model):

@@ -164,16 +164,20 @@ def smooth_chunks(
         for i, (each, (_, evidence, filtered)) in enumerate(zip(passes, trellises, strict=True)):
             beta, spans = np.empty(problem.size), chunk.spans[each.chosen]
             counts = pairs[i] if pairs else _NO_PAIRS
-            backward(chains[i], evidence, spans, chunk.resumed, filtered, beta, out, counts)
+            weights = problem.weights_of(each.group.sequences[each.chosen])
+            backward(
+                chains[i], evidence, spans, chunk.resumed, weights, filtered, beta, out, counts
+            )
             chains[i] = chains[i]._replace(start=beta)
-            for first, stop in spans if each.log else ():
-                renormalise(out[first + chunk.resumed : stop])
+            for (first, stop), weight in zip(spans, weights, strict=True) if each.log else ():
+                if weight:
+                    renormalise(out[first + chunk.resumed : stop], weight)
         yield chunk, out
 
 
-def renormalise(posteriors: Floats) -> None:
+def renormalise(posteriors: Floats, total: float = 1.0) -> None:
     """Make rows that came from log space sum to 1, since a huge logarithm has few bits to spare."""
-    posteriors /= posteriors.sum(axis=1, keepdims=True)
+    posteriors /= posteriors.sum(axis=1, keepdims=True) / total
 
 
 def forward_chunks(

@@ -1,10 +1,12 @@
 """A problem for the kernels: a Markov chain, observations, and the likelihoods that link them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from hmmcore.emissions.base import Emission
 from hmmcore.emissions.likelihoods import Likelihoods
@@ -19,8 +21,10 @@ from hmmcore.engine.kernels.operands import (
     padded,
 )
 from hmmcore.engine.kernels.ranges import WELL_MIXED
+from hmmcore.errors import InputError
 from hmmcore.sequences import Sequences
-from hmmcore.support.arrays import Flags, Floats
+from hmmcore.support import checks
+from hmmcore.support.arrays import Flags, Floats, Ints
 
 
 class Dynamics:
@@ -79,6 +83,7 @@ class Problem:
     Attributes:
         many: Whether the caller gave `Sequences`, and so wants an answer for each.
         allowed: (T, N) limits on the states, if any.
+        weights: (S,) How many times each sequence is counted; by default once.
         backwards: Whether time is reversed, so that step 0 is the last of `data`.
     """
 
@@ -87,6 +92,7 @@ class Problem:
     data: Sequences
     many: bool
     allowed: Flags | None = None
+    weights: Floats | None = None
     backwards: bool = False
 
     @property
@@ -149,6 +155,33 @@ class Problem:
             filled = self.data.lengths > 0
             totals[filled] = np.add.reduceat(self.shifts(), self.data.offsets[:-1][filled])
         return totals
+
+    def weighted(self, weights: ArrayLike | None) -> "Problem":
+        """Return the problem in which each sequence is counted `weights` times."""
+        if weights is not None:
+            weights = checks.weights("weights", weights, ndim=1)
+            if len(weights) != len(self.data):
+                raise InputError(f"there are {len(weights)} weights for {len(self.data)} sequences")
+        return replace(self, weights=weights)
+
+    def weights_of(self, sequences: Ints) -> Floats:
+        """Return the weights of some sequences."""
+        return np.ones(len(sequences)) if self.weights is None else self.weights[sequences]
+
+    def total(self, scores: Floats) -> float:
+        """Return the weighted sum of a score for each sequence."""
+        if self.weights is None:
+            return float(scores.sum())
+        return float(np.where(self.weights > 0, scores, 0.0) @ self.weights)
+
+    def under(
+        self, start: Floats, transition: Floats, end: Floats | None, emission: Sequence[Floats]
+    ) -> "Problem":
+        """Return the same observations under other parameters, whose rows need not sum to 1."""
+        source = self.source
+        if isinstance(source, Emission):
+            source = source.with_parameters(emission)
+        return replace(self, dynamics=Dynamics(start, transition, end), source=source)
 
     def reversed(self) -> "Problem":
         """Return the problem with time reversed, which has the same posteriors."""

@@ -34,6 +34,7 @@ def backward(
     evidence: AnyEvidence,
     spans: Ints,
     resumed: bool,
+    weights: Floats,
     filtered: Floats,
     first_beta: Floats,
     smoothed: Floats,
@@ -46,6 +47,7 @@ def backward(
         evidence: The likelihoods of T steps.
         spans: (S, 2) The first step of each sequence, and the one after its last.
         resumed: The first step belongs to an earlier call, which smooths it.
+        weights: (S,) What the posteriors of each sequence are multiplied by.
         filtered: (T, N) The output of `forward`.
         first_beta: (P,) Output: beta at the first step, to start that earlier call with.
         smoothed: (T, N) or (T, P) Output: P(state at t | all steps), as plain probabilities.
@@ -58,6 +60,7 @@ def backward(
     alpha, beta, message = new_vector(layout), new_vector(layout), new_vector(layout)
     for s in range(len(spans)):
         first, last = spans[s, 0], spans[s, 1] - 1
+        repeats = constant(layout, weights[s])
         copy(layout, evidence, last, reverse.start, beta)
         for t in range(last, first - 1, -1):
             for slot in slots(layout, evidence, t):
@@ -69,7 +72,7 @@ def backward(
             total = dot(layout, evidence, t, alpha, beta)
             for slot in slots(layout, evidence, t):
                 i = state_in(layout, evidence, slot)
-                weight = load(layout, alpha, i) * (one / total)
+                weight = load(layout, alpha, i) * (repeats / total)
                 if t > first or not resumed:
                     store_clipped(smoothed, (t, i), probabilities(weight * load(layout, beta, i)))
                 if t < last and len(pairs):
