@@ -85,7 +85,7 @@ def _show(result: DemoResult, pictures: Sequence[Path]) -> None:
         say(textwrap.fill(text, width, break_long_words=False, break_on_hyphens=False))
 
     say(f"{result.title}\n{'=' * len(result.title)}")
-    paragraph(result.question)
+    paragraph(f"{result.question} {result.answer}")
     paragraph(f"Data: {result.data}")
     paragraph(result.method)
     say()

@@ -58,6 +58,7 @@ class Dataset:
 _RAW = "https://raw.githubusercontent.com"
 _EWT = f"{_RAW}/UniversalDependencies/UD_English-EWT/15d613d8447b3478787d4c278730a1e48a945efb"
 _PENDIGITS = f"{_RAW}/choucavalier/pendigits-hmm/03382e1457941714439d40b67e53eaf117fe4d08/data"
+_NLTK = f"{_RAW}/nltk/nltk_data/005569f5d91002697c5dfd5bced624209af0b3bb"
 _FSDD = "https://github.com/Jakobovski/free-spoken-digit-dataset"
 
 _EWT_CREDIT = "UD English EWT, by Natalia Silveira and the Universal Dependencies contributors"
@@ -81,7 +82,7 @@ CATALOGUE: dict[str, Dataset] = {
         credit="Penn Treebank, Linguistic Data Consortium; the sample that NLTK distributes",
         downloads=(
             RemoteFile(
-                f"{_RAW}/nltk/nltk_data/gh-pages/packages/corpora/treebank.zip",
+                f"{_NLTK}/packages/corpora/treebank.zip",
                 "9da92d76c3666cfb6cddeaed0f7e86b344cce0f0928a286d439e555f19c37399",
             ),
         ),
