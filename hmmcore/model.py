@@ -20,7 +20,7 @@ from hmmcore.engine.inference.shortcut import short_scorer
 from hmmcore.errors import InputError
 from hmmcore.names import Alphabet
 from hmmcore.results import Forecast, Path, Paths, Sample
-from hmmcore.sequences import Sequences, as_array
+from hmmcore.sequences import Sequences
 from hmmcore.support import checks, display
 from hmmcore.support.arrays import Array, Floats
 from hmmcore.support.files import FilePath
@@ -166,7 +166,7 @@ class HMM:
             raise InputError("this model has no emission, so it reads only Likelihoods")
         else:
             source, many = self._emission, isinstance(x, Sequences)
-            data = source.encode(x if many else Sequences([as_array(x)]), self._symbols)
+            data = source.encode(x if many else Sequences.single(x), self._symbols)
         mask = None if allowed is None else read_allowed(allowed, data, self._states, many)
         return Problem(self._dynamics, source, data, many, mask)
 

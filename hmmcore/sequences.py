@@ -1,7 +1,7 @@
 """Many sequences of any lengths, packed into one array."""
 
 from array import array
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import suppress
 from functools import cached_property
 from itertools import chain, pairwise
@@ -22,6 +22,7 @@ class Sequences(Sequence[Array]):
     Attributes:
         values: The sequences, joined along their first axis.
         offsets: Sequence i is `values[offsets[i]:offsets[i + 1]]`.
+        columns: The names of the columns, if the sequences were DataFrames.
 
     Example:
         >>> words = Sequences(["hidden", "markov", "model"])
@@ -31,19 +32,26 @@ class Sequences(Sequence[Array]):
 
     values: Array
     offsets: Ints
+    columns: tuple[Hashable, ...] | None = None
 
     def __init__(self, sequences: Iterable[Any]) -> None:
         if isinstance(sequences, Sequences):
             self.values, self.offsets = sequences.values, sequences.offsets
+            self.columns = sequences.columns
             return
         if isinstance(sequences, str | bytes | Mapping) or not isinstance(sequences, Iterable):
             raise InputError("Sequences takes a list of sequences; for one, write Sequences([x])")
+        if _is_grouping(sequences):
+            sequences = [group for _, group in sequences]
         if hasattr(sequences, "columns"):
             raise InputError("a DataFrame may hold its sequences as rows or as columns; list them")
         parts = list(sequences)
         if set(map(type, parts)) == {list}:  # One conversion is much quicker than many.
             self.values = _from_list(list(chain.from_iterable(parts)))
         else:
+            if parts and hasattr(parts[0], "columns"):
+                self.columns = tuple(parts[0].columns)
+                parts = [_with_columns(x, self.columns, i) for i, x in enumerate(parts)]
             parts = [as_array(x, f"sequence {i}") for i, x in enumerate(parts)]
             self.values = _join([part for part in parts if len(part)])
         self.offsets = _offsets(list(map(len, parts)))
@@ -51,18 +59,26 @@ class Sequences(Sequence[Array]):
     @classmethod
     def packed(cls, values: ArrayLike, lengths: ArrayLike) -> Self:
         """Cut `values`, which are not copied, into consecutive sequences of the given lengths."""
+        columns = tuple(values.columns) if hasattr(values, "columns") else None
         values, lengths = as_array(values, "values"), np.asarray(lengths)
         whole = lengths.dtype.kind in "iu" or not lengths.size
         if lengths.ndim != 1 or not whole or ((lengths < 0) | (lengths > len(values))).any():
             raise InputError(f"lengths must be a list of whole numbers from 0 to {len(values)}")
         if lengths.sum() != len(values):
             raise InputError(f"the lengths add up to {lengths.sum()}, not to {len(values)} values")
-        return cls._of(values, _offsets(lengths))
+        return cls._of(values, _offsets(lengths), columns)
 
     @classmethod
-    def _of(cls, values: Array, offsets: Ints) -> Self:
+    def single(cls, x: Any) -> Self:
+        """Return a batch of just one sequence."""
+        values = as_array(x)
+        columns = tuple(x.columns) if values.ndim == 2 and hasattr(x, "columns") else None
+        return cls._of(values, np.array((0, len(values))), columns)
+
+    @classmethod
+    def _of(cls, values: Array, offsets: Ints, columns: tuple[Hashable, ...] | None = None) -> Self:
         sequences = cls.__new__(cls)
-        sequences.values, sequences.offsets = values, offsets
+        sequences.values, sequences.offsets, sequences.columns = values, offsets, columns
         return sequences
 
     def with_values(self, values: Array) -> Self:
@@ -107,7 +123,8 @@ class Sequences(Sequence[Array]):
         offsets = _offsets(lengths)
         shifts = np.repeat(self.offsets[:-1][index] - offsets[:-1], lengths)
         # On soft codes, which are records, `take` is ten times as fast as indexing.
-        return self._of(self.values.take(np.arange(offsets[-1]) + shifts, axis=0), offsets)
+        values = self.values.take(np.arange(offsets[-1]) + shifts, axis=0)
+        return self._of(values, offsets, self.columns)
 
     def __iter__(self) -> Iterator[Array]:
         return (self.values[first:stop] for first, stop in pairwise(self.offsets.tolist()))
@@ -131,12 +148,29 @@ def as_array(x: Any, name: str = "a sequence") -> Array:
         values = np.asarray(x).astype(float if x.dtype.kind in "biuf" else object)
         values[np.ma.getmaskarray(x)] = None
         return values
+    if _is_grouping(x):
+        raise InputError(f"{name} cannot be a groupby; wrap many sequences in Sequences")
     if hasattr(x, "__array__"):
         if (values := np.asarray(x)).ndim:
             return values
     elif isinstance(x, Iterable) and not isinstance(x, Mapping | Set):
         return _from_list(x if isinstance(x, list) else list(x))
     raise InputError(f"{name} must be a list, an array or a string, not {type(x).__name__}")
+
+
+def _is_grouping(x: Any) -> bool:
+    """Return whether this is a pandas `groupby` or `resample`, which yields (key, group) pairs."""
+    return hasattr(type(x), "get_group")
+
+
+def _with_columns(frame: Any, columns: tuple[Hashable, ...], index: int) -> Any:
+    """Return a DataFrame with its columns in the given order."""
+    own = tuple(getattr(frame, "columns", columns))
+    if own == columns:
+        return frame
+    if len(own) != len(columns) or set(own) != set(columns):
+        raise InputError(f"sequence {index} has the columns {list(own)}, not {list(columns)}")
+    return frame[list(columns)]
 
 
 def _from_list(entries: list[Any]) -> Array:
@@ -178,8 +212,10 @@ def as_sequences(data: Any) -> Sequences:
         data = list(data)
     if isinstance(data, Sequences):
         return data
-    if hasattr(data, "iloc") and data.ndim == 1 and data.dtype == object:
-        data = data.tolist()  # A Series may hold a list in each row.
+    if _is_grouping(data):
+        return Sequences(data)
+    if getattr(data, "ndim", 0) == 1 and data.dtype == object:
+        data = data.tolist()  # A Series or an array may hold a sequence in each row.
     first = data[0] if isinstance(data, list | tuple) and data else None
     nested = isinstance(first, list | range) or getattr(first, "ndim", 0) > 0
-    return Sequences(data if nested else [as_array(data)])
+    return Sequences(data) if nested else Sequences.single(data)

@@ -18,6 +18,7 @@ from hmmcore import (
     random_model,
     soft_codes,
 )
+from hmmcore.sequences import as_sequences
 
 START, MOVES, EMITS = [0.6, 0.4], [[0.7, 0.3], [0.4, 0.6]], [[0.1, 0.4, 0.5], [0.7, 0.2, 0.1]]
 PLAIN = HMM(START, MOVES, EMITS)
@@ -254,3 +255,24 @@ def test_an_array_that_changes_after_it_was_checked():
     x[1] = 10**12
     assert_allclose(PLAIN.smooth(own), PLAIN.smooth(X))
     assert_allclose(next(blocks)[1], PLAIN.smooth(X))
+
+
+def test_a_groupby_gives_a_sequence_for_each_group():
+    frame = pd.DataFrame({"day": [1, 1, 2], "light": [0, 1, 1], "door": [5, 6, 7]})
+    assert [x.tolist() for x in Sequences(frame.groupby("day").light)] == [[0, 1], [1]]
+    both = Sequences(frame.groupby("day")[["light", "door"]])
+    assert (both.columns, both[1].tolist()) == (("light", "door"), [[1, 7]])
+    with pytest.raises(InputError, match="wrap many sequences"):
+        HMM([1], [[1]], [[0.5, 0.5]]).smooth(frame.groupby("day").light)
+
+
+def test_frames_are_joined_by_the_names_of_their_columns():
+    frame = pd.DataFrame({"a": [0], "b": [1]})
+    assert Sequences([frame, frame[["b", "a"]]]).values.tolist() == [[0, 1], [0, 1]]
+    with pytest.raises(InputError, match="sequence 1 has the columns"):
+        Sequences([frame, frame.rename(columns={"b": "c"})])
+
+
+def test_a_ragged_array_of_objects_is_many_sequences():
+    ragged = np.array([np.array([0, 1, 1]), [1, 0]], dtype=object)
+    assert as_sequences(ragged).lengths.tolist() == Sequences(ragged).lengths.tolist() == [3, 2]
