@@ -12,6 +12,14 @@ from .errors import ImpossibleSequenceError as ImpossibleSequenceError
 from .errors import InputError as InputError
 from .errors import InputWarning as InputWarning
 from .errors import ModelFileError as ModelFileError
+from .joining.join import Segment as Segment
+from .joining.join import join as join
+from .joining.join import segments as segments
+from .joining.patterns import Pattern as Pattern
+from .joining.patterns import one_of as one_of
+from .joining.patterns import optional as optional
+from .joining.patterns import repeated as repeated
+from .joining.patterns import series as series
 from .learning.counts import count_labelled as count_labelled
 from .learning.counts import expected_counts as expected_counts
 from .learning.dirichlet import Interval as Interval

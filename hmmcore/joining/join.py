@@ -1,0 +1,193 @@
+"""Joining parts into one HMM by a pattern, and reading its paths as parts again."""
+
+from collections import Counter
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
+from itertools import accumulate, pairwise
+from typing import TypeVar
+
+import numpy as np
+
+from hmmcore.errors import InputError
+from hmmcore.joining.patterns import Pattern, as_pattern
+from hmmcore.model import HMM
+from hmmcore.results import Path
+from hmmcore.support import checks
+from hmmcore.support.arrays import Floats
+
+Name = TypeVar("Name", bound=Hashable)
+
+
+@dataclass(frozen=True)
+class Segment:
+    """One pass through a part: the steps from `start` up to, but not including, `stop`."""
+
+    part: Hashable
+    start: int
+    stop: int
+
+
+def join(pattern: Pattern | Hashable, parts: Mapping[Name, HMM]) -> HMM:
+    """Return the HMM that passes through `parts` in the orders that `pattern` allows.
+
+    A part is left by its end probabilities, and entered by its start probabilities. All the parts
+    must read the same observations. The states are named (part, use, state): the part's name, which
+    of its uses this is, and the state's index in the part.
+
+    Example:
+        >>> from hmmcore import repeated, one_of
+        >>> parts = {
+        ...     "a": HMM([1], [[0.5]], [[0.9, 0.1]], end=[0.5]),
+        ...     "b": HMM([1], [[0.5]], [[0.1, 0.9]], end=[0.5]),
+        ... }
+        >>> model = join(repeated(one_of("a", "b")), parts)
+        >>> segments(model.viterbi([0, 0, 0, 1, 1]), parts)
+        [Segment(part='a', start=0, stop=3), Segment(part='b', start=3, stop=5)]
+    """
+    pattern = as_pattern(pattern)
+    stack = Stack({name: _part(name, parts) for name in pattern.uses})
+    wiring = Wiring(pattern, stack)
+    start, transition, end = wiring.chain(stack.start, stack.transition, stack.end)
+    emission = stack.like.with_emission_parameters([a[wiring.source] for a in stack.emission])
+    return stack.like.replace(
+        start=start, transition=transition, end=end, emission=emission, states=wiring.names()
+    )
+
+
+def segments(path: Path, parts: Mapping[Name, HMM]) -> list[Segment]:
+    """Return a path of a joined model as its passes through `parts`, in order.
+
+    A part that comes twice in a row gives two segments.
+    """
+    if not isinstance(path, Path):
+        raise InputError("segments reads one Path; for many, call it on each")
+    labels, starts = path.labels, [0] * bool(len(path.states))
+    if labels and not (isinstance(labels[0], tuple) and len(labels[0]) == 3):
+        raise InputError("segments needs a path of a model that `join` made")
+    for step in (np.flatnonzero(np.diff(path.states)) + 1).tolist():
+        before, after = labels[step - 1 : step + 1]
+        assert isinstance(before, tuple) and isinstance(after, tuple)
+        if before[:2] != after[:2] or not _part(after[0], parts).transition[before[2], after[2]]:
+            starts.append(step)
+    return [Segment(labels[a][0], a, b) for a, b in pairwise([*starts, len(labels)])]
+
+
+class Stack:
+    """The parameters of several parts, as arrays over all their S states.
+
+    Attributes:
+        parts: The models, by name.
+        like: One of them, for its kind of emission and its symbols.
+        places: Where the states of each part lie.
+        start: (S,) It sums to 1 within each part.
+        transition: (S, S) It is zero between parts.
+        end: (S,) Or `None`, if the parts have no end probabilities.
+        emission: Arrays with S rows.
+    """
+
+    def __init__(self, parts: Mapping[Hashable, HMM]) -> None:
+        (first, self.like), models = next(iter(parts.items())), list(parts.values())
+        for name, part in parts.items():
+            if _observations(part) != _observations(self.like):
+                raise InputError(f"the parts {first!r} and {name!r} read different observations")
+            if (part.end is None) != (self.like.end is None):
+                raise InputError(f"of the parts {first!r} and {name!r}, only one has an end")
+        bounds = list(accumulate((part.n_states for part in models), initial=0))
+        size = checks.whole("the number of states in the parts", bounds[-1], 1, checks.MAX_STATES)
+        self.parts = parts
+        self.places = dict(zip(parts, map(slice, bounds, bounds[1:]), strict=True))
+        self.start = np.concatenate([part.start for part in models])
+        self.transition = np.zeros((size, size))
+        for place, part in zip(self.places.values(), models, strict=True):
+            self.transition[place, place] = part.transition
+        ends = [part.end for part in models if part.end is not None]
+        self.end = np.concatenate(ends) if ends else None
+        streams = zip(*(part.emission_parameters for part in models), strict=True)
+        self.emission = list(map(np.concatenate, streams))
+
+
+class Wiring:
+    """How the N states and the moves of a joined model come from those of a `Stack`.
+
+    Attributes:
+        source: (N,) The state of the stack that each one copies.
+    """
+
+    def __init__(self, pattern: Pattern, stack: Stack) -> None:
+        self._stack, parts = stack, [_part(name, stack.parts) for name in pattern.uses]
+        if stack.end is None and pattern.follow.any():
+            raise InputError("a part needs end probabilities to be left: build it with end=True")
+        if not pattern.first.any():
+            raise InputError("the pattern has no part with a probability above 0")
+
+        # If a part follows itself by a move that it could also make inside, a path would not show
+        # which was meant. Such a use gets a twin, and the two take turns.
+        looping = np.flatnonzero(pattern.follow.diagonal())
+        twinned = np.array([u for u in looping if _restarts_unseen(parts[u])], np.intp)
+        original = np.concatenate((np.arange(len(parts)), twinned))
+        twins = np.arange(len(parts), len(original))
+        self._uses = [pattern.uses[u] for u in original]
+        self._first, self._last = pattern.first[original], pattern.last[original]
+        self._follow = pattern.follow[original][:, original]
+        self._first[twins] = self._follow[:, twins] = self._follow[twinned, twinned] = 0.0
+        self._follow[twinned, twins] = pattern.follow[twinned, twinned]
+        self._first /= self._first.sum()  # An HMM cannot be empty, though a pattern may.
+
+        places = [stack.places[name] for name in self._uses]
+        self.source = np.concatenate([np.arange(place.start, place.stop) for place in places])
+        checks.whole("the number of joined states", len(self.source), 1, checks.MAX_STATES)
+        self._use = np.repeat(np.arange(len(places)), [p.stop - p.start for p in places])
+
+    def names(self) -> list[tuple[Hashable, int, int]]:
+        """Return (part, use, state) for each state."""
+        names, seen = [], Counter[Hashable]()
+        for name in self._uses:
+            names += [(name, seen[name], i) for i in range(self._stack.parts[name].n_states)]
+            seen[name] += 1
+        return names
+
+    def chain(
+        self, start: Floats, transition: Floats, end: Floats | None
+    ) -> tuple[Floats, Floats, Floats | None]:
+        """Return the joined start, transition and end, given those of the stack."""
+        source, use = self.source, self._use
+        entering = start[source]
+        inside = transition[source][:, source] * (use[:, None] == use)
+        if end is None:
+            return self._first[use] * entering, inside, None
+        leaving = end[source]
+        across = leaving[:, None] * self._follow[use][:, use] * entering
+        return self._first[use] * entering, inside + across, leaving * self._last[use]
+
+    def share_out(
+        self, start: Floats, transition: Floats, end: Floats
+    ) -> tuple[Floats, Floats, Floats]:
+        """Return the counts of the joined chain as counts of its parts, still by joined state.
+
+        A move across parts counts as an end of the one, and as a start of the other.
+        """
+        source, use = self.source, self._use
+        within = (use[:, None] == use) & (self._stack.transition[source][:, source] > 0)
+        across = transition * ~within
+        return start + across.sum(axis=0), transition * within, end + across.sum(axis=1)
+
+
+def _part(name: Hashable, parts: Mapping[Name, HMM]) -> HMM:
+    if not isinstance(parts, Mapping):
+        raise InputError("parts must be a dictionary from names to models")
+    if not isinstance(part := parts.get(name), HMM):  # type: ignore[arg-type]
+        raise InputError(f"{name!r} names no model among the parts {list(parts)!r:.200}")
+    return part
+
+
+def _restarts_unseen(part: HMM) -> bool:
+    """Return whether ending and starting again could look like staying, or like a move inside."""
+    assert part.end is not None
+    inside = (part.transition > 0) | np.eye(part.n_states, dtype=bool)
+    return bool(inside[part.end > 0][:, part.start > 0].any())
+
+
+def _observations(part: HMM) -> object:
+    """Return what two models have in common if they read the same observations."""
+    shapes = [array.shape[1:] for array in part.emission_parameters]
+    return type(part.emission), shapes, part.symbols, getattr(part.emission, "streams", None)
