@@ -2,6 +2,7 @@ from .arrays import Array as Array
 from .arrays import Flags as Flags
 from .arrays import Floats as Floats
 from .arrays import Ints as Ints
+from .checks import MAX_STATES as MAX_STATES
 from .display import labels as labels
 from .files import FilePath as FilePath
 from .files import atomic_write as atomic_write
