@@ -3,25 +3,33 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: help demo test test-labs lint labs
+.PHONY: help demo test test-labs test-page lint labs play
 
 help:
 	@echo "make demo        run every application, and write hmm-demo/report.html"
+	@echo "make play        try each model on your own voice and hand, in a local page"
 	@echo "make test        run the tests"
 	@echo "make lint        check style and types"
 	@echo "make labs        open the labs in JupyterLab"
 	@echo "make test-labs   run every lab, solved and unsolved"
+	@echo "make test-page   drive the page in Chromium, which must be installed"
 
 demo: $(VENV)/installed
 	@$(BIN)/hmm demo
 	@echo
 	@echo "To run hmm yourself:   source $(BIN)/activate   and then   hmm --help"
 
+play: $(VENV)/installed
+	@$(BIN)/hmm play
+
 test: $(VENV)/installed-dev
 	$(BIN)/python -m pytest
 
 test-labs: $(VENV)/installed-dev
 	$(BIN)/python -m pytest tests/notebooks/run_labs.py
+
+test-page: $(VENV)/installed-dev $(VENV)/installed-browser
+	$(BIN)/python -m pytest tests/applications/play/run_browser.py
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check

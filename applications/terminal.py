@@ -1,10 +1,12 @@
 """How commands speak: results on standard output, notes on standard error, text kept as text."""
 
+import errno
 import json
 import math
 import re
 import sys
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import Any
 
 from hmm_datasets import DatasetError
@@ -33,13 +35,16 @@ def say(text: object = "") -> None:
 
 def note(text: object) -> None:
     """Print a remark that is not part of the result."""
-    print(printable(text), file=sys.stderr)
+    with suppress(OSError):  # With nowhere to remark, the result still counts.
+        print(printable(text), file=sys.stderr)
 
 
 def explain(error: BaseException) -> str:
     """Return the message for one of the `EXPECTED` errors."""
     if isinstance(error, MemoryError):
         return "not enough memory for this job; try a smaller input or a smaller model"
+    if isinstance(error, OSError) and error.errno == errno.EBADF:
+        return "standard input or output is closed"
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
     return str(error)

@@ -3,12 +3,14 @@
 import warnings
 from collections.abc import Callable
 from functools import wraps
+from io import BytesIO
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
 import matplotlib as mpl
 from cycler import cycler
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 
 from hmmcore.errors import InputError
 from hmmcore.support.files import FilePath, atomic_write
@@ -41,6 +43,8 @@ class Picture(Figure):
     """A Matplotlib figure that shows itself in a notebook, with no call to pyplot."""
 
     def draw(self, renderer: Any) -> None:
+        for text in self.findobj(Text):  # The name of a file may hold bytes that no font can draw.
+            text.set_text(text.get_text().encode(errors="backslashreplace").decode())
         # Tick labels are made as they are drawn, so the style must hold here as well.
         with mpl.rc_context(SETTINGS), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing from font")
@@ -52,12 +56,14 @@ class Picture(Figure):
         with mpl.rc_context(SETTINGS), atomic_write(file, binary=True) as stream:
             self.savefig(stream, format=suffix)
 
-    def _repr_png_(self) -> bytes:
-        from io import BytesIO
-
+    def png(self, dpi: float = 110) -> bytes:
+        """Return the picture as the bytes of a PNG file."""
         buffer = BytesIO()
-        self.savefig(buffer, format="png", dpi=80)
+        self.savefig(buffer, format="png", dpi=dpi)
         return buffer.getvalue()
+
+    def _repr_png_(self) -> bytes:
+        return self.png(dpi=80)
 
 
 def styled(plot: Callable[Arguments, Result]) -> Callable[Arguments, Result]:

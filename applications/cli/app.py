@@ -1,6 +1,5 @@
 """The `hmm` command: the registry of domains, and the one place where errors become messages."""
 
-import io
 import os
 import sys
 import warnings
@@ -10,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from applications.cli import data, demo
+from applications.cli import data, demo, play, streams, wildcards
 from applications.registry import DOMAINS
 from applications.terminal import EXPECTED, explain, note, say
 from hmmcore import InputWarning
@@ -48,6 +47,7 @@ def build_app() -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
     app.command()(demo.demo)
+    app.command()(play.play)
     for domain in DOMAINS:
         commands = import_module(f"{domain.package}.commands")
         app.add_typer(commands.app, name=domain.name if domain.grouped else None)
@@ -57,40 +57,33 @@ def build_app() -> typer.Typer:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command line, and return its exit status."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        # Results are UTF-8 whether they go to `--output` or through a pipe, whatever the locale.
-        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    streams.prepare()
     try:
         status = _run(arguments)
         sys.stdout.flush()  # Here, so that a full disk or a closed pipe is still ours to report.
     except KeyboardInterrupt:
         return INTERRUPTED
     except BrokenPipeError:
-        _drop_unwritten_output()
+        streams.drop_unwritten_output()
         return PIPE_CLOSED
     except EXPECTED as error:
         note(f"Error: {explain(error)}")
-        _drop_unwritten_output()
+        streams.drop_unwritten_output()
         return FAILURE
     return status
 
 
 def _run(arguments: Sequence[str] | None) -> int:
+    command = typer.main.get_command(build_app())
+    if arguments is None and os.name == "nt":
+        arguments = list(wildcards.expanded(command, sys.argv[1:]))
     try:
         with warnings.catch_warnings():  # The library warns; here its warnings become notes.
             warnings.simplefilter("always", InputWarning)
             warnings.showwarning = lambda message, *_, **__: note(message)
-            build_app()(arguments, prog_name="hmm")
+            command(arguments, prog_name="hmm")
     except SystemExit as stop:
         if isinstance(stop.__context__, BrokenPipeError):  # Typer would call it a failure.
             return PIPE_CLOSED
         return int(stop.code or 0)
     return 0
-
-
-def _drop_unwritten_output() -> None:
-    """Keep Python from trying again at exit, and complaining, if the output cannot be written."""
-    try:
-        sys.stdout.flush()
-    except OSError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

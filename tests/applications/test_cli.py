@@ -1,5 +1,8 @@
 import errno
+import io
 import os
+import shlex
+import shutil
 import subprocess
 import sys
 from importlib.metadata import version
@@ -8,8 +11,8 @@ from pathlib import Path
 import pytest
 import typer
 
-from applications.cli import build_app
-from hmm_datasets import DatasetError
+from applications.cli import build_app, main, wildcards
+from hmm_datasets import DatasetError, embedded
 from hmmcore.errors import InputError
 
 HMM = [sys.executable, "-m", "applications"]
@@ -93,3 +96,57 @@ def test_full_disk_is_one_line(monkeypatch, unbuffered):
     with Path("/dev/full").open("w") as full:
         done = subprocess.run([*HMM, "--version"], stdout=full, stderr=subprocess.PIPE)
     assert (done.returncode, done.stderr) == (1, b"Error: No space left on device\n")
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs a shell that can close a stream")
+@pytest.mark.parametrize(
+    ("command", "code", "said"),
+    [
+        ("--version <&-", 0, "hmm-suite"),
+        ("--version 2>&-", 0, "hmm-suite"),
+        ("--version >&-", 1, "Error: standard input or output is closed"),
+        ("data fetch nothing >&- 2>&-", 1, ""),
+        ("fit - --states 1 -o never.hmm <&-", 1, "Error: standard input"),
+    ],
+)
+def test_closed_streams(command, code, said):
+    done = subprocess.run(
+        f"{shlex.join(HMM)} {command}", shell=True, capture_output=True, text=True
+    )
+    assert done.returncode == code
+    assert (done.stdout + done.stderr).startswith(said)
+
+
+def test_redirected_streams_are_utf8_with_unix_line_ends(monkeypatch):
+    as_on_windows = io.TextIOWrapper(raw := io.BytesIO(), "cp1252", newline="\r\n")
+    monkeypatch.setattr(sys, "stderr", as_on_windows)
+    assert main(["show", "Ωμέγα.hmm"]) == 1
+    as_on_windows.flush()
+    assert raw.getvalue().startswith("Error: Ωμέγα.hmm".encode())
+    assert raw.getvalue().endswith(b"\n") and b"\r" not in raw.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("speech recognize *.wav --json", "speech recognize a.wav b[1].wav --json"),
+        ("speech recognize --json b[1].wav *.ogg", "speech recognize --json b[1].wav *.ogg"),
+        ("pos tag --text %PATH%$$$PATH", "pos tag --text %PATH%$$$PATH"),
+        ("pos tag --text *.wav", "pos tag --text *.wav"),
+        ("pos tag --text ~/a -o ~/a", "pos tag --text ~/a -o {home}/a"),
+    ],
+)
+def test_windows_expands_only_the_names_of_files(tmp_path, monkeypatch, typed, meant):
+    monkeypatch.chdir(tmp_path)
+    for name in ("a.wav", "b[1].wav"):
+        Path(name).touch()
+    found = wildcards.expanded(typer.main.get_command(build_app()), typed.split())
+    assert list(found) == [word.format(home=Path.home()) for word in meant.split()]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+@pytest.mark.parametrize("picture", ["out.png", "out.pdf", "out.svg"])
+def test_a_picture_of_a_file_whose_name_is_not_utf8(hmm, tmp_path, picture):
+    prices = shutil.copy(embedded("wti"), tmp_path / os.fsdecode(b"pr\xe9cio.csv.gz"))
+    assert hmm("market", "regimes", prices, "--plot", tmp_path / picture).code == 0
+    assert (tmp_path / picture).stat().st_size > 10_000

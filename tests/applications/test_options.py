@@ -28,6 +28,9 @@ def folder(tmp_path, monkeypatch):
         ("absent/out.txt", None, "the folder absent does not exist"),
         ("in.txt/out.txt", None, "does not exist"),
         ("out.png", "./out.png", "cannot share one file"),
+        ("out.XLSX", None, "does not write .xlsx files"),
+        ("out.bw", None, "does not write .bw files"),
+        ("out.csv.gz", None, "does not write .gz files"),
         (None, "out.docx", "must end in"),
     ],
 )
@@ -71,3 +74,9 @@ def test_failure_leaves_the_old_output():
         stream.write("half")
         raise InputError
     assert Path("in.txt").read_text() == "precious"
+
+
+def test_a_compressed_output_is_judged_by_what_it_holds():
+    check_outputs([], Path("a.gtf.bed.gz"), writes=(".bed", ".gz"))
+    with pytest.raises(InputError, match=r"does not write \.gtf files; it writes \.bed"):
+        check_outputs([], Path("a.gtf.gz"), writes=(".bed", ".gz"))

@@ -1,0 +1,1 @@
+"""What each panel of the page does: functions from a `Form` to an `Answer`."""
