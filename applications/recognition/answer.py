@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 Ranking = tuple[tuple[str, float], ...]  # Labels and their probabilities, best first.
+NONE = "(none)"  # What tables and evaluations call an answer that is none of the labels.
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,13 @@ scikit-learn.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any, Self
 
 import numpy as np
 
 from applications.recognition.answer import Ranking
+from applications.recognition.background import Background
 from applications.recognition.class_symbols import Symbols, observations
 from hmmcore import HMM, InputError, Sequences, Streams
 from hmmcore.support import Array, Floats, Ints, checks, thread_map
@@ -44,6 +45,7 @@ class ClassModels:
         priors: (C,) The probability of each class before any evidence.
         min_length: The fewest steps in which a path can cross a model.
         sharpness: What log-likelihoods are multiplied by to give honest probabilities.
+        background: The model of "none of these". Without one, every sequence is of some class.
     """
 
     labels: Array
@@ -54,6 +56,7 @@ class ClassModels:
     priors: Floats
     min_length: int
     sharpness: float
+    background: Background | None = None
 
     def log_likelihoods(self, sequences: Any, threads: int | None = None) -> Floats:
         """Return log P(sequence | class), with a row for each sequence."""
@@ -72,6 +75,14 @@ class ClassModels:
     def log_probabilities(self, sequences: Any, threads: int | None = None) -> Floats:
         """Return log P(class | sequence), calibrated, with a row for each sequence."""
         return log_posteriors(self.log_likelihoods(sequences, threads), self.priors, self.sharpness)
+
+    def evidence(self, sequences: Any, threads: int | None = None) -> tuple[Floats, Floats]:
+        """Return `log_likelihoods`, and the log odds that each sequence is of any known class."""
+        data = self._encode(observations(sequences))
+        scores = self.score_encoded(data, threads)
+        if self.background is None:
+            return scores, np.full(len(data), np.inf)
+        return scores, self.background.log_odds_known(data, scores.max(axis=1))
 
     def of(self, label: Any) -> tuple[HMM, ...]:
         """Return the models of one class."""
@@ -108,6 +119,7 @@ class ClassModels:
             "priors": self.priors,
             "min_length": self.min_length,
             "sharpness": self.sharpness,
+            "background": self.background and asdict(self.background),
         }
 
     @classmethod
@@ -132,13 +144,23 @@ class ClassModels:
         )
         if not sound:
             raise InputError("its class models are damaged")
-        return cls(labels, symbols, models, owners, shares, priors, min_length, tree["sharpness"])
+        saved = tree.get("background")  # Format 1 has none.
+        background = Background.from_dict(saved, symbols.sizes) if saved else None
+        sharpness = tree["sharpness"]
+        return cls(
+            labels, symbols, models, owners, shares, priors, min_length, sharpness, background
+        )
 
 
 def log_posteriors(log_likelihoods: Floats, priors: Floats, sharpness: float) -> Floats:
     """Apply Bayes' rule to each row, with the evidence weakened by `sharpness`."""
     joint = sharpness * log_likelihoods + np.log(priors)
     return np.asarray(joint - np.logaddexp.reduce(joint, axis=1, keepdims=True))
+
+
+def log_sigmoid(log_odds: Floats) -> Floats:
+    """Return the log probability that goes with log odds."""
+    return np.asarray(-np.logaddexp(0, -log_odds))
 
 
 def rankings(labels: Sequence[str], log_probabilities: Floats) -> list[Ranking]:

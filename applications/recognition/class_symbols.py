@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from hmmcore import InputError, Sequences, soft_codes
-from hmmcore.support import Array, Flags
+from hmmcore.support import Array, Flags, Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +72,18 @@ def observations(sequences: Any) -> Sequences:
     if values.ndim != n_axes or not values.size:
         raise InputError("each sequence must have the shape (steps,) or (steps, streams)")
     return data.with_values(values)
+
+
+def histograms(codes: Array, rows: Ints, n_rows: int, sizes: list[int]) -> list[Array]:
+    """Return, for each stream, the weight that each symbol has in each row of steps."""
+    return [
+        np.bincount(
+            (rows[:, None] * size + codes["code"][:, s]).ravel(),
+            codes["weight"][:, s].ravel(),
+            n_rows * size,
+        ).reshape(n_rows, size)
+        for s, size in enumerate(sizes)
+    ]
 
 
 def _present(column: Array) -> tuple[Flags, Array]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from applications.recognition.class_symbols import histograms
 from applications.recognition.kmeans import fit_kmeans
 from hmmcore import (
     HMM,
@@ -18,11 +19,11 @@ from hmmcore import (
     reestimate,
     sticky_model,
 )
-from hmmcore.support import Array, Floats, Ints
+from hmmcore.support import Floats, Ints
 
 STAY = 0.6  # A first guess at keeping a state; training soon forgets it.
 MIN_STYLE_SIZE = 10  # Sequences for each style, on average; fewer would be learnt by heart.
-STYLE_PARTS = 6  # Styles are told apart by which symbols come in each sixth of a sequence.
+STYLE_PARTS = 6  # Styles are distinguished by which symbols come in each sixth of a sequence.
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,7 +99,7 @@ def left_to_right(n_states: int, sizes: list[int], skip: int, margins: bool) -> 
 def margin_emission(data: Sequences, sizes: list[int], pseudocount: float) -> tuple[Floats, ...]:
     """Return the distribution of symbols at the very ends of the sequences, of any class."""
     ends = data.values[np.concatenate((data.offsets[:-1], data.offsets[1:] - 1))]
-    counts = _histograms(ends, np.zeros(len(ends), np.intp), 1, sizes)
+    counts = histograms(ends, np.zeros(len(ends), np.intp), 1, sizes)
     return tuple((row + pseudocount) / (row + pseudocount).sum() for (row,) in counts)
 
 
@@ -108,7 +109,7 @@ def styles(data: Sequences, sizes: list[int], n_styles: int, n_parts: int, seed:
     if n_styles < 2:
         return np.zeros(len(data), np.intp)
     rows = np.repeat(np.arange(len(data)), data.lengths) * n_parts + _parts(data, n_parts)
-    counts = np.hstack(_histograms(data.values, rows, len(data) * n_parts, sizes))
+    counts = np.hstack(histograms(data.values, rows, len(data) * n_parts, sizes))
     # Between square roots of frequencies, plain distance is a fair measure of difference.
     profiles = np.sqrt(counts.reshape(len(data), -1) / data.lengths[:, None])
     return _clusters(profiles, n_styles, seed)
@@ -131,18 +132,6 @@ def _by_first_symbol(data: Sequences, n_states: int, seed: int) -> Ints:
     states = rng.permutation(symbols.max() + 1)[symbols] % n_states
     astray = rng.random(len(states)) < 0.5  # Lest a state be tied to its symbols for good.
     return np.where(astray, rng.integers(n_states, size=len(states)), states)
-
-
-def _histograms(codes: Array, rows: Ints, n_rows: int, sizes: list[int]) -> list[Array]:
-    """Return, for each stream, the weight that each symbol has in each row of steps."""
-    return [
-        np.bincount(
-            (rows[:, None] * size + codes["code"][:, s]).ravel(),
-            codes["weight"][:, s].ravel(),
-            n_rows * size,
-        ).reshape(n_rows, size)
-        for s, size in enumerate(sizes)
-    ]
 
 
 def _clusters(points: Floats, n_clusters: int, seed: int) -> Ints:

@@ -11,7 +11,17 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from applications.recognition import calibration, class_training
-from applications.recognition.class_models import Alignment, ClassModels, stretched
+from applications.recognition.answer import Reading
+from applications.recognition.background import Background
+from applications.recognition.batches import batch, columns_of, saved_columns
+from applications.recognition.class_models import (
+    Alignment,
+    ClassModels,
+    log_posteriors,
+    log_sigmoid,
+    rankings,
+    stretched,
+)
 from applications.recognition.class_symbols import Symbols, observations
 from applications.recognition.class_training import Trainer
 from hmmcore import HMM, Counts, InputError, Sequences, storage
@@ -20,7 +30,7 @@ from hmmcore.support import Array, FilePath, Floats, Ints, checks, progress, thr
 KIND = "classifier"
 MAX_STATES = 500
 ITERATIONS = {"left-to-right": 5, "ergodic": 50}  # Equal segments are a good start; chance is not.
-CALIBRATION_SIZE = 1500  # Held-out sequences enough to fix one number.
+CALIBRATION_SIZE = 1500  # Held-out sequences enough to fix a sharpness and a threshold.
 
 
 class HMMClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -28,6 +38,7 @@ class HMMClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     `X` is a list of sequences of any lengths. A sequence is symbols (whole numbers or strings),
     of shape (steps,) or (steps, streams), or the output of a `Codebook`. None and NaN are missing.
+    The columns of DataFrames are matched by name.
 
     Args:
         n_states: States in each model.
@@ -90,7 +101,8 @@ class HMMClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 groups, so that the probabilities are honest for a new one.
         """
         self._check_settings()
-        data = observations(X)
+        given = batch(X)
+        data = observations(given)
         labels, classes = np.unique(_column("y", y, len(data)), return_inverse=True)
         if len(labels) < 2:
             raise InputError(f"there must be two classes or more, not only {labels.tolist()}")
@@ -126,11 +138,24 @@ class HMMClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             shares=np.array([style.size for style in styles]) / class_sizes[owners],
             priors=weights / weights.sum(),
             min_length=self._min_length,
-            sharpness=1 / float(data.lengths.mean()),  # Cautious, in case nothing can be held out.
+            sharpness=1.0,
         )
         sample = rng.permutation(len(data))[:CALIBRATION_SIZE]
         self.fitted_ = _calibrated(fitted, styles, data, classes, folds, sample, self.threads)
+        self.columns_ = columns_of(given)
         return self
+
+    def recognize(self, X: Any) -> list[Reading]:
+        """Rank the classes for each sequence, allowing that it may belong to none of them.
+
+        The `label` of such a sequence is None. `predict` always chooses a class.
+        """
+        check_is_fitted(self)
+        data, fitted = self._batch(X), self.fitted_
+        scores, known = fitted.evidence(data, self.threads)
+        scores = log_posteriors(scores, fitted.priors, fitted.sharpness)
+        ranked = rankings(fitted.labels.tolist(), scores + log_sigmoid(known)[:, None])
+        return list(map(Reading, ranked))
 
     def predict(self, X: Any) -> Array:
         """Return the most probable label of each sequence."""
@@ -144,17 +169,17 @@ class HMMClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def predict_log_proba(self, X: Any) -> Floats:
         """Return the logarithms of `predict_proba`."""
         check_is_fitted(self)
-        return self.fitted_.log_probabilities(X, self.threads)
+        return self.fitted_.log_probabilities(self._batch(X), self.threads)
 
     def log_likelihood(self, X: Any) -> Floats:
         """Return log P(sequence | class), uncalibrated, with a row for each sequence."""
         check_is_fitted(self)
-        return self.fitted_.log_likelihoods(X, self.threads)
+        return self.fitted_.log_likelihoods(self._batch(X), self.threads)
 
     def align(self, x: Any, label: Any) -> Alignment:
         """Return the best path of one sequence through a class's models: `.style`, `.states`."""
         check_is_fitted(self)
-        return self.fitted_.align(x, label)
+        return self.fitted_.align(self._batch([x])[0], label)
 
     @property
     def classes_(self) -> Array:
@@ -172,7 +197,8 @@ class HMMClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """Write the fitted classifier to one file, with no pickle."""
         check_is_fitted(self)
         settings = self.get_params() | {"threads": None}  # That belongs to the machine.
-        storage.save(file, KIND, {"settings": settings, "classes": self.fitted_.to_dict()})
+        content = {"classes": self.fitted_.to_dict(), "columns": self.columns_}
+        storage.save(file, KIND, {"settings": settings, **content})
 
     @classmethod
     def load(cls, file: FilePath) -> Self:
@@ -183,7 +209,17 @@ class HMMClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _from_dict(cls, tree: dict[str, Any]) -> Self:
         classifier = cls(**tree["settings"])
         classifier.fitted_ = ClassModels.from_dict(tree["classes"])
+        classifier.columns_ = saved_columns(tree, len(classifier.symbols_))
         return classifier
+
+    def _batch(self, X: Any) -> Sequences:
+        data = batch(X, self.columns_)
+        if data.values.dtype == "U1" and self.symbols_[0].dtype.itemsize > data.values.itemsize:
+            # Strings were split into letters, but the symbols are longer than that.
+            words = set(self.symbols_[0].tolist())
+            if all(isinstance(x, str) and x in words for x in X):
+                raise InputError("X is a list of symbols; for one sequence x, pass [x]")
+        return data
 
     def _check_settings(self) -> None:
         checks.whole("n_states", self.n_states, 1, MAX_STATES)
@@ -247,18 +283,22 @@ def _calibrated(
     sample: Ints,
     threads: int | None,
 ) -> ClassModels:
-    """Score a sample of the sequences with models that lack their fold, and fit the sharpness."""
-    scores, truth = [], []
+    """Fit the sharpness and the background, scoring a sample by models that lack its fold."""
+    scores, chosen = [], []
     for fold in range(calibration.N_FOLDS):
         held = sample[(folds[sample] == fold) & np.isin(classes[sample], classes[folds != fold])]
         if len(held):
             blind = replace(fitted, models=tuple(style.without(fold) for style in styles))
             scores.append(blind.score_encoded(data[held], threads))
-            truth.append(classes[held])
-    if not scores:
-        return fitted
-    best = calibration.best_sharpness(np.vstack(scores), np.concatenate(truth), fitted.priors)
-    return replace(fitted, sharpness=best)
+            chosen.append(held)
+    if scores:
+        sample, table = np.concatenate(chosen), np.vstack(scores)
+        sharpness = calibration.best_sharpness(table, classes[sample], fitted.priors)
+    else:  # Nothing can be held out, so be cautious: a whole sequence counts as one step.
+        table = fitted.score_encoded(data[sample], threads)
+        sharpness = 1 / float(data.lengths.mean())
+    background = Background.fit(data, fitted.symbols.sizes, data[sample], table.max(axis=1))
+    return replace(fitted, sharpness=sharpness, background=background)
 
 
 def _column(name: str, values: Any, n_sequences: int) -> Array:

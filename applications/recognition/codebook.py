@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from applications.recognition.batches import Columns, batch, columns_of, saved_columns
 from applications.recognition.kmeans import fit_kmeans
 from applications.recognition.quantiser import MAX_CODES, Book, Quantiser, measurements
 from hmmcore import InputError, Sequences, storage
@@ -24,12 +25,12 @@ class Codebook(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Turn measurements into symbols, by k-means on standardised features.
 
     `X` is a list of sequences of any lengths, each of shape (steps, features), or (steps,) for
-    one feature. NaN is a missing value.
+    one feature. NaN is a missing value. The columns of DataFrames are matched by name.
 
     Args:
         n_codes: The number of symbols, or one number for each stream. Data with fewer distinct
             points get fewer.
-        streams: Groups of columns, each with codes of its own. Several small codebooks tell apart
+        streams: Groups of columns, each with codes of its own. Several small codebooks distinguish
             far more vectors than one large one. By default all columns form one stream.
         n_nearest: How many codes share each step, weighted by nearness; 1 gives hard symbols.
         standardize: Whether to scale each feature to unit variance. Turn it off when features
@@ -62,7 +63,8 @@ class Codebook(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn the codes. `y` is ignored."""
-        values = measurements(X).values
+        given = _batch(X)
+        values = measurements(given).values
         streams = self._streams(values.shape[1])
         n_nearest = checks.whole("n_nearest", self.n_nearest, 1)
         rng = checks.generator(self.random_state)
@@ -78,6 +80,7 @@ class Codebook(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         books = tuple(_learn(scores, columns, size, rng) for columns, size in streams)
         n_nearest = min(n_nearest, max(len(book.centres) for book in books))
         self.quantiser_ = Quantiser(mean, scale, books, n_nearest)
+        self.columns_ = columns_of(given)
         return self
 
     def transform(self, X: Any) -> Sequences:
@@ -87,7 +90,7 @@ class Codebook(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         and `hmmcore.Streams` take.
         """
         check_is_fitted(self)
-        return self.quantiser_.encode(X)
+        return self.quantiser_.encode(_batch(X, self.columns_))
 
     @property
     def centers_(self) -> list[Array]:
@@ -100,7 +103,8 @@ class Codebook(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         settings = self.get_params()
         if self.streams is not None:
             settings["streams"] = [np.ravel(columns).tolist() for columns in self.streams]
-        storage.save(file, KIND, {"settings": settings, "quantiser": self.quantiser_.to_dict()})
+        content = {"quantiser": self.quantiser_.to_dict(), "columns": self.columns_}
+        storage.save(file, KIND, {"settings": settings, **content})
 
     @classmethod
     def load(cls, file: FilePath) -> Self:
@@ -111,6 +115,7 @@ class Codebook(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def _from_dict(cls, tree: dict[str, Any]) -> Self:
         codebook = cls(**tree["settings"])
         codebook.quantiser_ = Quantiser.from_dict(tree["quantiser"])
+        codebook.columns_ = saved_columns(tree, len(codebook.quantiser_.mean))
         return codebook
 
     def _streams(self, n_features: int) -> list[tuple[Ints, int]]:
@@ -129,6 +134,15 @@ class Codebook(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             (columns.astype(np.intp).ravel(), checks.whole("n_codes", size, 1, MAX_CODES))
             for columns, size in zip(streams, sizes, strict=True)
         ]
+
+
+def _batch(X: Any, columns: Columns = None) -> Sequences:
+    if getattr(X, "ndim", 0) == 2:
+        raise InputError(
+            f"X is one table of shape {X.shape}, not a list of sequences. If it is one sequence of "
+            "(steps, features), pass [X]; if each row is a sequence, pass list(np.asarray(X))"
+        )
+    return batch(X, columns)
 
 
 def _enough(n_codes: int) -> int:

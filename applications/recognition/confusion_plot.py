@@ -24,7 +24,7 @@ def plot_confusion(confusion: Confusion, title: str = "Confusion matrix") -> Pic
     if len(shown) < len(confusion.labels):
         title += f" (the commonest {len(shown)} of {len(confusion.labels):,} labels)"
 
-    side = float(np.clip(2 + 0.36 * len(shown), 4.5, 13))
+    side = float(np.clip(1.8 + 0.36 * len(shown), 4.5, 13))
     figure = Picture(figsize=(side + 1, side))
     axes = figure.subplots()
     # The square root lets a mistake of a few per cent show beside a diagonal near 100%.

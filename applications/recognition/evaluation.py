@@ -1,7 +1,7 @@
 """The scores of a model that gives labels: tags, words or characters."""
 
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, astuple, dataclass
 from functools import cached_property
 from typing import Any
 
@@ -12,6 +12,24 @@ from hmmcore import InputError
 from hmmcore.support import Flags, Floats
 
 SURE = 0.99  # The confidence from which an answer counts as one that the model is sure of.
+
+
+@dataclass(frozen=True)
+class WordErrors:
+    """The edits that turn transcripts of `words` words into what a recogniser heard."""
+
+    substitutions: int = 0
+    deletions: int = 0
+    insertions: int = 0
+    words: int = 0
+
+    @property
+    def rate(self) -> float:
+        """The word error rate: edits for each word of the transcripts. It can exceed 1."""
+        return (self.substitutions + self.deletions + self.insertions) / max(self.words, 1)
+
+    def __add__(self, other: "WordErrors") -> "WordErrors":
+        return WordErrors(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -27,6 +45,7 @@ class Evaluation:
         n_left_out: Items not scored, because they trained the model.
         held_out: False if every item trained the model, so that the score flatters it.
         groups: The speaker of each item, when speakers were left out of training in turn.
+        word_errors: For speech, the `substitutions`, `deletions` and `insertions` in `words` words.
     """
 
     truth: Sequence[str]
@@ -37,9 +56,10 @@ class Evaluation:
     n_left_out: int = 0
     held_out: bool = True
     groups: Sequence[str] = ()
+    word_errors: WordErrors | None = None
 
     def __post_init__(self) -> None:
-        if not self.truth:
+        if not len(self.truth):
             raise InputError("there is nothing to score")
 
     @cached_property
@@ -56,6 +76,11 @@ class Evaluation:
     def accuracy(self) -> float:
         """The fraction of items that got their right label."""
         return float(self.right.mean())
+
+    @property
+    def word_error_rate(self) -> float | None:
+        """The rate of the `word_errors`, if they were counted."""
+        return None if self.word_errors is None else self.word_errors.rate
 
     @property
     def known_accuracy(self) -> float | None:
@@ -111,6 +136,7 @@ class Evaluation:
     @classmethod
     def pooled(cls, parts: Sequence["Evaluation"]) -> "Evaluation":
         """Return the evaluation of all the items of `parts`, such as the folds of a corpus."""
+        counted = [part.word_errors for part in parts if part.word_errors is not None]
         return cls(
             [tag for part in parts for tag in part.truth],
             [tag for part in parts for tag in part.predicted],
@@ -119,6 +145,7 @@ class Evaluation:
             n_left_out=sum(part.n_left_out for part in parts),
             held_out=all(part.held_out for part in parts),
             groups=[group for part in parts for group in part.groups],
+            word_errors=sum(counted, WordErrors()) if counted else None,
         )
 
     def __repr__(self) -> str:

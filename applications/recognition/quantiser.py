@@ -8,12 +8,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from hmmcore import InputError, Sequences
-from hmmcore.emissions.streams import SOFT_CODE
+from hmmcore import InputError, Sequences, soft_codes
 from hmmcore.support import Array, Floats, Ints, compiled
 
 MAX_CODES = 4096  # A power of two: `_nearest` keeps a code in the low bits of its distance.
 MAX_SCORE = 1e9  # In standard units. Anything further is as far, and its square stays finite.
+SOFT_CODE = soft_codes([[0]], [[1]]).dtype
 _TAKEN = np.iinfo(np.int32).max
 _BLOCK = 2048  # Steps coded at once, few enough to stay in the processor's cache.
 
@@ -136,7 +136,7 @@ def _nearest(points: Array, centres: Array, width: float, codes: Ints, weights: 
             nearest = least & (MAX_CODES - 1)
             keys[nearest] = _TAKEN
             codes[t, k] = nearest
-            further = max(distances[nearest] - distances[codes[t, 0]], 0.0)
+            further = max(np.float64(distances[nearest] - distances[codes[t, 0]]), 0.0)
             weights[t, k] = np.exp(-further / width)
             total += weights[t, k]
         for k in range(weights.shape[1]):

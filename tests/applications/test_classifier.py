@@ -133,14 +133,14 @@ def test_a_damaged_model_is_refused(tmp_path, damage):
 @pytest.mark.parametrize(
     ("settings", "X", "y", "message"),
     [
-        ({}, [[0.5], [1.5]], [0, 1], "put a Codebook"),
+        ({}, [[0.5, 1], [1.5]], [0, 1], "put a Codebook"),
         ({}, [[0], []], [0, 1], "sequence 1 is empty"),
-        ({}, [[0], [1]], [0], "one entry for each"),
-        ({}, [[0], [1]], [0, 0], "two classes"),
-        ({}, [[0], [1]], [0, np.nan], "none missing"),
-        ({"n_states": 10**6}, [[0], [1]], [0, 1], "limit"),
-        ({"pseudocount": 0}, [[0], [1]], [0, 1], "pseudocount"),
-        ({"topology": "ring"}, [[0], [1]], [0, 1], "topology"),
+        ({}, [[0, 1], [1]], [0], "one entry for each"),
+        ({}, [[0, 1], [1]], [0, 0], "two classes"),
+        ({}, [[0, 1], [1]], [0, np.nan], "none missing"),
+        ({"n_states": 10**6}, [[0, 1], [1]], [0, 1], "limit"),
+        ({"pseudocount": 0}, [[0, 1], [1]], [0, 1], "pseudocount"),
+        ({"topology": "ring"}, [[0, 1], [1]], [0, 1], "topology"),
     ],
 )
 def test_bad_input_is_named(settings, X, y, message):
@@ -153,3 +153,43 @@ def test_labels_may_be_a_column_but_none_may_be_missing():
     assert HMMClassifier(2).fit(reads, [["x"], ["y"], ["x"]]).classes_.tolist() == ["x", "y"]
     with pytest.raises(InputError, match="none missing"):
         HMMClassifier(2).fit(reads, ["x", "y", np.nan])
+
+
+def test_a_stranger_is_none_of_the_classes(tmp_path):
+    X, y = gestures(45)
+    codebook = Codebook(16).fit(X)
+    HMMClassifier().fit(codebook.transform(X), y).save(tmp_path / "model")
+    classifier, rng = HMMClassifier.load(tmp_path / "model"), np.random.default_rng(1)
+    known, truth = gestures(60, seed=1)
+    readings = classifier.recognize(codebook.transform(known))
+    assert [reading.label for reading in readings] == truth
+    shuffled = [rng.permutation(x) for x in known]
+    reversed_in_x = [x * (-1, 1) for x in known]
+    strangers = codebook.transform(shuffled + reversed_in_x)
+    assert np.mean([r.label is None for r in classifier.recognize(strangers)]) > 0.95
+    np.testing.assert_allclose(classifier.predict_proba(strangers).sum(axis=1), 1)
+
+
+def test_classes_that_barely_differ_are_not_all_rejected():
+    rng = np.random.default_rng(0)
+    y = np.arange(600) % 2
+    X = (rng.random((600, 20)) < 0.45 + 0.1 * y[:, None]).astype(int)
+    readings = HMMClassifier(2, topology="ergodic").fit(X[:400], y[:400]).recognize(X[400:])
+    assert {reading.label for reading in readings} >= {0, 1}
+    assert np.mean([reading.label is None for reading in readings]) < 0.06
+
+
+def test_columns_are_matched_by_name(tmp_path):
+    X = [pd.DataFrame({"a": [a] * 4, "b": [1 - a] * 4}) for a in (0, 1)]
+    HMMClassifier(2).fit(X, ["b", "a"]).save(tmp_path / "model")
+    classifier = HMMClassifier.load(tmp_path / "model")
+    assert classifier.predict([x[["b", "a"]] for x in X]).tolist() == ["b", "a"]
+    with pytest.raises(InputError, match=r"were \['a', 'b'\]; these are \['a', 'c'\]"):
+        classifier.predict([X[0].rename(columns={"b": "c"})])
+
+
+@pytest.mark.parametrize("x", [["walk", "shop"], [["walk"], ["shop"]], np.array(["walk", "shop"])])
+def test_one_sequence_is_not_taken_for_many(x):
+    classifier = HMMClassifier(2).fit([["walk", "shop"], ["shop", "walk"]], [0, 1])
+    with pytest.raises(InputError, match=r"pass \[x\]"):
+        classifier.predict(x)

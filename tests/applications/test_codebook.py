@@ -1,9 +1,11 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.spatial.distance import cdist
 from sklearn.exceptions import NotFittedError
 
 from applications import Codebook
+from applications.recognition.quantiser import SOFT_CODE, _nearest
 from hmmcore import InputError, ModelFileError, storage
 
 
@@ -95,3 +97,34 @@ def test_a_stream_of_one_column_needs_no_list_and_can_be_saved(tmp_path):
     assert (
         Codebook.load(tmp_path / "book").transform(data)[0] == codebook.transform(data)[0]
     ).all()
+
+
+@pytest.mark.parametrize("form", [np.asarray, pd.DataFrame])
+def test_one_table_is_not_taken_for_many_sequences(traces, form):
+    with pytest.raises(InputError, match=r"shape \(900, 3\).*pass \[X\]"):
+        Codebook(2).fit(form(traces[0]))
+    with pytest.raises(InputError, match=r"shape \(900, 1\)"):
+        Codebook(2).fit([traces[0][:, 0]]).transform(form(traces[0][:, :1]))
+
+
+def test_columns_are_matched_by_name(traces, tmp_path):
+    frames = [pd.DataFrame(trace, columns=list("xyz")) for trace in traces]
+    Codebook(8).fit(frames).save(tmp_path / "book")
+    codebook = Codebook.load(tmp_path / "book")
+    shuffled = codebook.transform([frame[list("zxy")] for frame in frames])
+    np.testing.assert_array_equal(shuffled.values, codebook.transform(traces).values)
+    with pytest.raises(InputError, match="columns in training"):
+        codebook.transform([frames[0].rename(columns={"z": "t"})])
+
+
+def test_the_compiled_search_agrees_with_plain_python():
+    rng = np.random.default_rng(0)
+    points = np.float32([*rng.normal(size=(20, 2)), (1e9, -1e9), (0, 0), (np.nan, 0)])
+    centres = np.float32([*rng.normal(size=(36, 2)), (0, 0), (0, 0)]).T.copy()
+    results = []
+    for search in (_nearest, getattr(_nearest, "py_func", _nearest)):
+        results.append(soft := np.zeros((len(points), 3), SOFT_CODE))
+        search(points, centres, 0.3, soft["code"], soft["weight"])
+    np.testing.assert_array_equal(results[0]["code"], results[1]["code"])
+    np.testing.assert_allclose(results[0]["weight"], results[1]["weight"], rtol=1e-14)
+    assert results[0]["code"][-2, :2].tolist() == [36, 37]  # A tie goes to the lower code.
