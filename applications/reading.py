@@ -1,5 +1,6 @@
 """Opening users' files: the one place where bytes are unpacked and turned into text."""
 
+import codecs
 import gzip
 import io
 import select
@@ -9,15 +10,13 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, TextIO
+from warnings import warn
 
-from hmmcore import InputError
+from hmmcore import InputError, InputWarning
 from hmmcore.support import FilePath
 
-SAMPLE_BYTES = 1 << 20  # The encoding is told from this much, so that a file of any size streams.
-
-# The encodings that we read, each with the codec that drops its byte-order mark. Offered all that
-# it knows, the detector takes "£10" in UTF-8 for Chinese.
-CODECS = {"utf_8": "utf-8-sig", "utf_16": "utf-16", "utf_32": "utf-32", "cp1252": "cp1252"}
+SAMPLE_BYTES = 1 << 20  # Files are read in pieces of this size, so that any size streams.
+UTF_8, WINDOWS = "utf-8", "windows-1252"  # For text without a byte-order mark, in this order.
 
 
 def name_of(file: FilePath) -> str:
@@ -59,7 +58,7 @@ def open_binary(file: FilePath, *, live: bool = False) -> Iterator[io.BufferedRe
 
 @contextmanager
 def open_text(file: FilePath, *, live: bool = False) -> Iterator[TextIO]:
-    """Open a text file as `open_binary` does, in any of the `CODECS` and with any line ends."""
+    """Open a text file as `open_binary` does, in Unicode or Windows-1252, with any line ends."""
     with open_binary(file, live=live) as stream, as_text(stream, name_of(file)) as text:
         yield text
 
@@ -67,12 +66,7 @@ def open_text(file: FilePath, *, live: bool = False) -> Iterator[TextIO]:
 @contextmanager
 def as_text(stream: io.BufferedReader, name: str) -> Iterator[TextIO]:
     """Decode a stream from `open_binary`, for a reader that must first rule out a binary format."""
-    text = io.TextIOWrapper(stream, _codec(stream.peek(), name))
-    try:
-        yield text
-    except UnicodeDecodeError as error:
-        message = f"{name}: the text changes encoding part of the way through"
-        raise InputError(f"{message}; save it as UTF-8") from error
+    yield io.TextIOWrapper(io.BufferedReader(_Pieces(_as_utf8(stream, name)), SAMPLE_BYTES), UTF_8)
 
 
 def read_text(file: FilePath) -> str:
@@ -88,18 +82,53 @@ def stdin_paused() -> bool:
     return False
 
 
-def _codec(sample: bytes, name: str) -> str:
-    from charset_normalizer import from_bytes
+def _as_utf8(stream: io.BufferedReader, name: str) -> Iterator[bytes]:
+    """Yield a text in UTF-8. ASCII shows no encoding, so the first piece that has more decides."""
+    decoder = None
+    try:
+        while piece := stream.read1(SAMPLE_BYTES):
+            if decoder is None and not piece.isascii():
+                piece += b"" if piece.endswith(b"\n") else stream.readline()  # Whole characters.
+                piece, encoding = _detect(piece)
+                decoder = codecs.getincrementaldecoder(encoding)()
+                if not encoding.startswith("utf"):
+                    message = f"read as {encoding.title()}; if letters look wrong, save it as UTF-8"
+                    warn(f"{name}: {message}", InputWarning, stacklevel=2)
+            piece = decoder.decode(piece).encode() if decoder else piece
+            if b"\0" in piece:
+                raise InputError(f"{name}: this is not a text file")
+            yield piece
+        if decoder:
+            decoder.decode(b"", final=True)
+    except UnicodeDecodeError as error:
+        message = "this is not a text file, or its encoding is mixed or unknown; save it as UTF-8"
+        raise InputError(f"{name}: {message}") from error
 
-    if len(sample) == SAMPLE_BYTES:  # It may end in mid-character, so stop after an ASCII byte.
-        sample = sample[: next((n for n in range(len(sample), 0, -4) if sample[n - 1] < 0x80), 0)]
-    best = from_bytes(sample, cp_isolation=list(CODECS), preemptive_behaviour=False).best()
-    if best is None or "\0" in str(best):
-        raise InputError(
-            f"{name}: this is not a text file, or its encoding cannot be told; save it as UTF-8, "
-            "plain or gzipped (zip files and workbooks are not read)"
-        )
-    return CODECS[best.encoding]
+
+def _detect(data: bytes) -> tuple[bytes, str]:
+    """Return the data without their byte-order mark, and their encoding."""
+    from bs4 import UnicodeDammit
+
+    sample = data.ljust(4)  # In less, the library does not look for a mark.
+    found = UnicodeDammit(sample, user_encodings=[UTF_8, WINDOWS])
+    encoding = found.detector.sniffed_encoding or found.original_encoding or UTF_8
+    return data[len(sample) - len(found.markup) :], encoding
+
+
+class _Pieces(io.RawIOBase):
+    """A stream of the bytes that an iterator yields."""
+
+    def __init__(self, pieces: Iterator[bytes]) -> None:
+        self._pieces, self._current = filter(None, pieces), io.BytesIO()
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        if count := self._current.readinto(buffer):
+            return count
+        self._current = io.BytesIO(next(self._pieces, b""))
+        return self._current.readinto(buffer)
 
 
 class _Pipe(io.RawIOBase):

@@ -11,14 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from applications.dna.regions import name_key, some_names
-from applications.tables import SAMPLE_ROWS, Row, Table, is_total, read_table
+from applications.tables import SAMPLE_ROWS, Row, Rows, read_rows
 from hmmcore import InputError
 from hmmcore.support import FilePath
 
 # A position is whole, so a mark before three digits can only group thousands.
 _POSITION = re.compile(r"\d{1,15}([.,]00?)?|\d{1,3}([,.' \xa0\u202f]\d{3}){1,4}", re.ASCII)
 _NUMBER = re.compile(r"[-+]?[\d.,]+([eE][-+]?\d+)?")
-_REMARK = re.compile(r"#|(track|browser)\b")
+_REMARK = re.compile(r"#|(track|browser)\b|(?i:total)$")
 _HEADINGS = (
     ("chrom", "chr", "chromosome", "genoname", "seqnames"),
     ("chromstart", "start", "genostart"),
@@ -123,19 +123,19 @@ def read_intervals(source: Annotation) -> Intervals:
     if isinstance(source, Intervals):
         return source
     if isinstance(source, str) or not isinstance(source, Iterable):
-        return _from_table(read_table(source))
+        return _from_table(read_rows(source, loose_quotes=True))
     # A DataFrame would give its headings, not its rows.
     rows: Any = source.itertuples(index=False) if hasattr(source, "itertuples") else source
     return Intervals.of((r.chrom, r.start, r.end) if hasattr(r, "gc") else r for r in rows)
 
 
-def _from_table(table: Table) -> Intervals:
+def _from_table(table: Rows) -> Intervals:
     first, layout = _find_layout(table)
     rows = []
-    for index, row in enumerate(table.rows[first:], first):
+    for index, row in enumerate(table.take(slice(first, None)), first):
         if row[0] == "##FASTA":  # In GFF3, only sequences follow.
             break
-        if _REMARK.match(row[0]) or is_total(row):
+        if _REMARK.match(row[0]):
             continue
         if not (layout.fits(row) and row[layout.name]):
             raise _bad_row(table, index, layout)
@@ -148,9 +148,9 @@ def _from_table(table: Table) -> Intervals:
     return Intervals.of(rows)
 
 
-def _find_layout(table: Table) -> tuple[int, _Layout]:
+def _find_layout(table: Rows) -> tuple[int, _Layout]:
     """Return the first row of data, below any titles, and the layout of its columns."""
-    for index, row in enumerate(table.rows[:SAMPLE_ROWS]):
+    for index, row in enumerate(table.take(slice(SAMPLE_ROWS))):
         cells = [cell.lstrip("# ").casefold().replace("_", "") for cell in row]
         found = [[cells.index(word) for word in words if word in cells] for words in _HEADINGS]
         if all(found):
@@ -172,10 +172,10 @@ def _find_layout(table: Table) -> tuple[int, _Layout]:
     )
 
 
-def _bad_row(table: Table, index: int, layout: _Layout) -> InputError:
+def _bad_row(table: Rows, index: int, layout: _Layout) -> InputError:
     return InputError(
         f"{table.place(index)}: expected a name in column {layout.name + 1} and whole positions in "
-        f"columns {layout.start + 1} and {layout.end + 1}, not {' '.join(table.rows[index])[:80]!r}"
+        f"columns {layout.start + 1} and {layout.end + 1}, not {' '.join(table.row(index))[:80]!r}"
     )
 
 

@@ -6,19 +6,17 @@ import sys
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
-from warnings import warn
 
 from applications.generic.symbols import Observations, are_numbers
 from applications.reading import name_of, read_text
-from applications.tables import Row, Table, is_total, read_table
-from hmmcore import InputError, InputWarning
+from applications.tables import read_table
+from hmmcore import InputError
 from hmmcore.support import FilePath
 
 MARKS = "\t;|,"  # Besides spaces. Where several would do, the first is least likely to be chance.
 SAMPLE = 1 << 20  # Characters from which the separator is told.
-MOST_FOOTERS = 20  # Rows of totals and footnotes below a table.
 _INNER_SPACE = re.compile(r"[^\s;|,] +(?=[^\s;|,])")
 _QUOTED = re.compile(r'\s*"[^"]+"\s*')
 _WHOLE = re.compile(r"[-+]?(0|[1-9]\d{0,2})")  # Longer runs of digits are sequences.
@@ -94,60 +92,20 @@ def read_symbols(
 def _read_column(file: FilePath, layout: Layout) -> Observations:
     if layout.unit:
         raise InputError(f"--column takes each cell as one symbol, so leave out --{layout.unit}")
-    table = _data_rows(read_table(file), str(layout.column))
+    table = read_table(file, [str(layout.column)])
     cells = list(map(_composed, table.column(str(layout.column))))
     groups: dict[str, list[str]] = defaultdict(list)
     if layout.by is None:
         groups[f"column {layout.column}"] = cells
     elif cells:
         keys = table.column(layout.by)
-        if len(keys) != len(cells):
-            raise InputError(
-                f"{table.name}: {layout.column!r} and {layout.by!r} are not in one row"
-            )
         if "" in keys:
-            row = len(table.rows) - len(keys) + keys.index("")
+            row = keys.index("")
             raise InputError(f"{table.place(row)}: the row has no {layout.by!r}")
         for key, cell in zip(keys, cells, strict=True):
             groups[f"{layout.by} {key}"].append(cell)
     rows, reading = list(groups.values()) or [[]], f"by its column {layout.column!r}"
     return Observations.of(table.name, rows, list(groups), reading, layout.missing)
-
-
-def _data_rows(table: Table, heading: str) -> Table:
-    """Leave out, with a note, the units, repeated headers, totals and footnotes under a header."""
-    rows, symbols = table.rows, table.column(heading)
-    first, last = len(rows) - len(symbols), len(rows)
-    header = rows[first - 1]
-    wide = len(header) > 1
-
-    def is_footer(at: int) -> bool:
-        label = next(filter(None, rows[at]))
-        remark = len(rows[at]) == 1 and not symbols[at - first] and not label[0].isdigit()
-        # What other rows hold too is data, even if it spells "average".
-        return (remark or is_total(rows[at])) and not any(label in row for row in rows[first:at])
-
-    while last > max(first + 1, len(rows) - MOST_FOOTERS) and is_footer(last - 1):
-        last -= 1
-    dropped = {at for at in range(first, len(rows)) if at >= last or (wide and rows[at] == header)}
-    below = (rows[at] for at in range(first + 1, last) if at not in dropped)
-    units = wide and last - first > 3 and not _has_digit(rows[first])
-    if units and all(map(_has_digit, below)) and (not symbols[0] or symbols.count(symbols[0]) == 1):
-        dropped.add(first)
-    if not dropped:
-        return table
-    more = f" and {len(dropped) - 1:,} more" * (len(dropped) > 1)
-    warn(
-        f"{table.place(min(dropped))}{more}: left out, as units, a header, a total or a footnote",
-        InputWarning,
-        stacklevel=2,
-    )
-    kept = [at for at in range(len(rows)) if at not in dropped]
-    return replace(table, rows=[rows[at] for at in kept], lines=[table.lines[at] for at in kept])
-
-
-def _has_digit(row: Row) -> bool:
-    return any(map(str.isdigit, "".join(row)))
 
 
 def _composed(text: str) -> str:

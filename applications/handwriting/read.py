@@ -10,7 +10,7 @@ import numpy as np
 from applications.handwriting.drawing import Drawing
 from applications.handwriting.unipen import unipen_drawings
 from applications.reading import about, name_of, read_text
-from applications.tables import Table, parse_table
+from applications.tables import Rows, Source, read_rows
 from hmmcore import InputError
 from hmmcore.support import FilePath
 
@@ -38,7 +38,7 @@ def read_drawings(file: FilePath, *, y_down: bool = False) -> list[Drawing]:
     elif _UNIPEN.search(text):
         found = unipen_drawings(text, name)
     else:
-        found = _csv_drawings(parse_table(text, name))
+        found = _csv_drawings(read_rows(Source(name, text)))
     drawings = []
     for place, strokes, label in found:
         with about(place):
@@ -91,12 +91,12 @@ def _depth(value: Any) -> int:
     return 0 if isinstance(value, dict) else depth
 
 
-def _csv_drawings(table: Table) -> Iterator[Found]:
-    table = table.without_titles()
+def _csv_drawings(table: Rows) -> Iterator[Found]:
+    table = table.take(slice(int((2 * table.widths > np.median(table.widths)).argmax()), None))
     columns, label_at, first = _csv_layout(table)
     width = max(*columns, label_at or 0) + 1
-    for row in range(first, len(table.rows)):
-        cells, place = table.rows[row], table.place(row)
+    for row in range(first, len(table)):
+        cells, place = table.row(row), table.place(row)
         if len(cells) < width or (not first and any(cells[width:])):
             raise InputError(f"{place}: it has {len(cells)} cells, where other rows have {width}")
         points = np.empty(len(columns))
@@ -108,9 +108,9 @@ def _csv_drawings(table: Table) -> Iterator[Found]:
         yield place, [points.reshape(-1, 2)], label or None
 
 
-def _csv_layout(table: Table) -> tuple[list[int], int | None, int]:
+def _csv_layout(table: Rows) -> tuple[list[int], int | None, int]:
     """Return the columns of x1, y1, x2, ..., the column of the label, and the first row of data."""
-    top = table.rows[0]
+    top = table.row(0)
     while not top[-1]:
         top = top[:-1]
     matches = {at: _COORDINATE.fullmatch(cell) for at, cell in enumerate(top)}

@@ -42,6 +42,11 @@ class Column:
         # An unknown name may be a ticker's. No name at all is most often a row number's.
         return min(ranks - {_UNKNOWN}, default=_UNKNOWN if ranks else _UNNAMED)
 
+    @property
+    def is_price(self) -> bool:
+        """Whether the headings are those of a close or a price."""
+        return self.rank < _UNKNOWN
+
     def answers_to(self, wanted: str) -> bool:
         """Tell whether `wanted` is one of the headings, or the name, in any letter case."""
         return wanted.strip().casefold() in map(str.casefold, (self.name, *self.headings))

@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 
 from applications.market.columns import Column, choose_column
-from applications.market.dates import parse_dates
-from applications.market.zones import check_utc_days
+from applications.market.zones import check_utc_days, exchange_days
 from hmmcore import InputError
 
 Prices: TypeAlias = "pd.Series | pd.DataFrame"
@@ -110,7 +109,7 @@ def _days(index: pd.Index) -> pd.DatetimeIndex:
     if isinstance(index, pd.PeriodIndex):
         index = index.to_timestamp(how="end")
     elif len(index) and index.inferred_type in ("string", "date", "datetime"):
-        index = parse_dates(list(map(str, index)), lambda row: f"row {row} of the index")
+        index = exchange_days(list(map(str, index)), lambda row: f"row {row} of the index")
     if not isinstance(index, pd.DatetimeIndex) or index.hasnans:
         raise InputError("every price needs a date in the index, as from frame.set_index('Date')")
     times = index.tz_localize(None)

@@ -1,31 +1,22 @@
 """Price files as brokers, data vendors and spreadsheets export them."""
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
-from applications.market.amounts import is_missing, looks_like_amount, parse_amounts
 from applications.market.columns import Column, choose_column
-from applications.market.dates import looks_like_date, parse_dates
 from applications.market.prices import clean_prices
+from applications.market.zones import exchange_days
 from applications.reading import about
-from applications.tables import SAMPLE_ROWS, Row, Table, read_table
+from applications.tables import SAMPLE_ROWS, Row, Table, is_date, is_number, read_table
 from hmmcore import InputError
 from hmmcore.support import FilePath
 
 _DATE_HEADING = re.compile(r"<?(\w+[ _])?(date|datum|day|(date)?time(stamp)?)>?", re.IGNORECASE)
 _TICKER_HEADING = re.compile(r"\W*(tickers?|symbols?|tic|isin|permno)\W*", re.IGNORECASE)
-
-
-@dataclass(frozen=True)
-class _Layout:
-    """Where things are in a table: the column of dates, the header, and the rows of data."""
-
-    date: int
-    header: list[Row]
-    body: list[int]
+_UNIX_TIME = re.compile(r"1\d{9}(\d{3}){0,3}(\.0*)?")  # From 2001 to 2033, in any unit.
+_NO_VALUE = ("-99.99", "-999")  # In Kenneth French's data library.
 
 
 def read_prices(
@@ -34,7 +25,7 @@ def read_prices(
     date_order: str | None = None,
     time_zone: str | None = None,
 ) -> pd.Series:
-    """Read the closing prices in a delimited text file; adjusted closes, if it has them.
+    """Read the closing prices in delimited text or a workbook; adjusted closes, if it has them.
 
     Args:
         file: The file, which may be gzipped, or "-" for standard input.
@@ -44,7 +35,8 @@ def read_prices(
 
     Returns:
         Positive prices by date, oldest first, named after their column. Days without a price
-        are left out, and `attrs["skipped"]` counts them.
+        are left out, and `attrs["skipped"]` counts them; `attrs["description"]` says how the file
+        was read.
 
     Example:
         >>> import hmm_datasets
@@ -52,145 +44,75 @@ def read_prices(
         >>> float(prices["1986-01-03"])
         26.0
     """
-    table = read_table(file)
-    layout = _find_layout(table)
-    _check_widths(table, layout)
-    body, column = _one_ticker(table, layout, None if column is None else str(column))
-    chosen = choose_column(_numeric_columns(table, layout), column, table.name)
-    rows = [row for row in body if not is_missing(_cell(table.rows[row], chosen.position))]
-    if not rows:
+    table = read_table(file, _is_header)
+    sample = table.take(slice(None, None, len(table) // SAMPLE_ROWS + 1))
+    cells = [list(filter(None, sample.at(at))) for at in range(sample.widths.max(initial=0))]
+    date = _date_column(table, cells)
+    header = [row for row in table.above[-3:] if _names_tickers(row, date)] + [table.headings]
+    columns = [
+        Column(at, tuple("".join(row[at : at + 1]) for row in header))
+        for at in range(len(cells))
+        if at != date and any(map(is_number, cells[at]))
+    ]
+    rows, column = _one_ticker(table, date, columns, None if column is None else str(column))
+    chosen = choose_column(columns, column, table.name)
+    amounts = rows.numbers(chosen.position, _NO_VALUE)
+    priced = rows.take(~np.isnan(amounts))
+    if not len(priced):
         raise InputError(f"{table.name}: {chosen.name!r} holds no prices; pass another --column")
-
-    def place(index: int) -> str:
-        return table.place(rows[index])
-
-    def cells(position: int) -> list[str]:
-        return [_cell(table.rows[row], position) for row in rows]
-
-    dates = parse_dates(cells(layout.date), place, date_order, time_zone)
-    amounts = parse_amounts(cells(chosen.position), place, table.separator)
+    dates = exchange_days(priced.column(date), priced.place, date_order, time_zone)
     with about(table.name):
-        lines = [table.lines[row] for row in rows]
-        prices = clean_prices(pd.Series(amounts, dates, name=chosen.name), lines)
-    prices.attrs["skipped"] = len(body) - len(rows)
+        series = pd.Series(amounts[~np.isnan(amounts)], dates, name=chosen.name)
+        prices = clean_prices(series, priced.lines.tolist())
+    prices.attrs.update(skipped=len(rows) - len(priced), description=table.description)
     return prices
 
 
-def _find_layout(table: Table) -> _Layout:
-    rows = table.rows
-    date, is_date = _date_column(table)
-
-    def dated(row: int) -> bool:
-        return is_date(_cell(rows[row], date))
-
-    def priced(row: int) -> bool:
-        return any(looks_like_amount(cell) for at, cell in enumerate(rows[row]) if at != date)
-
-    def starts_data(row: int) -> bool:
-        # A date in a title has no number beside it and no date below it.
-        if dated(row):
-            return priced(row) or row + 1 == len(rows) or dated(row + 1)
-        # Numbers just below the header are data, and a slip in their date must be reported.
-        headed = row > 0 and _DATE_HEADING.fullmatch(_cell(rows[row - 1], date))
-        return bool(headed and priced(row) and row + 1 < len(rows) and dated(row + 1))
-
-    first = next(filter(starts_data, range(len(rows))), len(rows) - 1)
-    last = len(rows) - 1
-    while last > first and not (dated(last) or _cell(rows[last], date)[:1].isdigit()):
-        last -= 1  # Totals and footnotes.
-    above = set(rows[:first])  # Files that were joined end to end repeat their header.
-    body = [row for row in range(first, last + 1) if rows[row] not in above]
-    widths = sorted(_width(rows[row]) for row in body[:SAMPLE_ROWS])
-    return _Layout(date, _header(rows[:first], widths[len(widths) // 2], date), body)
+def _is_header(row: Row) -> bool:
+    """Tell the row of headings from one of tickers or of notes."""
+    named = any(_DATE_HEADING.fullmatch(cell) or Column(0, (cell,)).is_price for cell in row)
+    return named and not any(map(is_date, row)) and not any(map(is_number, row[1:2]))
 
 
-def _check_widths(table: Table, layout: _Layout) -> None:
-    """Refuse a row with cells to spare, such as an unquoted 1,215.40 makes."""
-    if layout.header:
-        width = max(map(_width, layout.header))
-    elif table.separator == ",":
-        width = min(len(table.rows[row]) for row in layout.body)
-    else:
-        return
-    width = max(width, layout.date + 1, 2)
-    for row in layout.body:
-        if any(map(looks_like_amount, table.rows[row][width:])):
-            raise InputError(
-                f"{table.place(row)}: this row has {_width(table.rows[row])} cells where {width} "
-                "are expected; name every column, and quote any value that holds the separator"
-            )
+def _names_tickers(row: Row, date: int) -> bool:
+    return bool(_TICKER_HEADING.fullmatch("".join(row[date : date + 1])))
 
 
-def _date_column(table: Table) -> tuple[int, Callable[[str], bool]]:
-    """Return the position of the dates, and the test that tells a date from a heading."""
-    sample = table.rows[:SAMPLE_ROWS]
-    positions = range(max(map(len, sample)))
-    dates = [
-        {cell for row in sample if looks_like_date(cell := _cell(row, at))} for at in positions
-    ]
-    most = max(map(len, dates))
-    # Bare numbers are dates only under a heading that says so.
-    headed = [at for row in sample for at, cell in enumerate(row) if _DATE_HEADING.fullmatch(cell)]
-    for at in headed:
-        if sum(looks_like_amount(_cell(row, at)) for row in sample) > 2 * most:
-            return at, looks_like_amount
-    if not most:
-        raise InputError(
-            f"{table.name}: found no dates; each row needs a date, such as 2024-01-31, and a price"
-        )
-    return next(at for at in [*headed, *positions] if 2 * len(dates[at]) > most), looks_like_date
+def _date_column(table: Table, cells: list[list[str]]) -> int:
+    """Return the position of the dates. Bare numbers need a heading, unless they are Unix times."""
+    headed = [at for at, cell in enumerate(table.headings) if _DATE_HEADING.fullmatch(cell)]
+    everywhere = range(len(cells))
+    for test, positions in (
+        (is_date, [*headed, *everywhere]),
+        (is_number, headed),
+        (_UNIX_TIME.fullmatch, everywhere),
+    ):
+        for at in filter(everywhere.__contains__, positions):
+            if 2 * sum(bool(test(cell)) for cell in cells[at]) > len(cells[at]):
+                return at
+    raise InputError(
+        f"{table.name}: found no dates; each row needs a date, such as 2024-01-31, and a price"
+    )
 
 
-def _header(above: list[Row], width: int, date: int) -> list[Row]:
-    """Pick the row of headings from among titles, notes and units; before it, any of tickers."""
-    full = [row for row in above if 2 * sum(map(bool, row)) >= width and _width(row) > 1]
-    tickers = [row for row in full[-3:] if _TICKER_HEADING.fullmatch(_cell(row, date))]
-
-    def merit(row: Row) -> tuple[bool, int]:
-        ranks = (Column(at, (cell,)).rank for at, cell in enumerate(row) if at != date)
-        return bool(_DATE_HEADING.fullmatch(_cell(row, date))), -min(ranks)
-
-    names = [row for row in reversed(full) if row not in tickers]
-    best = max(names, key=merit, default=None)
-    # A comma in the title of a file without a header must not make it one.
-    if best is None or (len(best) < width and not merit(best)[0]):
-        return tickers[-1:]
-    return [*tickers[-1:], best]
-
-
-def _numeric_columns(table: Table, layout: _Layout) -> list[Column]:
-    """Return the columns that hold numbers, judged from rows spread over the whole file."""
-    sample = [table.rows[row] for row in layout.body[:: len(layout.body) // SAMPLE_ROWS + 1]]
-    return [
-        Column(at, tuple(_cell(row, at) for row in layout.header))
-        for at in range(max(map(len, sample)))
-        if at != layout.date and any(looks_like_amount(_cell(row, at)) for row in sample)
-    ]
-
-
-def _one_ticker(table: Table, layout: _Layout, wanted: str | None) -> tuple[list[int], str | None]:
+def _one_ticker(
+    table: Table, date: int, numeric: list[Column], wanted: str | None
+) -> tuple[Table, str | None]:
     """Narrow a file with a column of tickers to one; return its rows and the column wanted."""
-    names = layout.header[-1] if layout.header else ()
-    at = next((at for at, name in enumerate(names) if _TICKER_HEADING.fullmatch(name)), None)
-    if at is None or at == layout.date:
-        return layout.body, wanted
-    rows: dict[str, list[int]] = {}
-    for row in layout.body:
-        rows.setdefault(_cell(table.rows[row], at).upper(), []).append(row)
-    if wanted and wanted.upper() in rows:
-        return rows[wanted.upper()], None
-    if len(tickers := list(filter(None, rows))) > 1:
-        raise InputError(
-            f"{table.name}: there are several tickers ({', '.join(tickers[:12])}"
-            f"{', ...' if tickers[12:] else ''}); choose one, as in --column {tickers[0]}"
-        )
-    return layout.body, wanted
-
-
-def _cell(row: Row, position: int) -> str:
-    return row[position] if position < len(row) else ""
-
-
-def _width(row: Row) -> int:
-    """Count the cells up to the last that is filled."""
-    return max(at for at, cell in enumerate(row) if cell) + 1
+    days, numbers = table.column(date), [column.position for column in numeric]
+    for at in range(table.widths.max()):
+        named = _names_tickers(table.headings, at)
+        if at == date or (at in numbers and not named):
+            continue
+        names = [cell.upper() for cell in table.column(at)]
+        tickers = list(filter(None, dict.fromkeys(names)))
+        if wanted and wanted.upper() in tickers:
+            return table.take(np.array(names) == wanted.upper()), None
+        # Under any heading, a column holds tickers if it tells apart the rows of one date.
+        apart = len(set(days)) < len(set(zip(days, names, strict=True))) == len(days)
+        if len(tickers) > 1 and (named or (apart and tickers[0][0].isalpha())):
+            raise InputError(
+                f"{table.name}: there are several tickers ({', '.join(tickers[:12])}"
+                f"{', ...' if tickers[12:] else ''}); choose one, as in --column {tickers[0]}"
+            )
+    return table, wanted

@@ -1,13 +1,33 @@
 """The date of a price that is stamped with an instant, which depends on where one stands."""
 
+from collections.abc import Callable, Sequence
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import pandas as pd
 
+from applications.tables import parse_dates
 from hmmcore import InputError
 
 _FRIDAY, _SATURDAY, _SUNDAY = 4, 5, 6
 _FIRST_MIDNIGHT = 10  # The hour, in UTC, at which tomorrow begins in the easternmost zone.
+
+
+def exchange_days(
+    cells: Sequence[str],
+    place: Callable[[int], str],
+    order: str | None = None,
+    zone: str | None = None,
+) -> pd.DatetimeIndex:
+    """Return the days that a column names: as written, or in a zone. See `parse_dates`."""
+    dates = parse_dates(cells, place, order)
+    if zone is not None:
+        if dates.instants is None:
+            raise InputError(f"{place(0)}: the dates have no time zone; leave out --time-zone")
+        return days_in_zone(dates.instants, zone)
+    if dates.in_utc:
+        way_out = "pass --time-zone UTC, or the exchange's, such as --time-zone Asia/Tokyo"
+        check_utc_days(dates.instants, place(0), way_out)
+    return dates.days
 
 
 def days_in_zone(instants: pd.DatetimeIndex, zone: str) -> pd.DatetimeIndex:

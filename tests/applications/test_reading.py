@@ -9,7 +9,9 @@ import time
 import pytest
 
 from applications.reading import SAMPLE_BYTES, open_binary, open_text, read_text
-from hmmcore.errors import InputError
+from hmmcore.errors import InputError, InputWarning
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*read as Windows-1252")
 
 WESTERN = [
     "é",
@@ -18,12 +20,27 @@ WESTERN = [
     "å ä ö",
     "naïve\tJJ\n",
     "price €5",
+    "“Why?”",
+    "0–10°",
     "It’s “fine” – really…",
     "São Paulo, não",
     "Älä käännä päätä, hääyöaie säilyy.",
     "Date;Clôture\n" + "2020-01-02;1\xa0234,7\n" * 300,
 ]
-ODD = ["", "😀", "😀🎉\n👍", "⚀⚁⚂⚃⚄⚅", "↑↓↑↑↓", "中", "~{ab~}", "+AGE-", "a\x1b[31mb é", "\u202eé"]
+ODD = [
+    "",
+    "a → b",
+    "Yes ✅",
+    "😀",
+    "😀🎉\n👍",
+    "⚀⚁⚂⚃⚄⚅",
+    "↑↓↑↑↓",
+    "中",
+    "~{ab~}",
+    "+AGE-",
+    "a\x1b[31mb é",
+    "\u202eé",
+]
 
 
 @pytest.fixture
@@ -35,23 +52,13 @@ def saved(tmp_path):
     return save
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
-def test_western_text_in_every_unicode_encoding(saved, encoding):
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
+def test_western_text_in_every_encoding(saved, encoding):
     assert [read_text(saved(text.encode(encoding))) for text in WESTERN] == WESTERN
 
 
-@pytest.mark.parametrize("text", WESTERN)
-def test_windows_text_is_read_unless_it_is_short_and_mostly_accents(saved, text):
-    file = saved(text.encode("cp1252"))
-    if text.startswith(("£", "å", "Älä")):
-        with pytest.raises(InputError, match="save it as UTF-8"):
-            read_text(file)
-    else:
-        assert read_text(file) == text
-
-
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
-def test_odd_characters(saved, encoding):
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_valid_unicode_is_believed_however_odd(saved, encoding):
     rng = random.Random(0)
     blocks = [range(0x20, 0x7F), range(0xA0, 0x250), range(0x2000, 0x2800), range(0x1F300, 0x1F650)]
     noise = [
@@ -74,16 +81,18 @@ def test_line_ends_become_line_feeds(saved):
 @pytest.mark.parametrize("character", ["α", "中", "😀"])
 @pytest.mark.parametrize("offset", range(4))
 def test_sample_that_ends_in_mid_character(saved, encoding, character, offset):
-    text = "x" * offset + (character * 40 + "\n") * (SAMPLE_BYTES // 70)
+    text = "x" * offset + character * (SAMPLE_BYTES // 2 + 9)
     intact = read_text(saved(text.encode(encoding))) == text  # Too long for pytest to compare.
     assert intact
 
 
-def test_first_accent_after_the_sample(saved):
-    text = "plain\n" * (SAMPLE_BYTES // 5) + "café"
-    assert read_text(saved(text.encode())).endswith("plain\ncafé")
-    with pytest.raises(InputError, match=r"input: .*save it as UTF-8"):
-        read_text(saved(text.encode("cp1252")))
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.parametrize("ahead", [SAMPLE_BYTES - 1, SAMPLE_BYTES, SAMPLE_BYTES + 100_000])
+def test_first_accent_at_the_end_of_a_long_pipe(monkeypatch, encoding, ahead):
+    text = ("plain\n" * ahead)[:ahead] + "été"
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(text.encode(encoding))))
+    intact = read_text("-") == text
+    assert intact
 
 
 @pytest.mark.parametrize(
@@ -93,15 +102,19 @@ def test_first_accent_after_the_sample(saved):
         b"RIFF$\0\0\0WAVEfmt ",
         random.Random(0).randbytes(5000),
         "Date,Close\n".encode("utf-16-le"),
-        "Это простой русский текст.".encode("cp1251"),
-        "Αυτό είναι ένα απλό κείμενο.".encode("cp1253"),
-        "这是一个简单的中文文本。".encode("gb18030"),
+        "café".encode("utf-16")[:-1],
+        "é\n".encode() * SAMPLE_BYTES + "é\n".encode("cp1252"),
     ],
-    ids=["png", "wav", "noise", "unmarked-utf16", "russian", "greek", "chinese"],
+    ids=["png", "wav", "noise", "unmarked-utf16", "cut-utf16", "mixed"],
 )
-def test_what_would_be_garbled_is_refused(saved, data):
-    with pytest.raises(InputError, match="input: this is not a text file, or its encoding"):
+def test_what_is_not_text_is_refused(saved, data):
+    with pytest.raises(InputError, match="input: this is not a text file"):
         read_text(saved(data))
+
+
+def test_a_code_page_is_named(saved):
+    with pytest.warns(InputWarning, match="input: read as Windows-1252.*save it as UTF-8"):
+        read_text(saved("Это простой русский текст.".encode("cp1251")))
 
 
 def test_gzip_is_known_by_content_and_may_have_many_members(saved):

@@ -1,26 +1,26 @@
+import math
+from datetime import datetime
+
+import openpyxl
 import pytest
 
-from applications.tables import read_table
-from hmmcore.errors import InputError
+from applications.tables import Source, read_rows, read_table
+from hmmcore import InputError, InputWarning
+
+pytestmark = pytest.mark.filterwarnings("error")
 
 
-@pytest.fixture
-def table(tmp_path):
-    def read(text):
-        (tmp_path / "t.csv").write_bytes(text.encode())
-        return read_table(tmp_path / "t.csv")
-
-    return read
+def table(text, *header, **options):
+    return read_table(Source("t.csv", text), header, **options)
 
 
 @pytest.mark.parametrize("separator", [",", ";", "\t", "|", ", ", " ", "   "])
-@pytest.mark.parametrize("title", ["", "Sky, by day\n\n", "Sky\n"])
-def test_any_separator_gives_the_same_column(table, separator, title):
+@pytest.mark.parametrize("title", ["", "Sky, by day\n\n", "Sky\n", "Made,2024-01-31\n"])
+@pytest.mark.parametrize("header", [(), ("sky",)])
+def test_any_separator_gives_the_same_column(separator, title, header):
     rows = ["day sky wind", "1 sun 3", "2 rain 5", "3 sun 1", "4 fog 0"]
-    text = title + "\r\n".join(row.replace(" ", separator) for row in rows)
-    assert table(text).column("SKY" if not title else "wind") == (
-        ["3", "5", "1", "0"] if title else ["sun", "rain", "sun", "fog"]
-    )
+    text = title + "\n".join(row.replace(" ", separator) for row in rows)
+    assert table(text, *header).column("SKY") == ["sun", "rain", "sun", "fog"]
 
 
 @pytest.mark.parametrize(
@@ -32,31 +32,129 @@ def test_any_separator_gives_the_same_column(table, separator, title):
         ("day price\n1 1,5\n2 2,5\n3 3,5\n", ("3", "3,5")),
         ("Date,Close\n2 Jan 2007,12\n3 Jan 2007,13\n", ("3 Jan 2007", "13")),
         ("sky\nsun\nlight rain\nsun\nheavy rain\n", ("heavy rain",)),
+        ("sky\nlight rain\nlight snow\nheavy rain\n", ("heavy rain",)),
         ("sep=:\na:b,c\n1:2,3\n", ("1", "2,3")),
         ('a,b\n"1,5", "say ""hi"""\n', ("1,5", 'say "hi"')),
         ("a\tb\tc\n1\t\t3\n", ("1", "", "3")),
+        ("a,b,\n1,2,\n3,4,\n", ("3", "4")),
     ],
 )
-def test_marks_inside_cells_are_not_taken_for_the_separator(table, text, last):
-    assert table(text).rows[-1] == last
+def test_marks_inside_cells_are_not_taken_for_the_separator(text, last):
+    assert table(text).row(-1) == last
 
 
-def test_rows_keep_their_line_numbers(table):
-    read = table('sep=,\nTitle,,\n\na,b,c\n,,\n"two\nlines",2,3\n4,5,6\n')
-    assert read.lines == [2, 4, 6, 8]
-    assert read.without_titles().rows[0] == ("a", "b", "c")
-    assert read.without_titles().place(2).endswith("t.csv, line 8")
+@pytest.mark.parametrize(
+    ("text", "heading", "cells"),
+    [
+        ("sky\nlight rain\nheavy snow\n", "sky", ["light rain", "heavy snow"]),
+        ("sky type\nlight rain\nheavy snow\n", "sky type", ["light rain", "heavy snow"]),
+        ("sky type\nlight rain\nheavy snow\n", "type", ["rain", "snow"]),
+        ("mm\n1,5\n2,25\n", "mm", ["1,5", "2,25"]),
+        ('x\na\n""\n\n  \nb\n""\n', "x", ["a", "", "b", ""]),
+        ('"a","b"\n"p","u","X"\n"q","v","Y"\n', "b", ["X", "Y"]),
+        ('"a"\n"1","X"\n"2","Y"\n', "a", ["X", "Y"]),
+        ('"a" "b"\n"1" "u v" 3\n"2" "w" 4\n', "a", ["u v", "w"]),
+        ("a,b\n1,u,X\n2,v,Y\n", "b", ["X", "Y"]),
+        ("id,1,2\n7,1,2\n8,2,2\n", "2", ["2", "2"]),
+        ("x\ngood\npoor\naverage\n", "x", ["good", "poor", "average"]),
+        ("x,n\ngood,1\npoor,3\nfair,2\naverage,2\n", "x", ["good", "poor", "fair", "average"]),
+        ("n,x\n1,add\n2,mul\n3,total\n", "x", ["add", "mul", "total"]),
+        ("n,x\nlow,a\n1,b\n2,a\n3,b\n", "x", ["a", "b", "a", "b"]),
+        ("x,remark\na,odd\nb\nc\n", "x", ["a", "b", "c"]),
+    ],
+)
+def test_every_row_of_data_is_kept_in_its_column(text, heading, cells):
+    assert table(text, heading).column(heading) == cells
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "day,sky,mm\n1,a,0\n2,b,4\n3,a,1\nTotal,,5\n",
+        "day,sky,mm\n1,a,0\n2,b,4\n3,a,1\nSum:,3,5\nSource: the roof\n",
+        "sky,mm\na,0\nb,4\na,1\nTotal,5\n",
+        "who,sky\nann,a\nbob,b\nann,a\nTotal,3\n",
+        "day,sky,mm\n-,kind,mm\n1,a,0\n2,b,4\n3,a,1\n",
+        "day,sky,mm\n1,a,0\nday,sky,mm\n2,b,4\n3,a,1\n",
+        "who,sky\nann,a\nwho,sky\nbob,b\nann,a\n",
+        "who,sky\nann,a\nbob,b\nann,a\n\nSource: the roof\n",
+        "May\nday,sky\n1,a\n2,b\n3,a\n\nForecast\nday,sky\n1,b\n",
+    ],
+)
+def test_rows_that_are_no_data_are_left_out_with_a_note(text):
+    with pytest.warns(InputWarning, match="left out"):
+        assert table(text, "sky").column("sky") == ["a", "b", "a"]
 
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("\n,,\n", "is empty"), ('a,b\n1,2\n3,"4\n5,6\n', "line 3: a quotation mark")],
+    [
+        ("\n,,\n", "is empty"),
+        ('a,x\n1,2\n3,"4\n5,6\n', "line 3: a quotation mark"),
+        ("id,x,n\n1,view,3\n1,light, rain,2\n1,view,1\n", "line 3: this row has 4 cells where 3"),
+        ("id,x,n\n1,view,3\n1,2\n1,view,1\n", "line 3: this row has 2 cells where 3"),
+        ("id x n\n1 view 3\n1 cart 3\n1 light rain 2\n", "line 4: this row has 4 cells"),
+        ("day,x\n1,12,5\n2,13,1\n", "line 2: this row has 3 cells"),
+        ("Title\na,b\n1,2\n", "no column is called 'x'; the first row has 'a', 'b'"),
+        ("x,x\n1,2\n", "several columns are called 'x'"),
+    ],
 )
-def test_unreadable_tables_are_refused(table, text, message):
+def test_what_does_not_fit_is_refused(text, message):
     with pytest.raises(InputError, match=message):
-        table(text)
+        table(text, "x").column("x")
 
 
-def test_an_unknown_heading_lists_the_known_ones(table):
-    with pytest.raises(InputError, match="no column is called 'c'; the first row has 'a', 'b'"):
-        table("Title\na,b\n1,2\n").column("c")
+def test_rows_keep_their_lines():
+    read = table('sep=,\nTitle,,\n\na,b,c\n,,\n"two\nlines",2,3\nx,5,6\n')
+    assert (read.lines.tolist(), read.after_blank.tolist()) == ([6, 8], [True, False])
+    assert read.place(1) == "t.csv, line 8"
+    assert read.description == "t.csv: 2 rows of 3 columns, separated by commas, header on line 4"
+
+
+@pytest.mark.parametrize("separator", ["\t", " "])
+def test_loose_quotes_and_comments(separator):
+    text = '# a "note\n"|``\n"so"|RB\n,|,\n# more\n5"|CD\n"|"\n'.replace("|", separator)
+    rows = read_rows(Source("t", text), loose_quotes=True, comment="# ")
+    assert list(rows) == [('"', "``"), ("so", "RB"), (",", ","), ('5"', "CD"), ('"', '"')]
+    assert rows.lines.tolist() == [2, 3, 4, 6, 7]
+    assert not rows.after_blank.any()
+
+
+@pytest.mark.parametrize(
+    ("cells", "numbers"),
+    [
+        ("1.5|-2e3||NA", [1.5, -2000, math.nan, math.nan]),
+        ("1.234,5|−0,25|3 %", [1234.5, -0.25, 3]),
+        ("$1,234.50|(2)", [1234.5, -2]),
+        ("1.125|2|0.5", [1.125, 2, 0.5]),
+    ],
+)
+def test_numbers(cells, numbers):
+    text = "n;x\n" + "".join(f"1;{cell}\n" for cell in cells.split("|"))
+    assert table(text, "x").numbers("x").tolist() == pytest.approx(numbers, nan_ok=True)
+
+
+@pytest.mark.parametrize("cell", ["1_0", "inf", "five", "2,5"])
+def test_a_bad_number_is_placed(cell):
+    with pytest.raises(InputError, match=f"line 4: '{cell}' is not a number"):
+        table(f"n;x\n1;1.5\n2;0.25\n3;{cell}\n4;1.5\n5;2\n", "x").numbers("x")
+
+
+def test_a_workbook_gives_its_sheet_of_data(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["About these data"])
+    sheet = book.create_sheet("Data")
+    for row in [["Rain"], [], ["day", "mm"], *[[datetime(2024, 1, 31), 1.002], ['a\n"b', 998]] * 2]:
+        sheet.append(row)
+    book.save(tmp_path / "t.xlsx")
+    with pytest.warns(InputWarning, match="only 'Data' is read"):
+        read = read_table(tmp_path / "t.xlsx", ["mm"])
+    assert read.column("day")[:2] == ["2024-01-31", 'a "b']
+    assert read.numbers("mm").tolist() == [1.002, 998] * 2
+    assert read.lines.tolist() == [4, 5, 6, 7]
+
+
+def test_a_damaged_workbook(tmp_path):
+    (tmp_path / "t.xlsx").write_bytes(b"PK\x03\x04 and no more")
+    with pytest.raises(InputError, match=r"t\.xlsx: this is not text or a sound \.xlsx"):
+        read_table(tmp_path / "t.xlsx")

@@ -67,6 +67,8 @@ LAYOUTS = {
     "japanese": export("日付,始値,終値", "{d:%Y年%m月%d日},{o},{p}"),
     "serial": export("Date;Close", "{serial};{g}"),
     "unix": export("time,open,close", "{unix},{o},{p}"),
+    "finnhub": export("t,open,close", "{unix},{o},{p}"),
+    "units of time change": export("time,close", "{unix}000,{p}").replace("000,10", "000000,10"),
     "joined twice": CLEAN + CLEAN,
 }
 
@@ -141,6 +143,7 @@ def test_ambiguous_dates_need_their_order(read, order, last):
         export("Date,AAA,BBB", "{d:%F},{o},{p}"),
         export("Price,Close,Close,Low,Low\nTicker,AAA,BBB,AAA,BBB\nDate", "{d:%F},{o},{p},1,2"),
         export("Ticker,AAA,AAA,BBB,BBB\nPrice,Low,Close,Low,Close\nDate", "{d:%F},1,{o},2,{p}"),
+        export("Date,Close,Stock", "{d:%F},{o},AAA\n{d:%F},{p},BBB"),
         export("Date,Symbol,Close", "{d:%F},AAA,{o}\n{d:%F},BBB,{p}"),
     ],
 )
@@ -152,6 +155,24 @@ def test_several_tickers_need_a_choice(read, text):
 
 def test_a_column_can_be_chosen_by_number(read):
     assert read(export("", "{d:%F},{o},{p}"), column="3").tolist() == CLOSES
+    assert read(export("", "{unix}000,{o},{p},{unix}999"), column="3").tolist() == CLOSES
+
+
+def test_a_workbook(tmp_path):
+    pd.DataFrame({"Date": DATES, "Close": CLOSES}).to_excel(tmp_path / "p.xlsx", index=False)
+    prices = read_prices(tmp_path / "p.xlsx")
+    assert (prices.tolist(), prices.index.tolist()) == (CLOSES, DATES.tolist())
+
+
+def test_months_in_sections_under_a_preamble(read):
+    text = (
+        "Made from the 202401 database.\nThe rate is from A, B and C, Inc.\n\n  Monthly\n,Lo,Hi\n"
+        "192607,   2.96,  1.0\n192608, -99.99,  1.0\n192609,   0.36,  1.0\n\n"
+        " Annual: January-December \n,Lo,Hi\n  1927,  29.47,  1.0\n\nCopyright 2024\n"
+    )
+    with pytest.warns(UserWarning, match="line 10 and 3 more: left out"):
+        values = read(text, column="Lo")
+    assert values.to_dict() == {pd.Timestamp("1926-07"): 2.96, pd.Timestamp("1926-09"): 0.36}
 
 
 @pytest.mark.parametrize(
@@ -160,8 +181,8 @@ def test_a_column_can_be_chosen_by_number(read):
         (CLEAN + "2011-01-04,5\n", r"2011-01-04 has conflicting.*\(line 3\) and 5 \(line 32\)"),
         (CLEAN + "2011-03-01,0\n", r"2011-03-01 is 0 \(line 32\).*positive"),
         (CLEAN + "2011-03-01,(37.63)\n", r"2011-03-01 is -37.63"),
-        (CLEAN + "2011-03-01,about 5\n", r"line 32: 'about 5' is not a price"),
-        (CLEAN + "2011-03-01,1e999\n", r"line 32: '1e999' is not a price"),
+        (CLEAN + "2011-03-01,about 5\n", r"line 32: 'about 5' is not a number"),
+        (CLEAN + "2011-03-01,1e999\n", r"line 32: '1e999' is not a number"),
         (CLEAN + "2011-02-30,5\n", r"line 32: '2011-02-30' is not a date"),
         (CLEAN + "01/03/2011,5\n", r"line 32: '01/03/2011' is not a date, or is not written as"),
         (CLEAN.replace("2011-01-03", "Monday"), r"line 2: 'Monday' is not a date"),

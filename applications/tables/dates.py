@@ -1,12 +1,12 @@
 """A column of dates in any usual spelling. The whole column decides which part is the day."""
 
 import re
-import unicodedata
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import pandas as pd
 
-from applications.market.zones import check_utc_days, days_in_zone
+from applications.tables.cells import MONTH, is_date, without_clock
 from hmmcore import InputError
 
 # The spellings, once the parts are set apart by single spaces, and the order that each implies.
@@ -28,60 +28,50 @@ _FORMATS = {
     "%b %Y": None,
     "%b %y": None,
 }
-_MONTH = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
-_CLOCK = re.compile(r"[t\s,]+\d\d?:\d\d.*|^(mon|tue|wed|thu|fri|sat|sun)[a-z]*")
 _ZONED_CLOCK = re.compile(r"(\d\d?):(\d\d)[\d:.]*\s?(?:Z|UTC|GMT|([-+])(\d\d):?(\d\d)?)$")
-_PART = re.compile(rf"\d+|{_MONTH}")
-_SHAPE = re.compile(
-    r"\d{1,4}[-/.\s年]\s?\d\d?[-/.\s月]\s?\d{1,4}[.日]?|(1[6-9]|2\d)\d\d(-\d\d|[01]\d[0-3]\d)"
-    rf"|\d\d?/\d{{4}}|(\d{{1,4}}(st|nd|rd|th)?\W{{0,2}})?({_MONTH})[a-z]*\W{{0,2}}\d[\w\s,/-]{{1,9}}"
-)
-# Counts of time from an origin: their least and greatest plausible values, unit and origin.
-_COUNTS = ((367, 80_000, "D", "1899-12-30"), (1e7, 5e9, "s", "unix"), (1e11, 5e12, "ms", "unix"))
+_PART = re.compile(rf"^\d{{4}}(?=\d\d$)|\d+|{MONTH}")  # 192607 is a year and a month.
+_SERIALS = 367, 80_000  # The plausible numbers of a spreadsheet's days.
+_UNIX_SECONDS = 1e7, 5e9
 _TRIAL_ROWS = 40  # A spelling must fit one of the first rows before the whole column is tried.
 
 
-def looks_like_date(cell: str) -> bool:
-    """Tell whether a cell has the shape of a date, be it a day of the calendar or not."""
-    return bool(_SHAPE.fullmatch(_without_clock(cell)))
+@dataclass(frozen=True, eq=False)
+class Dates:
+    """A column of dates.
+
+    Attributes:
+        days: The dates as they are written, without their time of day.
+        instants: The times in UTC, if every cell has a time zone.
+        in_utc: Whether they are written in UTC.
+    """
+
+    days: pd.DatetimeIndex
+    instants: pd.DatetimeIndex | None = None
+    in_utc: bool = False
 
 
 def parse_dates(
-    cells: Sequence[str],
-    place: Callable[[int], str],
-    order: str | None = None,
-    zone: str | None = None,
-) -> pd.DatetimeIndex:
-    """Return the days that `cells` name, without their time of day.
+    cells: Sequence[str], place: Callable[[int], str], order: str | None = None
+) -> Dates:
+    """Read a column of dates.
 
     Args:
         cells: The column. Plain numbers are spreadsheet serial numbers or Unix times.
         place: Gives the file and line of a cell, for messages.
         order: "dmy", "mdy" or "ymd", for dates that do not show their order.
-        zone: The time zone in which to date instants; by default, the one they are written in.
     """
     if order not in (None, "dmy", "mdy", "ymd"):
         raise InputError(f"the order of dates must be dmy, mdy or ymd, not {order!r}")
-    if looks_like_date(cells[0]):
-        days = _from_text(cells, place, order)
-        instants, in_utc = _instants(days, cells)
-    else:
-        times, in_utc = _from_counts(cells, place)
-        days, instants = times.normalize(), times if in_utc else None
-    if zone is not None:
-        if instants is None:
-            raise InputError(f"{place(0)}: the dates have no time zone; leave out --time-zone")
-        return days_in_zone(instants, zone)
-    if in_utc:
-        way_out = "pass --time-zone UTC, or the exchange's, such as --time-zone Asia/Tokyo"
-        check_utc_days(instants, place(0), way_out)
-    return days
+    if not is_date(cells[0]):
+        return _from_counts(cells, place)
+    days = _from_text(cells, place, order)
+    return Dates(days, *_instants(days, cells))
 
 
 def _from_text(
     cells: Sequence[str], place: Callable[[int], str], order: str | None
 ) -> pd.DatetimeIndex:
-    text = pd.Index([" ".join(_PART.findall(_without_clock(cell))) for cell in cells])
+    text = pd.Index([" ".join(_PART.findall(without_clock(cell))) for cell in cells])
     readings = {
         spelling: _read(text, spelling)
         for spelling, implied in _FORMATS.items()
@@ -126,13 +116,9 @@ def _instants(days: pd.DatetimeIndex, cells: Sequence[str]) -> tuple[pd.Datetime
     return instants, not any(offsets)
 
 
-def _without_clock(cell: str) -> str:
-    return _CLOCK.sub("", unicodedata.normalize("NFKC", cell[:80]).lower()).strip(" ,'")
-
-
 def _read(text: pd.Index, spelling: str) -> pd.DatetimeIndex:
     dates = pd.to_datetime(text, format=spelling, errors="coerce")
-    if "%y" in spelling:  # Prices lie in the past, so 50 is 1950 and not, as in C, 2050.
+    if "%y" in spelling:  # Records lie in the past, so 50 is 1950 and not, as in C, 2050.
         future = dates.year > pd.Timestamp.today().year + 1
         dates = dates.where(~future, dates - pd.DateOffset(years=100))
     return dates
@@ -145,18 +131,21 @@ def _in_order(dates: pd.DatetimeIndex) -> bool:
     return bool(against <= len(dates) // 200)
 
 
-def _from_counts(
-    cells: Sequence[str], place: Callable[[int], str]
-) -> tuple[pd.DatetimeIndex, bool]:
-    """Return the times that plain numbers count, and whether they are UTC's."""
-    counts = pd.to_numeric(pd.Series(cells), errors="coerce")
-    for least, greatest, unit, origin in _COUNTS:
-        plausible = counts.between(least, greatest)
-        # A column of years would pass for serial numbers of the days of 1905.
-        if plausible.all() and not counts.between(1600, 2200).all():
-            times = pd.DatetimeIndex(pd.to_datetime(counts, unit=unit, origin=origin))
-            return times, origin == "unix"
-    row = int(counts.isna().argmax())
+def _from_counts(cells: Sequence[str], place: Callable[[int], str]) -> Dates:
+    counts = pd.to_numeric(pd.Series(cells), errors="coerce").astype(float)
+    # A column of years would pass for serial numbers of the days of 1905.
+    if (plausible := counts.between(*_SERIALS)).iloc[0] and not counts.between(1600, 2200).all():
+        if plausible.all():
+            return Dates(
+                pd.to_datetime(counts.to_numpy(), unit="D", origin="1899-12-30").floor("D")
+            )
+    else:
+        for _ in ("nanoseconds", "microseconds", "milliseconds"):  # Vendors change in mid-file.
+            counts = counts.where(counts <= _UNIX_SECONDS[1], counts / 1000)
+        if (plausible := counts.between(*_UNIX_SECONDS)).all():
+            times = pd.to_datetime(counts.to_numpy(int), unit="s")
+            return Dates(times.normalize(), times, in_utc=True)
+    row = int(plausible.argmin())
     raise _not_a_date(cells[row], place(row))
 
 

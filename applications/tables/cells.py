@@ -1,0 +1,94 @@
+"""What a cell holds, and a column of numbers. The whole column decides the decimal mark."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from contextlib import suppress
+
+import numpy as np
+
+from hmmcore import InputError
+from hmmcore.support import Floats
+
+# How exports mark an absent value: FRED's ".", Yahoo's "null", a spreadsheet's "#N/A".
+_MISSING = re.compile(r"[-–—.?]*|n[/.]?[ad]\.?|<na>|nan|null|none|#[^\d\s]\S*|#N/A .*", re.I)
+_DECORATION = re.compile(r"^[A-Z]{0,2}\$|^[A-Z]{3}\s|\s[A-Z]{3}$|%$|[\s'’$¢£¥€₹₩₽₺₪₿]")
+_WITH_POINT = re.compile(r"[-+]?((\d+|[1-9]\d{0,2}(,\d\d\d?)*,\d{3})(\.\d*)?|\.\d+)([eE][-+]?\d+)?")
+_DECIMAL_POINT = re.compile(r"\.(?!\d{3}\b)|\b0\.|\d{4}\.")  # One that cannot group thousands.
+_SWAP_MARKS = str.maketrans(",.", ".,")
+MONTH = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
+_CLOCK = re.compile(r"[t\s,]+\d\d?:\d\d.*|^(mon|tue|wed|thu|fri|sat|sun)[a-z]*")
+_DATE = re.compile(
+    r"\d{1,4}[-/.\s年]\s?\d\d?[-/.\s月]\s?\d{1,4}[.日]?|\d\d?/\d{4}"
+    r"|(1[6-9]|2\d)\d\d([-/m]\d\d|(0[1-9]|1[0-2])([0-3]\d)?)"
+    rf"|(\d{{1,4}}(st|nd|rd|th)?\W{{0,2}})?({MONTH})[a-z]*\W{{0,2}}\d[\w\s,/-]{{1,9}}"
+)
+
+
+def is_missing(cell: str) -> bool:
+    """Tell whether a cell in a column of numbers says that there is no value."""
+    return bool(_MISSING.fullmatch(cell))
+
+
+def is_number(cell: str) -> bool:
+    """Tell whether a cell is a number, with either decimal mark."""
+    text = _bare(cell)
+    return bool(_WITH_POINT.fullmatch(text) or _WITH_POINT.fullmatch(text.translate(_SWAP_MARKS)))
+
+
+def is_date(cell: str) -> bool:
+    """Tell whether a cell has the shape of a date, be it a day of the calendar or not."""
+    return bool(_DATE.fullmatch(without_clock(cell)))
+
+
+def is_value(cell: str) -> bool:
+    """Tell whether a cell is a number or a date, as a title or a unit is not."""
+    return is_number(cell) or is_date(cell)
+
+
+def without_clock(cell: str) -> str:
+    """Return a date in lower case, without its weekday and time of day."""
+    return _CLOCK.sub("", unicodedata.normalize("NFKC", cell[:80]).lower()).strip(" ,'")
+
+
+def parse_numbers(cells: list[str], place: Callable[[int], str], separator: str) -> Floats:
+    """Return the numbers in a column, which may carry a currency and marks between thousands.
+
+    Args:
+        cells: The column. A missing value gives NaN.
+        place: Gives the file and line of a cell, for messages.
+        separator: That of the file, for a semicolon suggests decimal commas.
+    """
+    joined = " ".join(cells)
+    if "_" not in joined and ("." not in joined or _DECIMAL_POINT.search(joined)):
+        with suppress(ValueError):  # Most columns need no more than this.
+            if not np.isinf(numbers := np.array([cell or "nan" for cell in cells], float)).any():
+                return numbers
+    texts = {cell: _bare(cell) for cell in set(cells) if not is_missing(cell)}
+    absent = np.array([cell not in texts for cell in cells])
+    readings = []
+    for marks in (_SWAP_MARKS, {}) if separator == ";" and "," in joined else ({}, _SWAP_MARKS):
+        values = {cell: _number(text.translate(marks)) for cell, text in texts.items()}
+        readings.append(np.array([values.get(cell, np.nan) for cell in cells]))
+    if whole := [numbers for numbers in readings if (np.isfinite(numbers) | absent).all()]:
+        # 1,234 can be read in two ways. Beside a 998, the wrong one leaps a thousandfold.
+        return min(whole, key=_largest_leap)
+    row = int((max(np.isfinite(readings), key=np.sum) | absent).argmin())
+    raise InputError(
+        f"{place(row)}: {cells[row][:40]!r} is not a number, or is not written as the others are; "
+        "correct it or leave the cell empty"
+    )
+
+
+def _bare(cell: str) -> str:
+    text = _DECORATION.sub("", unicodedata.normalize("NFKC", cell[:80])).replace("−", "-")
+    return f"-{text[1:-1]}" if text.startswith("(") and text.endswith(")") else text
+
+
+def _number(text: str) -> float:
+    return float(text.replace(",", "")) if _WITH_POINT.fullmatch(text) else np.nan
+
+
+def _largest_leap(numbers: Floats) -> float:
+    """Return the largest move between neighbours, in whole powers of ten."""
+    return float(np.abs(np.diff(np.log10(numbers[numbers > 0]))).max(initial=0).round())
