@@ -241,10 +241,10 @@ def _fitted(table: Table, valued: list[int], usual: int, ragged: bool) -> Table:
     if not table.headings and (ragged or table.separator != ","):
         width = table.widths.max() if ragged else width
     wrong = np.zeros(len(table), bool)
-    for row in np.flatnonzero(table.widths > width):
+    for row in np.flatnonzero(table.widths > width).tolist():
         wrong[row] = any(table.row(row)[width:])
-    short = np.flatnonzero(table.widths < width)
-    if len(short) and not ragged:
+    short = np.flatnonzero(table.widths < width).tolist()
+    if short and not ragged:
         # Where the last column is often empty, a row may stop before it, if its cells are in place.
         optional = table.separator != " " and table.at(width - 1).count("") > max(
             1, len(table) / 10
