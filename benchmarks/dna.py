@@ -14,10 +14,10 @@ import numpy as np
 import hmm_datasets
 from applications.dna import Intervals, IslandModel, Record, find_by_rule, read_intervals
 from applications.dna.batches import Batch
-from applications.dna.calling import worth_decoding
+from applications.dna.decode import with_margins
 from applications.dna.evaluate import compare
-from applications.dna.model import only_record
-from applications.dna.spans import covered, merge
+from applications.dna.read import only_record
+from applications.dna.spans import covered, dense_segments, merge
 from applications.dna.symbols import A
 from applications.reading import read_text
 from benchmarks import harness
@@ -134,7 +134,9 @@ def measure_speed(packed: Path, scratch: Path) -> tuple[str, Intervals]:
     found = [model.find(chromosome, threads=t, block_size=b) for t, b in ((1, 10**4), (4, 10**8))]
     same = outputs[0] == outputs[1] and found[0] == found[1] == model.find(chromosome)
     across = sum("NN" in letters[island.start : island.end] for island in found[0])
-    decoded = np.diff(worth_decoding(Batch.of([chromosome]), model.rules).stretches).sum()
+    batch = Batch.of([chromosome])
+    dense = dense_segments(batch.array, batch.stretches, model.rules.min_length)
+    decoded = np.diff(with_margins(model.hmm, batch.array, dense, batch.stretches)).sum()
     header = ("Whole process", "Time", "CPU time", "Mb/s", "Against newcpgreport", "Peak MB")
     return (
         "Each row is a whole process, start-up included, with the shipped model: the best of three "

@@ -1,6 +1,5 @@
 from .annotation import Intervals as Intervals
 from .annotation import read_intervals as read_intervals
-from .baseline import find_by_rule as find_by_rule
 from .evaluate import Agreement as Agreement
 from .evaluate import Evaluation as Evaluation
 from .evaluate import evaluate_islands as evaluate_islands
@@ -12,6 +11,7 @@ from .plot import plot_region as plot_region
 from .read import Record as Record
 from .read import read_records as read_records
 from .regions import Region as Region
+from .rule import find_by_rule as find_by_rule
 from .symbols import encode as encode
 from .write import write_bedgraph as write_bedgraph
 from .write import write_islands as write_islands

@@ -1,13 +1,21 @@
 """From decoded bases to islands: join the runs, place their ends, and apply the limits."""
 
-from collections.abc import Iterable
+from dataclasses import dataclass
 
 import numpy as np
 
 from applications.dna.batches import Batch
-from applications.dna.decode import FLANK
-from applications.dna.islands import Island, Rules, measure
-from applications.dna.spans import Spans, as_spans, covered, dense_segments, merge, runs, widen
+from applications.dna.islands import PERCENT, Island, Rules, measure
+from applications.dna.spans import (
+    Spans,
+    as_spans,
+    covered,
+    dense_segments,
+    end_to_end,
+    lengths,
+    merge,
+    runs,
+)
 from applications.dna.symbols import CPG, Codes
 
 OTHER, REPEAT, ISLAND = range(3)  # What a base is decoded as.
@@ -16,57 +24,53 @@ OTHER, REPEAT, ISLAND = range(3)  # What a base is decoded as.
 MAX_EXTENSION = 10_000
 
 
-def worth_decoding(batch: Batch, rules: Rules) -> Batch:
-    """Return the parts that can hold an island under these rules, with their flanks.
+@dataclass(frozen=True, eq=False)
+class Decoded:
+    """What the model says of some parts of a batch. The arrays hold those parts end to end.
 
-    With UCSC's ends, every island lies in a CpG-dense segment. Those and their flanks are about
-    a tenth of a human chromosome, and nothing that the model says of the rest could be reported.
+    Attributes:
+        parts: Their places in the batch.
+        codes: Their bases.
+        labels: What each base is decoded as.
+        percent: The posterior of an island at each base.
     """
-    if rules.ends != "ucsc":
-        return batch
-    dense = dense_segments(batch.array, batch.stretches, rules.min_length)
-    return batch.select(merge(widen(dense, FLANK, batch.stretches)))
+
+    parts: Spans
+    codes: Codes
+    labels: Codes
+    percent: Codes
 
 
-def call_islands(batch: Batch, decoded: Iterable[tuple[int, Codes]], rules: Rules) -> list[Island]:
-    """Return the islands of a batch.
-
-    Args:
-        batch: The records.
-        decoded: Starts of tiles, each with a row (label, posterior in percent) for each base.
-        rules: How to turn the labels into islands.
-    """
-    labels, percent = np.zeros((2, len(batch.codes)), np.uint8)
-    for start, tile in decoded:
-        labels[start : start + len(tile)], percent[start : start + len(tile)] = tile.T
-    calls = runs(labels, ISLAND, ISLAND, batch.stretches, rules.max_gap)
+def call_islands(batch: Batch, decoded: Decoded, rules: Rules) -> list[Island]:
+    """Return the islands of a batch."""
+    within = end_to_end(lengths(decoded.parts))
+    calls = runs(decoded.labels, ISLAND, within, rules.max_gap)
     if rules.ends == "ucsc":
-        calls = _to_dense_segments(batch, calls, labels, rules)
-    calls = _long_enough(calls, rules.min_length)
+        calls = _to_dense_segments(decoded, within, calls, rules)
+    calls = calls[lengths(calls) >= rules.min_length]
     if rules.ends != "raw":
-        calls = _trimmed(batch.codes, calls)
-    return list(filter(rules.accept, measure(batch, calls, percent)))
+        calls = _trimmed(decoded.codes, calls)
+    means = [decoded.percent[start:end].mean() / PERCENT for start, end in calls.tolist()]
+    part = np.searchsorted(within[:, 0], calls[:, 0], "right") - 1
+    places = calls + (decoded.parts - within)[part]
+    return list(filter(rules.accept, measure(batch, places, means)))
 
 
-def _to_dense_segments(batch: Batch, calls: Spans, labels: Codes, rules: Rules) -> Spans:
+def _to_dense_segments(decoded: Decoded, within: Spans, calls: Spans, rules: Rules) -> Spans:
     """Let the model say what is an island, and the density of CpGs say where it ends.
 
-    UCSC scores a genome whose repeats are masked; here the model's repeat states are the mask.
+    UCSC scores a genome whose repeats are masked; here the model's repeat states are a mask too.
     """
-    dense = dense_segments(
-        batch.array, batch.stretches, rules.min_length, hidden=labels, hide=REPEAT
-    )
+    dense = dense_segments(decoded.codes, within, rules.min_length, decoded.labels, hide=REPEAT)
     called = covered(dense, calls)
-    taken = (called > 0) & (dense[:, 1] - dense[:, 0] - called <= MAX_EXTENSION)
-    own = runs(labels, ISLAND, ISLAND, dense[~taken], rules.max_gap)
+    taken = (called > 0) & (lengths(dense) - called <= MAX_EXTENSION)
+    own = runs(decoded.labels, ISLAND, dense[~taken], rules.max_gap)
     return merge(np.vstack((dense[taken], own)))
 
 
-def _long_enough(spans: Spans, length: int) -> Spans:
-    return spans[spans[:, 1] - spans[:, 0] >= length]
-
-
-def _trimmed(codes: bytes, spans: Spans) -> Spans:
+def _trimmed(codes: Codes, spans: Spans) -> Spans:
     """Cut each span back to its first and last CpG, and drop it if it has none."""
-    ends = [(codes.find(CPG, *span), codes.rfind(CPG, *span) + 2) for span in spans.tolist()]
-    return as_spans([(start, end) for start, end in ends if start >= 0])
+    pieces = ((start, codes[start:end].tobytes()) for start, end in spans.tolist())
+    return as_spans(
+        [(at + bases.find(CPG), at + bases.rfind(CPG) + 2) for at, bases in pieces if CPG in bases]
+    )

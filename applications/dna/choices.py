@@ -4,9 +4,20 @@ from typing import Literal, get_args
 
 from hmmcore import InputError
 
-Method = Literal["posterior", "viterbi"]
+Method = Literal["posterior", "viterbi", "rule"]
 Ends = Literal["ucsc", "trim", "raw"]
 Format = Literal["bed", "gff3", "table", "bedgraph"]
+
+SUFFIXES: dict[str, Format] = {
+    ".bed": "bed",
+    ".gff": "gff3",
+    ".gff3": "gff3",
+    ".tsv": "table",
+    ".csv": "table",
+    ".bedgraph": "bedgraph",
+    ".bdg": "bedgraph",
+    ".bg": "bedgraph",
+}
 
 METHODS, ENDS, FORMATS = get_args(Method), get_args(Ends), get_args(Format)
 

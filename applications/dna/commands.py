@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict, replace
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from applications import options
-from applications.dna.choices import MAX_ORDER, ORDER, Ends, Format, Method
+from applications.dna.choices import MAX_ORDER, ORDER, SUFFIXES, Ends, Format, Method
 from applications.terminal import note, say, say_json, say_table
 from hmmcore import InputError
 
@@ -18,9 +19,9 @@ if TYPE_CHECKING:
 app = typer.Typer(help="Find CpG islands in DNA.", no_args_is_help=True)
 
 Dna = Annotated[
-    Path,
+    list[Path],
     typer.Argument(
-        metavar="FILE", help="FASTA, GenBank, EMBL or 2bit, plain or gzipped; - for a pipe."
+        metavar="FILE...", help="FASTA, GenBank, EMBL or 2bit, plain or gzipped; - for a pipe."
     ),
 ]
 Part = Annotated[
@@ -28,7 +29,13 @@ Part = Annotated[
     typer.Option("--region", help="Only NAME, or NAME:START-END (from 1, both ends included)."),
 ]
 Textbook = Annotated[bool, typer.Option("--textbook", help="Use the textbook's 8-state model.")]
-Decoding = Annotated[Method, typer.Option(help="Judge each base, or follow the best path.")]
+Masked = Annotated[bool, typer.Option("--masked", help="Take lower case as repeats.")]
+AnyGenome = Annotated[
+    bool, typer.Option("--any-genome", help="Look for islands even if the DNA is not poor in CpG.")
+]
+Decoding = Annotated[
+    Method, typer.Option(help="Judge each base, follow the best path, or use UCSC's rule alone.")
+]
 Placing = Annotated[
     Ends | None,
     typer.Option(help="Put the ends where UCSC would, at the outer CpGs, or leave them."),
@@ -38,16 +45,19 @@ MinLength = Annotated[int | None, typer.Option(help="Shortest island; usually 20
 MinGc = Annotated[float | None, typer.Option(help="GC share to exceed; usually 0.5.")]
 MinObsExp = Annotated[float | None, typer.Option(help="CpG ratio to exceed; usually 0.6.")]
 _INTERVALS = "BED, GFF or a UCSC table"
+_RULES = ("ends", "threshold", "min_length", "min_gc", "min_obs_exp", "any_genome")
 
 
 @app.command()
 def islands(
-    file: Dna,
+    context: typer.Context,
+    files: Dna,
     output: options.Output = None,
     format: Annotated[
         Format | None, typer.Option(help="By default BED, or what the output's suffix asks for.")
     ] = None,
     region: Part = None,
+    masked: Masked = False,
     model: options.Model = None,
     textbook: Textbook = False,
     method: Decoding = "posterior",
@@ -56,6 +66,7 @@ def islands(
     min_length: MinLength = None,
     min_gc: MinGc = None,
     min_obs_exp: MinObsExp = None,
+    any_genome: AnyGenome = False,
     plot: options.Plot = None,
     reference: Annotated[
         Path | None, typer.Option(help=f"Known islands for the picture: {_INTERVALS}.")
@@ -64,32 +75,32 @@ def islands(
     as_json: options.Json = False,
 ) -> None:
     """Find the CpG islands in a genome, or in any DNA."""
-    options.check_outputs([file, model, reference], output, plot=plot)
-    if reference and not plot:
-        raise InputError("--reference is drawn by --plot; for scores, use `hmm dna evaluate`")
-    from applications.dna import read_intervals, write
+    options.check_outputs([*files, model, reference], output, plot=plot, writes=[*SUFFIXES, ".gz"])
+    if not plot:
+        reason = "without --plot; for scores, use `hmm dna evaluate`"
+        options.refuse_unused(context, reason, "--reference")
+    from applications.dna import write
 
     format = format or write.format_of(output)
-    if format == "bedgraph" and as_json:
-        raise InputError("--json sums up islands, and a bedGraph holds none; leave one of them out")
-    finder = _finder(
-        model,
-        textbook,
-        ends=ends,
-        threshold=threshold,
-        min_length=min_length,
-        min_gc=min_gc,
-        min_obs_exp=min_obs_exp,
-    )
-    known = read_intervals(reference) if reference else None
-    records, drawn = _read(file, region, keep_first=bool(plot))
     if format == "bedgraph":
-        write.write_bedgraph(finder, records, output, threads=threads)
-        _draw(plot, finder, drawn, known, method)
+        reason = "on a bedGraph, which holds the posterior and no islands"
+        options.refuse_unused(context, reason, "--json")
+        if not plot or method == "rule":
+            limits = ("--min-length", "--min-gc", "--min-obs-exp")
+            options.refuse_unused(context, reason, "--method", "--ends", "--threshold", *limits)
+    finder = _finder(context, model, textbook, method)
+    known = _intervals(reference) if reference else None
+    records, drawn = _read(files, region, masked, keep_first=bool(plot))
+    if format == "bedgraph":
+        write.write_bedgraph(finder, records, output, masked=masked, threads=threads)
+        if plot:
+            found = finder.find(drawn, method=method, masked=masked, threads=threads)
+            _draw(plot, finder, drawn, found, known, masked, threads)
         return
 
-    found = finder.find(records, method=method, threads=threads)
-    _draw(plot, finder, drawn, known, method)
+    found = finder.find(records, method=method, masked=masked, threads=threads)
+    if plot:
+        _draw(plot, finder, drawn, found, known, masked, threads)
     if output or not as_json:
         write.write_islands(found, output, format)
     if as_json:
@@ -100,41 +111,62 @@ def islands(
 
 @app.command()
 def train(
-    file: Dna,
-    islands: Annotated[Path, typer.Option(help=f"The known islands: {_INTERVALS}.")],
+    context: typer.Context,
+    files: Dna,
     output: options.SaveModel,
+    islands: Annotated[
+        Path | None,
+        typer.Option(help=f"The known islands: {_INTERVALS}. By default the genome labels itself."),
+    ] = None,
     repeats: Annotated[
         Path | None, typer.Option(help=f"Known repeats, such as Alus: {_INTERVALS}.")
     ] = None,
     region: Part = None,
+    masked: Masked = False,
+    any_genome: AnyGenome = False,
     order: Annotated[
         int, typer.Option(min=0, max=MAX_ORDER, help="Earlier bases that each base depends on.")
     ] = ORDER,
+    threads: options.Threads = None,
     as_json: options.Json = False,
 ) -> None:
-    """Train a finder on DNA whose islands are known."""
-    options.check_outputs([file, islands, repeats], output)
+    """Train a finder on a genome, with or without a list of its islands."""
+    options.check_outputs([*files, islands, repeats], output, writes=[".hmm"])
+    if islands:
+        options.refuse_unused(context, "with --islands", "--masked", "--any-genome")
     from applications.dna import IslandModel
 
-    finder = IslandModel.train(file, islands, repeats, region=region, order=order)
+    finder = IslandModel.train(
+        files if islands else _read(files, region, masked)[0],
+        _intervals(islands) if islands else None,
+        _intervals(repeats) if repeats else None,
+        region=region if islands else None,
+        order=order,
+        masked=masked,
+        any_genome=any_genome,
+        threads=threads,
+    )
     finder.save(output)
     states, rules, bases = finder.hmm.states or (), finder.rules, finder.trained_on.bases
     if as_json:
         say_json({"model": output, "bases": bases, "states": states, "rules": asdict(rules)})
         return
-    say(f"Trained on {bases:,} bases, and saved to {output}.")
+    labels = "" if islands else ", labelled by UCSC's rule less the repeats"
+    say(f"Trained on {bases:,} bases{labels}, and saved to {output}.")
     say(f"States: {', '.join(map(str, states))}.")
     say(
         f"Rules: --ends {rules.ends} --min-length {rules.min_length} --min-gc {rules.min_gc} "
-        f"--min-obs-exp {rules.min_obs_exp}"
+        f"--min-obs-exp {rules.min_obs_exp}{' --any-genome' * rules.any_genome}"
     )
 
 
 @app.command()
 def evaluate(
-    file: Dna,
+    context: typer.Context,
+    files: Dna,
     reference: Annotated[Path, typer.Option(help=f"The known islands: {_INTERVALS}.")],
     region: Part = None,
+    masked: Masked = False,
     model: options.Model = None,
     textbook: Textbook = False,
     method: Decoding = "posterior",
@@ -143,32 +175,26 @@ def evaluate(
     min_length: MinLength = None,
     min_gc: MinGc = None,
     min_obs_exp: MinObsExp = None,
+    any_genome: AnyGenome = False,
     plot: options.Plot = None,
     threads: options.Threads = None,
     as_json: options.Json = False,
 ) -> None:
     """Find the islands, and score them against known ones by base and by island."""
-    options.check_outputs([file, model, reference], plot=plot)
-    from applications.dna import evaluate_islands, read_intervals
+    options.check_outputs([*files, model, reference], plot=plot)
+    from applications.dna import evaluate_islands
     from applications.dna.regions import some_names
 
-    finder = _finder(
-        model,
-        textbook,
-        ends=ends,
-        threshold=threshold,
-        min_length=min_length,
-        min_gc=min_gc,
-        min_obs_exp=min_obs_exp,
-    )
-    known = read_intervals(reference)
-    records, drawn = _read(file, region, keep_first=bool(plot))
-    found = finder.find(records, method=method, threads=threads)
+    finder = _finder(context, model, textbook, method)
+    known = _intervals(reference)
+    records, drawn = _read(files, region, masked, keep_first=bool(plot))
+    found = finder.find(records, method=method, masked=masked, threads=threads)
     result = evaluate_islands(found, known)
-    _draw(plot, finder, drawn, known, method)
+    if plot:
+        _draw(plot, finder, drawn, found, known, masked, threads)
     if result.unlisted:
         note(f"The reference has nothing on {some_names(result.unlisted)}; calls there are wrong.")
-    if seen := finder.trained_on.shared_names(found.scanned):
+    if method != "rule" and (seen := finder.trained_on.shared_names(found.scanned)):
         note(f"The model was trained on a record named {some_names(seen)}: not a held-out score.")
     if as_json:
         say_json(result.summary())
@@ -187,48 +213,70 @@ def evaluate(
     say_table(("", "Called", "Reference", "Precision", "Recall", "F1"), rows)
 
 
-def _finder(file: Path | None, textbook: bool, **rules: object) -> "IslandModel":
+def _finder(
+    context: typer.Context, file: Path | None, textbook: bool, method: Method
+) -> "IslandModel":
     """Return the chosen model, with those of its rules changed that the user has set."""
     from applications.dna import IslandModel
 
-    if file and textbook:
-        raise InputError("--model and --textbook each choose the model; give one of them")
+    if method != "posterior":
+        options.refuse_unused(context, f"with --method {method}", "--threshold")
+    if method == "rule":
+        options.refuse_unused(context, "with --method rule", "--model", "--textbook", "--ends")
     if file:
+        options.refuse_unused(context, "with --model", "--textbook")
         finder = IslandModel.load(file)
     else:
         finder = IslandModel.textbook() if textbook else IslandModel.shipped()
-    changes = {name: value for name, value in rules.items() if value is not None}
-    return replace(finder, rules=replace(finder.rules, **changes))  # type: ignore[arg-type]
+    given = {name: context.params[name] for name in _RULES}
+    changes = {
+        name: value for name, value in given.items() if value is not None and value is not False
+    }
+    return replace(finder, rules=replace(finder.rules, **changes))
+
+
+def _intervals(file: Path) -> "Intervals":
+    from applications.dna import read_intervals
+
+    return read_intervals(file)
 
 
 def _read(
-    file: Path, region: str | None, keep_first: bool
+    files: list[Path], region: str | None, masked: bool, keep_first: bool = False
 ) -> tuple[Iterator["Record"], list["Record"]]:
     """Return the records, and a list of the one to draw: a pipe cannot be read twice."""
-    from itertools import chain, islice
-
     from applications.dna import read_records
 
-    records = read_records(file, region)
+    hinted = masked
+
+    def hint(record: "Record") -> "Record":
+        nonlocal hinted
+        if record.looks_masked and not hinted:
+            note("The DNA looks soft-masked. If its lower case marks repeats, add --masked.")
+            hinted = True
+        return record
+
+    records = map(hint, read_records(files, region, masked=masked))
     first = list(islice(records, 1 if keep_first else 0))
     return chain(first, records), first
 
 
 def _draw(
-    file: Path | None,
+    file: Path,
     finder: "IslandModel",
     records: list["Record"],
+    calls: "Islands",
     reference: "Intervals | None",
-    method: Method,
+    masked: bool,
+    threads: int | None,
 ) -> None:
-    if not file:
-        return
     from applications.dna import plot_region
 
     if not records:
         raise InputError(f"{file}: there is no sequence to draw")
-    calls = finder.find(records, method=method)
-    plot_region(finder, records, reference=reference, islands=calls).save(file)
+    plot_region(
+        finder, records, reference=reference, islands=calls, masked=masked, threads=threads
+    ).save(file)
     if reference is not None and not reference.covers(records[0].name):
         note(f"The reference has nothing on {records[0].name!r}, so its track is empty.")
     note(f"Drew {records[0].name} in {file}; --region chooses what is drawn.")

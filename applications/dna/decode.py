@@ -1,65 +1,50 @@
-"""Running the HMM over stretches of DNA, in bounded memory and on several threads."""
-
-from collections.abc import Callable, Iterator
-from typing import Any
+"""Handing DNA to the core: which parts must be decoded, and their bases as observations."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from applications.dna.batches import BLOCK_SIZE
-from applications.dna.spans import Spans, cut, gather, groups, widen
+from applications.dna.spans import Spans, gather, lengths, merge, widen
 from applications.dna.symbols import Codes, T
-from hmmcore import Sequences
-from hmmcore.support import thread_count, thread_map
+from hmmcore import HMM, Sequences
 
-# A long span is decoded in tiles, each with a flank of its neighbours' bases on either side. The
-# model forgets what lies beyond the flank, and the tiles depend on the sequence alone, so that
-# neither the block size nor the threads can change a result. `HMM.smooth_blocks` needs no flanks,
-# but takes a span on one thread, and Viterbi has nothing like it.
-TILE = 1 << 18
-FLANK = 3000
-MOST_THREADS = 8  # By default. Each takes about 20 MB, and more would only wait for the reader.
-_JOBS_PER_BLOCK = BLOCK_SIZE // TILE
-
-Answer = NDArray[Any]
+FIRST_MARGIN = 1000  # Enough for the shipped model around 99 in 100 segments of human DNA.
+TOLERANCE = 1e-6  # The most that the bases beyond a margin may move a posterior, relatively.
 
 
-def decode(
-    infer: Callable[[Sequences], Answer],
-    codes: Codes,
-    spans: Spans,
-    threads: int | None = None,
-    block_size: int = BLOCK_SIZE,
-) -> Iterator[tuple[int, Answer]]:
-    """Yield, in order, the start of each tile of `spans` and what `infer` says of its bases.
+def observations(codes: Codes, sizes: NDArray[np.int64]) -> Sequences:
+    """Return sequences for the core, in which a base that is unknown or masked is missing."""
+    missing = codes.max(initial=0) > T
+    return Sequences.packed(np.ma.masked_greater(codes, T, copy=False) if missing else codes, sizes)
 
-    Args:
-        infer: Takes sequences, and returns an array with a row for each of their bases.
-        codes: The bases.
-        spans: What to decode, each span as a sequence of its own.
-        threads: How many jobs run at once.
-        block_size: Sets how many tiles make one job.
+
+def with_margins(hmm: HMM, codes: Codes, spans: Spans, stretches: Spans) -> Spans:
+    """Widen spans until decoding them alone gives them the posterior of their whole stretches.
+
+    A margin is wide enough if the model forgets across it, since nothing beyond can then matter.
+    Each is checked, and grows until it is, or reaches the end of its stretch.
     """
-    tiles = cut(spans, TILE)
-    flanked = widen(tiles, FLANK, spans)
-    lengths = flanked[:, 1] - flanked[:, 0]
-
-    def run(job: slice) -> list[tuple[int, Answer]]:
-        bases = gather(codes, flanked[job])
-        answer = infer(Sequences.packed(observations(bases), lengths[job]))
-        shifts = lengths[job].cumsum() - flanked[job, 1]
-        rows = (tiles[job] + shifts[:, None]).tolist()
-        starts = tiles[job, 0].tolist()
-        return [
-            (start, answer[first:last]) for start, (first, last) in zip(starts, rows, strict=True)
-        ]
-
-    jobs = groups(flanked, max(block_size // _JOBS_PER_BLOCK, 1))
-    workers = min(thread_count(), MOST_THREADS) if threads is None else threads
-    for answers in thread_map(run, jobs, workers):
-        yield from answers
+    if not hmm.transition.all():  # A state that cannot be reached may never be forgotten.
+        return stretches
+    windows, margin = [], FIRST_MARGIN
+    while len(spans):
+        if 2 * margin * len(spans) * hmm.n_states > len(codes):  # Checking would cost the more.
+            windows.append(widen(spans, len(codes), stretches))
+            break
+        wide = widen(spans, margin, stretches)
+        margins = np.column_stack((wide[:, 0], spans, wide[:, 1])).reshape(-1, 2)
+        inner = lengths(margins) == margin
+        enough = ~inner
+        enough[inner] = _forgets(hmm, codes, margins[inner])
+        done = enough.reshape(-1, 2).all(axis=1)
+        windows.append(wide[done])
+        spans, margin = spans[~done], 2 * margin
+    return merge(np.vstack([spans[:0], *windows]))
 
 
-def observations(codes: Codes) -> Any:
-    """Return codes as the core reads them, with each base that is not known marked as missing."""
-    return np.ma.masked_greater(codes, T) if codes.max() > T else codes
+def _forgets(hmm: HMM, codes: Codes, spans: Spans) -> NDArray[np.bool_]:
+    """Tell for each span whether the belief at its end is the same from every earlier state."""
+    if not len(spans):
+        return np.ones(0, bool)
+    x, last = observations(gather(codes, spans), lengths(spans)), lengths(spans).cumsum() - 1
+    beliefs = np.array([hmm.replace(start=row).filter(x).values[last] for row in hmm.transition])
+    return np.asarray((np.ptp(beliefs, axis=0) <= TOLERANCE * beliefs.max(axis=0)).all(axis=1))

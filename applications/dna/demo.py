@@ -2,64 +2,78 @@
 
 import hmm_datasets
 from applications.demo_result import DemoResult, Illustration, Score
-from applications.dna.annotation import read_intervals
-from applications.dna.baseline import find_by_rule
+from applications.dna.annotation import Annotation, read_intervals
 from applications.dna.evaluate import evaluate_islands
-from applications.dna.islands import Islands, Rules
-from applications.dna.model import IslandModel, only_record
+from applications.dna.islands import Rules
+from applications.dna.model import IslandModel
 from applications.dna.plot import plot_region
-from applications.reading import read_text
+from applications.dna.rule import find_by_rule
 
 REFERENCE = "hg38_chr16_excerpt.islands.bed"  # In the folder of the "genome" corpus.
 BASELINE = "UCSC's rule, no repeat mask"
+STAND_IN = "a stand-in for UCSC's track (its rule, run here with the repeats masked)"
+GOOD_F1 = 0.9
+TERMS = {
+    "CpG": "A C followed by a G. Most of a vertebrate's genome has lost most of them.",
+    "Island": "At least 200 bases, over half of them G or C, that have kept their CpGs.",
+    "Repeat": "DNA with many copies in the genome. Some repeats look like islands, and are not.",
+    "Observed / expected": "The CpGs, over the number that the same bases would give if shuffled.",
+    "F1": "Agreement with the reference, from 0 to 1. Both misses and false calls lower it.",
+}
 
 
 def run(download: bool = False) -> DemoResult:
-    """Find the islands of the embedded excerpt, and score them if UCSC's are on disk.
+    """Find the excerpt's islands, and score them against UCSC's if on disk, or else a stand-in.
 
     Nothing here can be downloaded, so `download` changes nothing.
     """
     file, sample = hmm_datasets.embedded("hg38-excerpt"), hmm_datasets.CATALOGUE["hg38-excerpt"]
-    record, model = only_record(file, None), IslandModel.shipped()
-    islands, by_rule = model.find(record), find_by_rule(record)
-    letters = "".join(read_text(file).splitlines()[1:])
-    in_repeats, rule_in_repeats = _in_repeats(islands, letters), _in_repeats(by_rule, letters)
+    track = hmm_datasets.location("genome") / REFERENCE
+    real = track.is_file()
+    reference: Annotation = read_intervals(track) if real else find_by_rule(file, masked=True)
+    against = "UCSC's track" if real else STAND_IN
+
+    model = IslandModel.shipped()
+    islands = model.find(file)
+    ours, rule, own = (
+        evaluate_islands(calls, reference)
+        for calls in (islands, find_by_rule(file), model.find(file, rules=Rules(ends="trim")))
+    )
     scores = [
-        Score("Islands found", f"{len(islands)}", f"{len(by_rule)} ({BASELINE})"),
-        Score("Of those, mostly repeat", f"{in_repeats}", f"{rule_in_repeats} ({BASELINE})"),
+        Score("Islands found", f"{len(islands)}", f"{rule.by_island.called} ({BASELINE})"),
+        Score("F1 by base", f"{ours.base_f1:.3f}", f"{rule.base_f1:.3f} ({BASELINE})"),
+        Score("F1 by island", f"{ours.island_f1:.3f}", f"{rule.island_f1:.3f} ({BASELINE})"),
+        Score("F1 by base, with the HMM's own ends", f"{own.base_f1:.3f}"),
     ]
-    figures: dict[str, float | int | str | None] = {"bases": islands.bases, "islands": len(islands)}
+    figures: dict[str, float | int | str | None] = {
+        "bases": islands.bases,
+        **ours.summary(),
+        "reference": "UCSC" if real else "stand-in",
+        "baseline_base_f1": rule.base_f1,
+        "own_ends_base_f1": own.base_f1,
+    }
+    if real:  # Against the stand-in, which is made from the mask, this would say little.
+        figures["masked_base_f1"] = given = evaluate_islands(
+            model.find(file, masked=True), reference
+        ).base_f1
+        masked_rule = evaluate_islands(find_by_rule(file, masked=True), reference).base_f1
+        baseline = f"{masked_rule:.3f} (UCSC's rule, given the mask)"
+        scores.append(Score("F1 by base, given the repeat mask", f"{given:.3f}", baseline))
 
-    place = hmm_datasets.location("genome") / REFERENCE
-    reference = read_intervals(place) if place.is_file() else None
-    if reference is None:
-        shown = f"{place.parent.name}/{place.name} under the folder that `hmm data list` names"
-        remark = f"To score the calls, put UCSC's islands for the excerpt in {shown}."
-    else:
-        ours, rule = evaluate_islands(islands, reference), evaluate_islands(by_rule, reference)
-        own = evaluate_islands(model.find(record, rules=Rules(ends="trim")), reference)
-        scores += [
-            Score("F1 by base", f"{ours.base_f1:.3f}", f"{rule.base_f1:.3f} ({BASELINE})"),
-            Score("F1 by island", f"{ours.island_f1:.3f}", f"{rule.island_f1:.3f} ({BASELINE})"),
-            Score("F1 by base, with the HMM's own ends", f"{own.base_f1:.3f}"),
-        ]
-        figures |= ours.summary()
-        figures |= {"baseline_base_f1": rule.base_f1, "own_ends_base_f1": own.base_f1}
-        remark = (
-            "UCSC's track is not an experiment: it is that rule, run with the repeats masked. This "
-            "excerpt was also scored while the method was designed, so it is no clean test."
-        )
-
-    picture = plot_region(model, record, reference=reference, islands=islands)
     caption = (
         "The probability of an island at each base, the two measures that define one (dashed: "
-        "their limits), and the calls" + (" above UCSC's." if reference else ".")
+        f"their limits), and the calls above those of {against}."
     )
     return DemoResult(
         title="CpG islands",
         question="Where in this DNA are the CpG islands, which mark the start of many genes?",
-        data=f"{sample.title} (hg38)" + (", with UCSC's islands" if reference else ""),
-        credit=sample.credit + ("; UCSC Genome Browser" if reference else ""),
+        answer=(
+            f"The model finds {len(islands)} islands, and their agreement with {against} is "
+            f"{'good' if ours.base_f1 >= GOOD_F1 else 'poor'}: an F1 of {ours.base_f1:.2f} out of "
+            f"1, where the usual rule, also with no mask, gets {rule.base_f1:.2f}."
+        ),
+        data=f"{sample.title} (hg38), scored against {against}",
+        credit=sample.credit + ("; UCSC Genome Browser" if real else ""),
         method=(
             "UCSC's CpG score proposes dense segments and places their ends. The HMM, which is not "
             "told where the repeats are, decides which of them are islands: its four states "
@@ -68,11 +82,16 @@ def run(download: bool = False) -> DemoResult:
         ),
         scores=scores,
         figures=figures,
-        pictures=[Illustration("dna-islands", picture, caption)],
-        notes=[remark],
+        pictures=[
+            Illustration(
+                "dna-islands",
+                plot_region(model, file, reference=reference, islands=islands),
+                caption,
+            )
+        ],
+        notes=[
+            "UCSC's track is not an experiment: it is that rule, run with the repeats masked. This "
+            "excerpt was also scored while the method was designed, so it is no clean test."
+        ],
+        terms=TERMS,
     )
-
-
-def _in_repeats(islands: Islands, letters: str) -> int:
-    """Count the calls that lie mostly in lower case, which is how the file marks its repeats."""
-    return sum(2 * sum(map(str.islower, letters[i.start : i.end])) > i.length for i in islands)

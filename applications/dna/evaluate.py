@@ -92,7 +92,7 @@ def evaluate_islands(islands: Islands, reference: Annotation) -> Evaluation:
         reference: The known islands; see `read_intervals`. It may cover a whole genome.
 
     Raises:
-        InputError: No record's name is in the reference, or two records have one name.
+        InputError: The reference has nothing in the DNA searched, or two records have one name.
 
     Example:
         >>> from applications.dna import find_by_rule
@@ -113,6 +113,14 @@ def compare(calls: Intervals, reference: Intervals, scanned: Intervals) -> Evalu
         seen.add(name_key(name))
 
     called, known = _on_one_line(calls, scanned), _on_one_line(reference, scanned)
+    if not len(known):
+        name = next(filter(reference.covers, scanned.names))
+        start, end = scanned.spans[scanned.names.index(name)].tolist()
+        raise InputError(
+            f"the reference shares no position with the sequence: none of its intervals lies in "
+            f"{name[:60]}:{start + 1:,}-{end:,}. An excerpt counts from its own first base, and "
+            "the reference must count from the same one"
+        )
     called_bases, known_bases = merge(called), merge(known)
     shared = int(covered(called_bases, known_bases).sum())
     return Evaluation(

@@ -1,4 +1,4 @@
-"""Telling a sequence file's format from its content, and handing it to Biopython's parser."""
+"""Detecting a sequence file's format from its content, and handing it to Biopython's parser."""
 
 import io
 import os
@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import chain
 from pathlib import Path
-from typing import IO, Any, TextIO
+from typing import IO, Any, TextIO, cast
 
 from Bio.GenBank.Scanner import EmblScanner, GenBankScanner
 from Bio.SeqIO.FastaIO import SimpleFastaParser
@@ -27,7 +27,7 @@ UNNAMED = "sequence"
 _TWO_BIT = (b"\x43\x27\x41\x1a", b"\x1a\x41\x27\x43")  # Its signature, in either byte order.
 _BASES_PER_BYTE = 4
 _FIRST_RECORD = re.compile(
-    r"(?P<fastq>\A@)|(?P<bare>\A[\d\s]{0,99}(?i:[ACGTUN] ?){10})"
+    r"(?P<fastq>\A@)|(?P<bare>\A[\d\s]{0,99}(?i:[ACGTUN-] ?){10})"
     r"|(?:^|\r)(?:(?P<FASTA>>)|(?P<GenBank>LOCUS {7})|(?P<EMBL>ID {3}))",
     re.MULTILINE,
 )
@@ -65,16 +65,32 @@ def open_entries(file: FilePath) -> Iterator[Parser]:
             kind, entries = "2bit", _two_bit(on_disk.fileno(), tick)
         else:
             text = stack.enter_context(as_text(stream, name))
-            kind = _text_format(stream.peek().decode(text.encoding, "ignore"), name)
+            sample = cast(io.BufferedReader, text.buffer).peek()
+            kind = _text_format(sample.decode(text.encoding, "ignore"), name)
             entries = _text_entries(text, kind, tick)
-        try:
+        with _explaining_faults(name, kind):
             yield entries
-        except (*_PARSER_FAULTS, Warning) as error:
-            mixed_encodings = isinstance(error, UnicodeDecodeError) and kind != "2bit"
-            if isinstance(error, InputError) or mixed_encodings:
-                raise  # These have messages of their own.
-            cause = " ".join(str(error).split())[:200] or "it is damaged"
-            raise InputError(f"{name}: cannot read this {kind} file: {cause}") from error
+
+
+@contextmanager
+def entries_in(text: str, name: str) -> Iterator[Parser]:
+    """Read what a FASTA, GenBank or EMBL file would hold, or bare letters, from a string."""
+    text = text.lstrip("\ufeff \t\r\n")
+    kind = _text_format(text[:_CHUNK], name)
+    with _explaining_faults(name, kind):
+        yield _text_entries(io.StringIO(text, newline=None), kind, lambda: None)
+
+
+@contextmanager
+def _explaining_faults(name: str, kind: str) -> Iterator[None]:
+    try:
+        yield
+    except (*_PARSER_FAULTS, Warning) as error:
+        mixed_encodings = isinstance(error, UnicodeDecodeError) and kind != "2bit"
+        if isinstance(error, InputError) or mixed_encodings:
+            raise  # These have messages of their own.
+        cause = " ".join(str(error).split())[:200] or "it is damaged"
+        raise InputError(f"{name}: cannot read this {kind} file: {cause}") from error
 
 
 def _ticker(advance: Callable[[float], None], descriptor: int | None) -> Callable[[], None]:

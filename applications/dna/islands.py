@@ -11,7 +11,7 @@ from applications.dna.annotation import Intervals
 from applications.dna.batches import Batch
 from applications.dna.choices import ENDS, Ends, check_choice
 from applications.dna.spans import Spans, as_spans
-from applications.dna.symbols import CPG, C, Codes, G
+from applications.dna.symbols import CPG, C, G
 from hmmcore import InputError
 
 if TYPE_CHECKING:
@@ -33,10 +33,11 @@ class Island:
         chrom: The name of its record.
         start: Its first base, counted from 0.
         end: The base after its last.
-        c_count: The number of Cs.
+        c_count: The number of Cs. Like UCSC's, these counts leave out masked bases.
         g_count: The number of Gs.
         cpg_count: The number of Cs that a G follows.
         posterior: The mean, over its bases, of the probability of being in an island.
+        dashes: The columns from `start` to `end` that hold no base, in an alignment.
     """
 
     chrom: str
@@ -46,11 +47,12 @@ class Island:
     g_count: int
     cpg_count: int
     posterior: float
+    dashes: int = 0
 
     @property
     def length(self) -> int:
         """The number of bases."""
-        return self.end - self.start
+        return self.end - self.start - self.dashes
 
     @property
     def gc(self) -> float:
@@ -77,13 +79,14 @@ class Rules:
 
     Attributes:
         threshold: The posterior above which a base is called island. Viterbi ignores it.
-        max_gap: Calls this close are joined, unless a gap in the assembly parts them.
+        max_gap: Calls this close are joined, unless a gap in the assembly separates them.
         ends: "ucsc" moves the ends to those of the CpG-dense segment that holds the call,
             where UCSC's track would put them; "trim" cuts a call back to its first and last CpG;
             "raw" leaves it as it was decoded.
         min_length: An island has at least this many bases,
         min_gc: more than this share of G and C,
         min_obs_exp: and an observed/expected CpG ratio above this. A limit of 0 is no limit.
+        any_genome: Call islands even in DNA that is not poor in CpG, such as a bacterium's.
     """
 
     threshold: float = 0.5
@@ -92,6 +95,7 @@ class Rules:
     min_length: int = 200
     min_gc: float = 0.5
     min_obs_exp: float = 0.6
+    any_genome: bool = False
 
     def __post_init__(self) -> None:
         check_choice("ends", self.ends, ENDS)
@@ -112,7 +116,7 @@ class Rules:
     @classmethod
     def none(cls) -> "Rules":
         """Return the rules that report every run of island bases just as it was decoded."""
-        return cls(max_gap=0, ends="raw", min_length=0, min_gc=0, min_obs_exp=0)
+        return cls(max_gap=0, ends="raw", min_length=0, min_gc=0, min_obs_exp=0, any_genome=True)
 
     def accept(self, island: Island) -> bool:
         """Tell whether an island is within the limits."""
@@ -138,7 +142,7 @@ class Islands(Sequence[Island]):
     @classmethod
     def of(cls, batch: Batch, found: list[Island]) -> "Islands":
         """Return the islands of one batch."""
-        return cls(found, Intervals(batch.names, batch.bounds + batch.shifts[:, None]))
+        return cls(found, batch.scanned)
 
     @classmethod
     def join(cls, parts: Iterable["Islands"]) -> "Islands":
@@ -179,12 +183,14 @@ class Islands(Sequence[Island]):
         return pd.DataFrame([island.row() for island in self], columns=COLUMNS)
 
 
-def measure(batch: Batch, spans: Spans, percent: Codes | None = None) -> list[Island]:
-    """Return the island that each span would be. With no posterior to average, it is given 1."""
-    names, located = batch.locate(spans)
+def measure(batch: Batch, spans: Spans, posteriors: Sequence[float] | None = None) -> list[Island]:
+    """Return the island that each span of places would be. By default its posterior is 1."""
+    names, located = batch.locate(batch.columns(spans))
+    rows = zip(names, located.tolist(), spans.tolist(), strict=True)
     islands = []
-    for name, place, (start, end) in zip(names, located.tolist(), spans.tolist(), strict=True):
+    for row, (name, (first, last), (start, end)) in enumerate(rows):
         c, g, cpg = (batch.codes.count(pattern, start, end) for pattern in (C, G, CPG))
-        mean = 1.0 if percent is None else int(percent[start:end].sum()) / PERCENT / (end - start)
-        islands.append(Island(name, place[0], place[1], c, g, cpg, mean))
+        posterior = 1.0 if posteriors is None else float(posteriors[row])
+        dashes = (last - first) - (end - start)
+        islands.append(Island(name, first, last, c, g, cpg, posterior, dashes))
     return islands

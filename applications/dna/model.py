@@ -1,9 +1,8 @@
 """The island finder: an HMM over bases, and the rules that turn its states into islands."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, field
-from functools import cache, cached_property, partial
-from itertools import islice
+from dataclasses import asdict, dataclass, field, replace
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -11,20 +10,28 @@ from numpy.typing import NDArray
 
 import hmm_datasets
 from applications.dna.annotation import Annotation, Intervals, read_intervals
-from applications.dna.batches import BLOCK_SIZE, Batch, batches
-from applications.dna.calling import ISLAND, OTHER, REPEAT, call_islands, worth_decoding
+from applications.dna.batches import BLOCK_SIZE, Batch
+from applications.dna.calling import ISLAND, OTHER, REPEAT, Decoded, call_islands
 from applications.dna.choices import METHODS, ORDER, Method, check_choice
-from applications.dna.decode import decode
-from applications.dna.islands import PERCENT, Islands, Rules
-from applications.dna.read import Record, Source, read_records
+from applications.dna.decode import observations, with_margins
+from applications.dna.durbin import ISLAND_STATES, durbin_hmm
+from applications.dna.islands import PERCENT, Island, Islands, Rules
+from applications.dna.labelling import Annotated, self_labelled
+from applications.dna.read import Source, only_record, read_records
 from applications.dna.regions import Region
+from applications.dna.rule import find_by_rule
+from applications.dna.search import search
+from applications.dna.spans import Spans, deal, dense_segments, gather, groups, lengths
 from applications.dna.symbols import BASES, Codes
-from applications.dna.textbook import ISLAND_STATES, textbook_hmm
 from applications.dna.training import LOOK_ALIKE, STATES, learn
 from hmmcore import HMM, InputError, Sequences, storage
-from hmmcore.support import FilePath
+from hmmcore.support import FilePath, Floats
 
 KIND = "CpG island finder"
+# Without a mask the model must doubt every dense stretch. One that a mask has left standing is far
+# likelier to be an island, so islands begin this many times as readily.
+MASKED_ODDS = 50
+STEPS = 1 << 18  # Posteriors held at once.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -70,33 +77,51 @@ class IslandModel:
     @classmethod
     def textbook(cls) -> "IslandModel":
         """Return the eight-state island and background model of Durbin and others."""
-        return cls(textbook_hmm(), ISLAND_STATES, rules=Rules(ends="trim"))
+        return cls(durbin_hmm(), ISLAND_STATES, rules=Rules(ends="trim"))
 
     @classmethod
     def train(
         cls,
         source: Source,
-        islands: Annotation,
+        islands: Annotation | None = None,
         repeats: Annotation | None = None,
         *,
         region: str | Region | None = None,
         order: int = ORDER,
         states: Sequence[str] = STATES,
+        masked: bool = False,
+        any_genome: bool = False,
+        threads: int | None = None,
     ) -> "IslandModel":
-        """Learn from sequences whose islands are known.
+        """Learn from a genome, with or without a list of its islands.
 
         Args:
-            source: The DNA; see `read_records`. Records with no listed island are left out.
-            islands: The known islands; see `read_intervals`.
+            source: The DNA; see `read_records`.
+            islands: The known islands; see `read_intervals`. Records with none are left out. By
+                default, the islands are the segments of UCSC's rule whose words are not repeated.
             repeats: Known repeats, such as Alus, which are learned as background.
             region: Learn from this part alone, as in "chr20:1-32000000".
             order: How many earlier bases an emission depends on.
             states: "background", "island", and any of "GC-rich" and "look-alike" (what meets
                 UCSC's rule and is not listed). A state that labels no base is dropped.
+            masked: Without `islands`, take lower case as repeats when labelling the genome.
+            any_genome: Without `islands`, label the genome even if it is not poor in CpG.
+            threads: By default `HMM_THREADS`, or all cores. It never changes the result.
+
+        Raises:
+            InputError: There is too little to learn from, or the genome can have no islands.
         """
-        known = read_intervals(islands)
-        masked = None if repeats is None else read_intervals(repeats)
-        hmm, rules, used = learn(read_records(source, region), known, masked, order, states)
+        listed = None if repeats is None else read_intervals(repeats)
+        records = read_records(source, region, masked=masked)
+        if islands is None:
+            hmm, used = learn(self_labelled(records, listed, any_genome), order, states, threads)
+            rules = Rules(any_genome=any_genome)
+        elif masked or any_genome:
+            raise InputError("masked and any_genome label a genome whose islands are not given")
+        else:
+            examples = Annotated(records, read_intervals(islands), listed)
+            hmm, used = learn(examples, order, states, threads)
+            rules = examples.rules()
         look_alikes = tuple({STATES[LOOK_ALIKE]} & set(hmm.states or ()))
         return cls(hmm, repeat_states=look_alikes, rules=rules, trained_on=used)
 
@@ -106,46 +131,76 @@ class IslandModel:
         region: str | Region | None = None,
         *,
         method: Method = "posterior",
+        masked: bool = False,
         rules: Rules | None = None,
         threads: int | None = None,
         block_size: int = BLOCK_SIZE,
     ) -> Islands:
-        """Return the islands in some DNA.
+        """Return the islands in some DNA. Where that is not poor in CpG, warn and call none.
 
         Args:
             source: A file, a string of bases, a `SeqRecord`, or many; see `read_records`.
             region: Search this part alone, as in "chr20:1001-2000". Positions stay the record's.
-            method: "posterior" judges each base by itself; "viterbi" follows the best path.
+            method: "posterior" judges each base by itself; "viterbi" follows the best path;
+                "rule" is `find_by_rule`, with no model.
+            masked: Take lower case as repeats.
             rules: Rules to use in place of the model's own.
-            threads: By default `HMM_THREADS`, or all cores, up to 8. It never changes the result.
+            threads: By default `HMM_THREADS`, or all cores. It never changes the result.
             block_size: How many bases are handled together. It never changes the result.
         """
         check_choice("method", method, METHODS)
-        rules = rules or self.rules
-        label = partial(self._label, method=method, threshold=rules.threshold)
+        chosen, model = rules or self.rules, self.given_mask(masked)
+        if method == "rule":
+            return find_by_rule(source, region, masked=masked, rules=chosen)
 
-        def search(batch: Batch) -> Islands:
-            parts = worth_decoding(batch, rules)
-            decoded = decode(label, parts.array, parts.stretches, threads, block_size)
-            return Islands.of(batch, call_islands(parts, decoded, rules))
+        def call(batch: Batch) -> list[Island]:
+            parts = batch.stretches
+            if chosen.ends == "ucsc":
+                # Every island then lies in a dense segment, and the rest could not be reported.
+                dense = dense_segments(batch.array, parts, chosen.min_length)
+                parts = with_margins(model.hmm, batch.array, dense, parts)
+            decoded = model._decode(batch, parts, method, chosen.threshold, threads)
+            return call_islands(batch, decoded, chosen)
 
-        return Islands.join(map(search, batches(read_records(source, region), block_size)))
+        return search(read_records(source, region, masked=masked), call, chosen, block_size)
 
     def posterior(
-        self, source: Source, region: str | Region | None = None, *, threads: int | None = None
+        self,
+        source: Source,
+        region: str | Region | None = None,
+        *,
+        masked: bool = False,
+        threads: int | None = None,
     ) -> NDArray[np.float32]:
         """Return the probability that each base of one record is in an island; 0 in a gap."""
-        batch = Batch.of([only_record(source, region)])
-        track = np.zeros(len(batch.codes), np.float32)
-        for start, tile in self.posterior_tiles(batch, threads):
+        record = only_record(source, region, masked)
+        track = np.zeros(len(record.codes), np.float32)
+        for start, tile in self.given_mask(masked).posterior_tiles(Batch.of([record]), threads):
             track[start : start + len(tile)] = tile
         return track
 
     def posterior_tiles(
         self, batch: Batch, threads: int | None = None
     ) -> Iterator[tuple[int, NDArray[np.float64]]]:
-        """Yield the posterior of a batch piece by piece, each with its start; gaps are left out."""
-        return decode(lambda x: self._smooth(x)[:, 0], batch.array, batch.stretches, threads)
+        """Yield the posterior of a batch piece by piece, each with its start; gaps are left out.
+
+        In an alignment, a dash has the value of the base before it.
+        """
+        stretches = batch.stretches
+        x = observations(gather(batch.array, stretches), lengths(stretches))
+        blocks = (block[:, 0] for _, block in self._smooth(x, threads))
+        for place, tile, last in deal(blocks, stretches):
+            yield batch.in_columns(place, tile, last)
+
+    def given_mask(self, masked: bool = True) -> "IslandModel":
+        """Return the model for masked DNA, in which islands begin more readily."""
+        if not masked:
+            return self
+        is_island, is_repeat = self._membership.T.astype(bool)
+        transition = self.hmm.transition.copy()
+        transition[np.ix_(~is_island & ~is_repeat, is_island)] *= MASKED_ODDS
+        transition /= transition.sum(axis=1, keepdims=True)
+        return replace(self, hmm=self.hmm.replace(transition=transition))
 
     def save(self, file: FilePath) -> None:
         """Write the model to one file."""
@@ -172,7 +227,7 @@ class IslandModel:
                 Intervals.of(zip(names, *spans.T.tolist(), strict=True)),
             )
 
-        return storage.load(file, KIND, build)
+        return storage.load(file, KIND, build, migrations={1: _from_version_1})
 
     @cached_property
     def _membership(self) -> NDArray[np.float64]:
@@ -180,31 +235,41 @@ class IslandModel:
         states = self.hmm.states or ()
         return np.array([(s in self.island_states, s in self.repeat_states) for s in states], float)
 
-    def _smooth(self, x: Sequences) -> NDArray[np.float64]:
-        """Return, for each base, the probability of an island and of a repeat."""
-        return self.hmm.smooth(x, threads=1).values @ self._membership  # type: ignore[no-any-return]
+    def _smooth(self, x: Sequences, threads: int | None) -> Iterator[tuple[int, Floats]]:
+        """Yield blocks of each base's probabilities of an island and of a repeat."""
+        if len(x):
+            for first, block in self.hmm.smooth_blocks(x, STEPS):
+                yield first, block @ self._membership
 
-    def _label(self, x: Sequences, method: Method, threshold: float) -> Codes:
-        """Return, for each base, what it is decoded as and its posterior in percent."""
-        island, repeat = self._smooth(x).T
+    def _decode(
+        self, batch: Batch, parts: Spans, method: Method, threshold: float, threads: int | None
+    ) -> Decoded:
+        codes = gather(batch.array, parts)
+        x = observations(codes, lengths(parts))
+        labels, percent = np.full((2, len(codes)), OTHER, np.uint8)
+        for first, block in self._smooth(x, threads):
+            here, (island, repeat) = slice(first, first + len(block)), block.T
+            percent[here] = np.rint(island * PERCENT)
+            labels[here][repeat > 0.5] = REPEAT
+            labels[here][island > threshold] = ISLAND
         if method == "viterbi":
-            path = self.hmm.viterbi(x, threads=1).states.values
-            is_island, is_repeat = self._membership.T.astype(bool).take(path, axis=1)
-        else:
-            is_island, is_repeat = island > threshold, repeat > 0.5
-        result = np.full((2, len(island)), OTHER, np.uint8)
-        result[0, is_repeat] = REPEAT
-        result[0, is_island] = ISLAND
-        result[1] = np.rint(island * PERCENT)
-        return result.T
+            labels = gather(self._best_path(batch, threads), parts)
+        return Decoded(parts, codes, labels, percent)
+
+    def _best_path(self, batch: Batch, threads: int | None) -> Codes:
+        """Return the label of every base. A margin's check says nothing of the best path."""
+        label_of_state = (self._membership @ (ISLAND, REPEAT)).astype(np.uint8)
+        labels = np.full(len(batch.codes), OTHER, np.uint8)
+        for group in groups(batch.stretches, BLOCK_SIZE):
+            spans = batch.stretches[group]
+            x = observations(gather(batch.array, spans), lengths(spans))
+            paths = self.hmm.viterbi(x, threads=threads).states
+            for (start, end), path in zip(spans.tolist(), paths, strict=True):
+                labels[start:end] = label_of_state[path]
+        return labels
 
 
-def only_record(source: Source, region: str | Region | None) -> Record:
-    """Return the one record that `source` and `region` describe."""
-    records = list(islice(read_records(source, region), 2))
-    if len(records) != 1:
-        found = (
-            f"several; choose one with a region, such as {records[0].name!r}" if records else "none"
-        )
-        raise InputError(f"this needs one record with a sequence, and there are {found}")
-    return records[0]
+def _from_version_1(content: dict[str, Any]) -> dict[str, Any]:
+    """Let a model that learned islands unlike UCSC's go on calling them, whatever the genome."""
+    own_kind = content["rules"]["ends"] != "ucsc" and bool(len(content["trained_on"]["names"]))
+    return content | {"rules": content["rules"] | {"any_genome": own_kind}}

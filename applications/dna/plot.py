@@ -6,17 +6,17 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
-from numpy.typing import NDArray
 
 from applications.dna.annotation import Annotation, read_intervals
 from applications.dna.batches import Batch
 from applications.dna.islands import Island
-from applications.dna.model import IslandModel, only_record
-from applications.dna.read import Source
+from applications.dna.model import IslandModel
+from applications.dna.read import Source, only_record
 from applications.dna.regions import Region
 from applications.dna.spans import Spans
-from applications.dna.symbols import C, Codes, G, T
+from applications.dna.symbols import C, Codes, G, T, as_array
 from hmmcore.style import BLUE, GREEN, GREY, ORANGE, PURPLE, Picture, styled
+from hmmcore.support import Floats
 
 POINTS = 1200  # Across the picture; about one for each pixel.
 WINDOW = 200  # The composition is measured over at least this many bases, an island's minimum.
@@ -30,6 +30,8 @@ def plot_region(
     *,
     reference: Annotation | None = None,
     islands: Iterable[Island] | None = None,
+    masked: bool = False,
+    threads: int | None = None,
 ) -> Picture:
     """Draw one record, or a region of it, of any length.
 
@@ -39,22 +41,27 @@ def plot_region(
         region: What to draw, if the source has several records or only a part is wanted.
         reference: Known islands, to draw under the calls.
         islands: The calls to draw; by default, those that the model makes.
+        masked: Take lower case as repeats, which then count in none of the curves.
+        threads: By default `HMM_THREADS`, or all cores.
     """
-    record = only_record(source, region)
-    batch, length = Batch.of([record]), len(record.codes)
+    record = only_record(source, region, masked)
+    length = len(record.codes)
     step = -(-length // POINTS)
     positions = record.start + np.minimum(np.arange(0, length, step) + (step + 1) / 2, length)
-    tracks = {"Calls": read_intervals(model.find(record) if islands is None else islands)}
+    if islands is None:
+        islands = model.find(record, masked=masked, threads=threads)
+    tracks = {"Calls": read_intervals(islands)}
     if reference is not None:
         tracks["Reference"] = read_intervals(reference)
 
-    figure = Picture(figsize=(10, 5.5))
+    figure = Picture(figsize=(7, 5.5))
     top, middle, lower, bottom = figure.subplots(4, sharex=True, height_ratios=(3, 2.5, 2.5, 1.6))
     top.set_title(f"CpG islands in {record.name[:60]}:{record.start + 1:,}-{record.end:,}")
-    top.fill_between(positions, _highest_posterior(model, batch, step), color=BLUE, linewidth=0.5)
+    tiles = model.given_mask(masked).posterior_tiles(Batch.of([record]), threads)
+    top.fill_between(positions, _highest(tiles, length, step), color=BLUE, linewidth=0.5)
     top.set(ylabel="P(island)", ylim=(0, 1.03))
 
-    gc, obs_exp = _composition(batch.array, step)
+    gc, obs_exp = _composition(as_array(record.codes), step)
     _curve(middle, positions, gc, model.rules.min_gc, GREEN, "GC share")
     _curve(lower, positions, obs_exp, model.rules.min_obs_exp, PURPLE, "CpG observed\n/ expected")
     lower.set_ylim(bottom=0)
@@ -65,22 +72,22 @@ def plot_region(
     bottom.tick_params(axis="y", length=0)
     bottom.spines["left"].set_visible(False)
     bottom.set(xlim=(record.start, record.end), ylim=(len(tracks) - 0.4, -0.6), xlabel="Position")
-    bottom.xaxis.set_major_locator(MaxNLocator(7, integer=True, steps=[1, 2, 5, 10]))
+    bottom.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
     bottom.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     figure.align_ylabels()
     return figure
 
 
-def _highest_posterior(model: IslandModel, batch: Batch, step: int) -> NDArray[np.float64]:
-    highest = np.zeros(-(-len(batch.codes) // step))
-    for start, tile in model.posterior_tiles(batch):
+def _highest(tiles: Iterable[tuple[int, Floats]], length: int, step: int) -> Floats:
+    highest = np.zeros(-(-length // step))
+    for start, tile in tiles:
         edges = np.arange(-(start % step), len(tile), step).clip(0)
         points = highest[start // step :][: len(edges)]
         np.maximum(points, np.maximum.reduceat(tile, edges), out=points)
     return highest
 
 
-def _composition(codes: Codes, step: int) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+def _composition(codes: Codes, step: int) -> tuple[Floats, Floats]:
     """Return the GC share and the observed/expected CpG around each point; NaN in a gap."""
 
     def count(start: int) -> list[Any]:

@@ -41,6 +41,24 @@ class Region:
         return self.name if self.end is None else f"{self.name}:{self.start + 1}-{self.end}"
 
 
+def part_of(name: str, region: str | Region) -> Region | None:
+    """Return the part of the record `name` that `region` asks for, or None if it means another.
+
+    A name may itself look like a region, as those from `samtools faidx` do.
+
+    Example:
+        >>> part_of("chr17:101-200", "chr17:101-200"), str(part_of("17", "chr17:101-200"))
+        (Region(name='chr17:101-200', start=0, end=None), 'chr17:101-200')
+    """
+    if isinstance(region, str):
+        if name_key(name) == name_key(region.strip()):
+            return Region(name)
+        if name_key(name) != name_key(region.rpartition(":")[0].strip()):
+            return None
+        region = Region.parse(region)
+    return region if name_key(name) == name_key(region.name) else None
+
+
 def name_key(name: str) -> str:
     """Return what UCSC's and Ensembl's names for one chromosome have in common.
 

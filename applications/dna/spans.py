@@ -1,12 +1,13 @@
 """Stretches of a sequence. Spans are an (n, 2) array of starts and ends, in order and apart."""
 
+from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from applications.dna.symbols import UNKNOWN, C, Codes, G
-from hmmcore.support import compiled
+from hmmcore.support import Floats, compiled
 
 Spans = NDArray[np.int64]
 
@@ -18,14 +19,25 @@ def as_spans(pairs: object) -> Spans:
     return np.array(pairs, np.int64).reshape(-1, 2)
 
 
-def runs(values: Codes, low: int, high: int, within: Spans, max_gap: int) -> Spans:
-    """Return the runs of values from `low` to `high`, joined across gaps of up to `max_gap`."""
-    return as_spans(_runs(_frozen(values), low, high, within, max_gap))
+def lengths(spans: Spans) -> NDArray[np.int64]:
+    """Return the length of each span."""
+    return np.diff(spans).ravel()
+
+
+def end_to_end(sizes: ArrayLike) -> Spans:
+    """Return spans of these lengths, each starting where the one before it ends."""
+    ends = np.cumsum(sizes, dtype=np.int64)
+    return np.column_stack((ends - np.asarray(sizes, np.int64), ends))
+
+
+def runs(values: Codes, value: int, within: Spans, max_gap: int = 0) -> Spans:
+    """Return the runs of one value, joined across gaps of up to `max_gap`."""
+    return as_spans(_runs(_frozen(values), value, True, within, max_gap))
 
 
 def between_gaps(codes: Codes, within: Spans) -> Spans:
     """Return the stretches between gaps. A lone N is an unread base, and two or more are a gap."""
-    return runs(codes, 0, UNKNOWN - 1, within, max_gap=1)
+    return as_spans(_runs(_frozen(codes), UNKNOWN, False, within, 1))
 
 
 def dense_segments(
@@ -61,7 +73,7 @@ def covered(spans: Spans, cover: Spans) -> NDArray[np.int64]:
     starts, ends = np.vstack(([0, 0], cover)).T
     last = np.searchsorted(starts, spans, "right") - 1
     before = np.cumsum(ends - starts)[last] - np.maximum(ends[last] - spans, 0)
-    return before[:, 1] - before[:, 0]  # type: ignore[no-any-return]
+    return lengths(before)
 
 
 def cut(spans: Spans, size: int) -> Spans:
@@ -74,14 +86,25 @@ def cut(spans: Spans, size: int) -> Spans:
 
 def groups(spans: Spans, size: int) -> list[slice]:
     """Divide the rows of `spans` into consecutive groups of about `size` bases."""
-    lengths = spans[:, 1] - spans[:, 0]
-    firsts = np.unique((lengths.cumsum() - lengths) // size, return_index=True)[1].tolist()
+    firsts = np.unique(end_to_end(lengths(spans))[:, 0] // size, return_index=True)[1].tolist()
     return [slice(*edges) for edges in pairwise([*firsts, len(spans)])]
 
 
 def gather(values: Codes, spans: Spans) -> Codes:
-    """Return the values of one or more spans, end to end."""
-    return np.concatenate([values[start:end] for start, end in spans.tolist()])
+    """Return the values of some spans, end to end. A single span is not copied."""
+    pieces = [values[start:end] for start, end in spans.tolist()]
+    return pieces[0] if len(pieces) == 1 else np.concatenate([values[:0], *pieces])
+
+
+def deal(blocks: Iterator[Floats], spans: Spans) -> Iterator[tuple[int, Floats, bool]]:
+    """Undo `gather` on a stream: yield each piece's start, its values, and if it ends its span."""
+    block = np.empty(0)
+    for start, end in spans.tolist():
+        while start < end:
+            block = block if len(block) else next(blocks)
+            piece, block = block[: end - start], block[end - start :]
+            yield start, piece, start + len(piece) == end
+            start += len(piece)
 
 
 def _frozen(values: Codes) -> Codes:
@@ -92,14 +115,14 @@ def _frozen(values: Codes) -> Codes:
 
 
 @compiled
-def _runs(values: Codes, low: int, high: int, within: Spans, max_gap: int) -> list[int]:
+def _runs(values: Codes, value: int, equal: bool, within: Spans, max_gap: int) -> list[int]:
     edges = []
     for span in range(len(within)):
         offset = within[span, 0]
         part = values[offset : within[span, 1]]
         end = -1
         for at in range(len(part)):
-            if low <= part[at] <= high:
+            if (part[at] == value) == equal:
                 if at != end and (end < 0 or at - end > max_gap):
                     if end >= 0:
                         edges.append(offset + end)

@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import sys
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
@@ -10,32 +11,26 @@ from urllib.parse import quote
 
 import numpy as np
 
+from applications.dna.background import Census
 from applications.dna.batches import Batch, batches
-from applications.dna.choices import FORMATS, Format, check_choice
+from applications.dna.choices import FORMATS, SUFFIXES, Format, check_choice
 from applications.dna.islands import COLUMNS, PERCENT, Island
 from applications.dna.model import IslandModel
 from applications.dna.read import Source, read_records
 from applications.dna.regions import Region
-from applications.options import open_output
+from applications.dna.search import screened
+from applications.terminal import printable
 from hmmcore import InputError
 from hmmcore.support import FilePath, atomic_write
 
 BED_SCALE = 1000  # A BED score is a whole number up to this.
-_SUFFIXES: dict[str, Format] = {
-    ".gff": "gff3",
-    ".gff3": "gff3",
-    ".tsv": "table",
-    ".csv": "table",
-    ".bedgraph": "bedgraph",
-    ".bdg": "bedgraph",
-    ".bg": "bedgraph",
-}
+_STANDARD_OUTPUT = ("-", "/dev/stdout")
 _GFF_SAFE = ".:^*$@!+_?-|"  # What GFF3 allows, unescaped, in the name of a sequence.
 
 
 def format_of(file: FilePath | None) -> Format:
     """Return the format that a file's name asks for; BED unless it asks for another."""
-    return _SUFFIXES.get(_suffix(file), "bed")
+    return SUFFIXES.get(_suffix(file), "bed")
 
 
 def write_islands(
@@ -69,9 +64,15 @@ def write_bedgraph(
     file: FilePath | None = None,
     region: str | Region | None = None,
     *,
+    masked: bool = False,
     threads: int | None = None,
 ) -> None:
-    """Write the posterior of every base to two decimals, in runs of one value, but for the gaps."""
+    """Write the posterior of every base to two decimals, in runs of one value.
+
+    Gaps are left out, and so are long records that are not poor in CpG.
+    """
+    records = screened(read_records(source, region, masked=masked), model.rules, Census())
+    model = model.given_mask(masked)
 
     def lines(batch: Batch) -> Iterator[str]:
         for start, tile in model.posterior_tiles(batch, threads):
@@ -83,7 +84,7 @@ def write_bedgraph(
             rows = zip(edges, edges[1:], values, strict=False)
             yield "".join([f"{name}\t{left}\t{right}\t{value:g}\n" for left, right, value in rows])
 
-    _write(chain.from_iterable(map(lines, batches(read_records(source, region)))), file)
+    _write(chain.from_iterable(map(lines, batches(records))), file)
 
 
 def _bed(island: Island) -> str:
@@ -119,9 +120,11 @@ def _suffix(file: FilePath | None) -> str:
 
 
 def _write(pieces: Iterable[str], file: FilePath | None) -> None:
-    if file is not None and str(file).lower().endswith(".gz"):
+    if file is None or str(file) in _STANDARD_OUTPUT:
+        sys.stdout.writelines(map(printable, pieces) if sys.stdout.isatty() else pieces)
+    elif str(file).lower().endswith(".gz"):
         with atomic_write(file, binary=True) as raw, gzip.GzipFile("", "wb", 6, raw, 0) as packed:
             packed.writelines(piece.encode() for piece in pieces)
     else:
-        with open_output(None if file is None else Path(file)) as stream:
+        with atomic_write(file) as stream:
             stream.writelines(pieces)

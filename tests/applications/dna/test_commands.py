@@ -7,7 +7,15 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from applications.dna import Island, IslandModel, demo, plot_region, read_intervals, write_islands
+from applications.dna import (
+    Island,
+    IslandModel,
+    demo,
+    find_by_rule,
+    plot_region,
+    read_intervals,
+    write_islands,
+)
 
 
 def test_bed_goes_to_standard_output_and_the_summary_does_not(hmm, planted):
@@ -94,8 +102,8 @@ def test_a_bad_record_leaves_no_output(hmm, fasta, planted, tmp_path, format):
     assert list(tmp_path.iterdir()) == [file]
 
 
-def test_the_input_is_never_overwritten(hmm, fasta, planted):
-    file = fasta(chr1=planted)
+def test_the_input_is_never_overwritten(hmm, fasta, planted, tmp_path):
+    file = fasta(chr1=planted).rename(tmp_path / "dna.txt")
     assert "also an input" in hmm("dna", "islands", file, "-o", file).err
 
 
@@ -118,10 +126,64 @@ def test_the_picture_shows_each_measure_in_its_place(model, planted):
     assert bars == [[2000, 3000], [2100, 2900]]
 
 
-def test_the_demo_without_a_reference_gives_no_score(no_corpora):
+@pytest.mark.parametrize("name", ["a.bw", "a.gtf", "a.xlsx", "a.gtf.gz"])
+def test_a_format_that_is_not_written_is_refused(hmm, fasta, planted, tmp_path, name):
+    result = hmm("dna", "islands", fasta(chr1=planted), "-o", tmp_path / name)
+    assert result.code and "does not write" in result.err and not (tmp_path / name).exists()
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "islands --method viterbi --threshold 0.9",
+        "islands --method rule --ends trim",
+        "islands --method rule --textbook",
+        "islands --model a.hmm --textbook",
+        "islands --reference a.bed",
+        "islands --format bedgraph --min-gc 0.6",
+        "islands --format bedgraph --method viterbi",
+        "islands --format bedgraph --json",
+        "evaluate --reference a.bed --method rule --model a.hmm",
+        "train --islands a.bed --masked -o a.hmm",
+    ],
+)
+def test_an_option_with_no_effect_is_refused(hmm, fasta, planted, arguments):
+    result = hmm("dna", *arguments.split(), fasta(chr1=planted))
+    assert result.code == 2 and "has no effect" in result.err
+
+
+def test_several_files_are_read_in_turn(hmm, fasta, planted, tmp_path):
+    files = fasta(chr1=planted).rename(tmp_path / "1.fa"), fasta(chr2="A" + planted)
+    lines = hmm("dna", "islands", *files).out.splitlines()
+    assert [line.split("\t")[:2] for line in lines] == [["chr1", "2000"], ["chr2", "2001"]]
+    assert hmm("dna", "islands", *files, "--region", "2").out.splitlines() == lines[1:]
+
+
+def test_the_rule_alone_is_a_method(hmm, excerpt_file):
+    lines = hmm("dna", "islands", excerpt_file, "--method", "rule", "--masked").out.splitlines()
+    expected = find_by_rule(excerpt_file, masked=True)
+    assert [int(line.split("\t")[1]) for line in lines] == [island.start for island in expected]
+
+
+def test_a_masked_file_is_pointed_out_once(hmm, fasta, excerpt):
+    file = fasta(a=excerpt[:50_000], b=excerpt[50_000:99_000])
+    assert hmm("dna", "islands", file).err.count("--masked") == 1
+    assert "mask" not in hmm("dna", "islands", file, "--masked").err
+    assert "mask" not in hmm("dna", "islands", fasta(a=excerpt.lower() + "N" * 9000)).err
+
+
+@pytest.mark.parametrize("format", ["bed", "bedgraph"])
+def test_a_genome_rich_in_cpg_has_islands_only_on_demand(hmm, fasta, dna, format):
+    command = ("dna", "islands", fasta(phage=dna(40_000, 0.6)), "--format", format)
+    result = hmm(*command)
+    assert (result.code, result.out) == (0, "") and result.err.count("--any-genome") == 1
+    assert hmm(*command, "--any-genome").out
+
+
+def test_the_demo_without_the_track_is_scored_against_a_stand_in(no_corpora):
     result = demo.run()
-    assert "hg38" in result.data and result.figures["islands"] > 10
-    assert "base_f1" not in result.figures
+    assert "stand-in" in result.data and "stand-in" in result.answer
+    assert result.figures["base_f1"] > result.figures["baseline_base_f1"]
 
 
 def test_the_demo_is_scored_when_the_reference_is_on_disk(corpus):

@@ -1,5 +1,3 @@
-import math
-
 import pytest
 
 from applications.dna import Intervals, Island, Islands, evaluate_islands, read_intervals
@@ -29,10 +27,11 @@ def test_the_reference_is_cut_to_the_region():
     assert evaluate_islands(found, [("1", 0, 100), ("1", 400, 600)]).base_f1 == 1
 
 
-def test_nothing_called_scores_zero_and_nothing_to_find_has_no_score():
+def test_nothing_called_scores_zero_and_nothing_to_find_is_an_error():
     nothing = calls([], [("chr1", 0, 1000)])
     assert evaluate_islands(nothing, [("chr1", 0, 100)]).island_f1 == 0
-    assert math.isnan(evaluate_islands(nothing, [("chr1", 5000, 5100)]).base_f1)
+    with pytest.raises(InputError, match=r"shares no position.*chr1:1-1,000"):
+        evaluate_islands(nothing, [("chr1", 5000, 5100)])
 
 
 def test_names_must_be_shared_and_distinct():

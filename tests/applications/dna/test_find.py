@@ -1,12 +1,23 @@
 import tracemalloc
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 from Bio.Seq import Seq
 
-from applications.dna import IslandModel, Rules, calling, decode, encode, find_by_rule
-from applications.dna.textbook import INSIDE, OUTSIDE
+from applications.dna import (
+    IslandModel,
+    Rules,
+    calling,
+    decode,
+    encode,
+    evaluate_islands,
+    find_by_rule,
+)
+from applications.dna.durbin import INSIDE, OUTSIDE
+from applications.dna.spans import as_spans
+from applications.dna.symbols import as_array, to_codes
 from hmmcore import HMM, InputError, ModelFileError, storage
 
 
@@ -74,17 +85,73 @@ def test_calls_do_not_depend_on_blocks_threads_or_neighbours(model, excerpt, met
     assert alone == places(expected)
 
 
-def test_tiles_give_the_posterior_of_the_whole_sequence(model, excerpt, monkeypatch):
+def test_blocks_give_the_posterior_of_the_whole_sequence(model, excerpt, monkeypatch):
     exact = model.hmm.smooth(encode(excerpt))[:, model.hmm.states.index("island")]
-    monkeypatch.setattr(decode, "TILE", 7001)
+    monkeypatch.setattr("applications.dna.model.STEPS", 7001)
     np.testing.assert_allclose(model.posterior(excerpt), exact, atol=1e-6)
 
 
-def test_skipping_what_is_poor_in_cpg_changes_no_call(model, excerpt, dna, monkeypatch):
-    letters = dna(100_000, 0.4, cpg=False) + excerpt
-    expected = model.find(letters)
-    monkeypatch.setattr("applications.dna.model.worth_decoding", lambda batch, rules: batch)
-    assert model.find(letters) == expected
+@pytest.mark.parametrize("method", ["posterior", "viterbi"])
+@pytest.mark.parametrize("masked", [False, True])
+def test_skipping_what_is_poor_in_cpg_changes_no_call(model, excerpt, monkeypatch, method, masked):
+    letters = "ATTGCA" * 100_000 + excerpt
+    expected = model.find(letters, method=method, masked=masked)
+    monkeypatch.setattr("applications.dna.model.with_margins", lambda *arguments: arguments[-1])
+    assert model.find(letters, method=method, masked=masked) == expected
+
+
+@pytest.mark.parametrize("leave", [0, 1e-9, 1e-4])
+def test_margins_grow_for_a_model_with_a_long_memory(leave):
+    # Only A and T are evidence, and they are 12,000 bases from the island that they decide.
+    emission = [[0.1, 0.3, 0.3, 0.3], [0.3, 0.3, 0.3, 0.1]]
+    hmm = HMM(
+        [0.5, 0.5], [[1 - leave, leave], [leave, 1 - leave]], emission, states=["sea", "island"]
+    )
+    letters = "A" * 200_000 + "C" * 12_000 + "CG" * 150 + "G" * 12_000 + "A" * 50
+    exact = hmm.smooth(encode(letters))[212_000:212_300, 1].mean()
+    (island,) = IslandModel(hmm).find(letters)
+    assert exact > 0.55 and island.posterior == pytest.approx(exact, abs=0.005)
+
+
+def test_margins_stay_narrow_where_the_model_soon_forgets(model, dna):
+    codes = as_array(to_codes(dna(100_000, 0.35, cpg=False)))
+    spans, whole = as_spans([(300, 600), (50_000, 50_300)]), as_spans([(0, 100_000)])
+    assert decode.with_margins(model.hmm, codes, spans, whole).tolist() == [
+        [0, 1600],
+        [49_000, 51_300],
+    ]
+
+
+def test_a_masked_base_is_no_cpg_and_yet_no_gap(model, planted):
+    def masking(start, end):
+        return planted[:start] + planted[start:end].lower() + planted[end:]
+
+    (island,) = model.find(masking(2400, 2450), masked=True)
+    assert (island.start, island.end) == (2000, 3000)
+    assert island.cpg_count == masking(2400, 2450).count("CG") < planted.count("CG")
+    assert not model.find(masking(1900, 3100), masked=True)
+    assert not find_by_rule(masking(1900, 3100), masked=True)
+
+
+def test_with_its_mask_the_excerpt_agrees_with_ucsc(model, excerpt_file, corpus):
+    known = corpus("genome") / "hg38_chr16_excerpt.islands.bed"
+    assert evaluate_islands(model.find(excerpt_file, masked=True), known).base_f1 >= 0.97
+
+
+@pytest.mark.parametrize("method", ["posterior", "viterbi", "rule"])
+def test_an_alignment_gives_the_same_islands_in_its_columns(model, excerpt, method):
+    letters = excerpt[:30_000] + "NNN" + excerpt[30_000:60_000]
+    dashes = np.random.default_rng(0).choice([0, 1, 2, 40], len(letters), p=[0.9, 0.05, 0.04, 0.01])
+    aligned = "".join("-" * n + letter for n, letter in zip(dashes, letters, strict=True)) + "--"
+    column = np.arange(len(letters)) + dashes.cumsum()
+    plain = model.find(letters, method=method)
+    found = model.find({"gaps": "----", "b": aligned}, method=method)
+    assert plain and places(found) == [(column[i.start], column[i.end - 1] + 1) for i in plain]
+    assert [island.row()[3:] for island in found] == [island.row()[3:] for island in plain]
+
+    track = model.posterior(aligned)
+    np.testing.assert_allclose(track[column], model.posterior(letters), atol=1e-6)
+    assert track[found[0].start : found[0].end].min() > 0 and not track[-2:].any()
 
 
 def test_without_rules_the_calls_are_the_decoded_runs(model, excerpt):
@@ -100,7 +167,7 @@ def test_without_rules_the_calls_are_the_decoded_runs(model, excerpt):
 
 def test_where_cpg_is_common_everywhere_the_model_places_the_ends(model, dna):
     flank = "ATTATAACGTTAAT" * (calling.MAX_EXTENSION // 14)
-    (island,) = model.find(flank + dna(1000, 0.7) + flank)
+    (island,) = model.find(flank + dna(1000, 0.7) + flank, rules=Rules(any_genome=True))
     assert abs(island.start - len(flank)) < 50 and abs(island.length - 1000) < 100
 
 
@@ -143,6 +210,13 @@ def test_a_saved_model_is_the_same_model(model, excerpt, tmp_path):
         loaded = IslandModel.load(tmp_path / "model")
         assert loaded.rules == original.rules
         assert loaded.find(excerpt) == original.find(excerpt)
+
+
+def test_a_model_saved_in_format_2_keeps_its_rules(dna):
+    model = IslandModel.load(Path(__file__).parents[2] / "format-2" / "islands.hmm")
+    assert model.rules.any_genome
+    (island,) = model.find(dna(15_000, 0.25) + dna(1000, 0.7) + dna(15_000, 0.25))
+    np.testing.assert_allclose((island.start, island.end), (15_000, 16_000), atol=40)
 
 
 @pytest.mark.parametrize(

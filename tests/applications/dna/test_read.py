@@ -17,7 +17,7 @@ RECORDS = {"chr1": "ACGTTGCANNNNNNCGCGAT" * 9, "chr2": "TTGGCCAA" * 11}
 
 
 def letters(source, region=None):
-    return {r.name: "".join("ACGT?N"[c] for c in r.codes) for r in read_records(source, region)}
+    return {r.name: "".join("ACGT?N-"[c] for c in r.codes) for r in read_records(source, region)}
 
 
 def two_bit(records):
@@ -93,7 +93,7 @@ def test_bases_with_no_title(tmp_path):
 
 
 def test_strings_and_biopython_objects(fasta):
-    assert letters("acgRyn-") == {"sequence": "ACG??NN"}
+    assert letters("acgRyn-") == {"sequence": "ACG??N-"}
     assert letters(SeqRecord(Seq("ACGT"), "x")) == {"x": "ACGT"}
     assert letters(["AC", Seq("GT")]) == {"sequence_1": "AC", "sequence_2": "GT"}
     file = fasta(**RECORDS)
@@ -121,10 +121,34 @@ def test_regions_count_from_one_and_keep_their_place(fasta):
             letters(file, region)
 
 
+def test_a_name_may_look_like_a_region(fasta):
+    file = fasta(**{"chr17:147001-149000": "ACGTAC", "chr17:90-10": "GG"})
+    assert letters(file, "chr17:147001-149000") == {"chr17:147001-149000": "ACGTAC"}
+    assert letters(file, "chr17:147001-149000:2-3") == {"chr17:147001-149000": "CG"}
+    assert letters(file, "chr17:90-10") == {"chr17:90-10": "GG"}
+
+
+def test_pasted_text_is_read_as_a_file_would_be(fasta):
+    assert letters("\n >a b\r\nACGT\r\nAC\r\n>c\rGG") == {"a": "ACGTAC", "c": "GG"}
+    assert letters(io.StringIO("  1 acgtacgtac\n 11 gt")) == {"sequence": "ACGTACGTACGT"}
+    assert letters(io.StringIO(written("genbank").decode())) == RECORDS
+    with pytest.raises(InputError, match="not FASTA"):
+        letters(io.StringIO(str(fasta(**RECORDS))))
+
+
+def test_lower_case_is_marked_only_on_request():
+    (record,) = read_records("ACgtunr", masked=True)
+    assert list(record.codes) == [0, 1, 10, 11, 11, 5, 4]
+    for text, remark in [("ACGTn", "nothing is masked"), ("acgtN", "everything is masked")]:
+        with pytest.warns(UserWarning, match=remark):
+            list(read_records(text, masked=True))
+
+
 def test_records_with_no_sequence_are_skipped_with_a_note(fasta):
     with pytest.warns(UserWarning, match=r"skipped 2 record.s. with no sequence: 'a', 'c'"):
         assert letters(fasta(a="", b="ACGT", c="")) == {"b": "ACGT"}
-    assert letters(SeqRecord(Seq(None, 500), "joined")) == {}
+    with pytest.warns(UserWarning, match="no sequence: 'joined'"):
+        assert letters(SeqRecord(Seq(None, 500), "joined")) == {}
 
 
 @pytest.mark.parametrize(

@@ -45,9 +45,9 @@ def test_two_unknown_bases_are_a_gap_and_one_is_not():
 @pytest.mark.parametrize("max_gap", [0, 1, 3])
 def test_runs_match_a_regular_expression(max_gap, dna):
     letters = dna(500, 0.5)
-    expected = [list(m.span()) for m in re.finditer(f"[CG]([AT]{{0,{max_gap}}}[CG])*", letters)]
+    expected = [list(m.span()) for m in re.finditer(f"C([^C]{{0,{max_gap}}}C)*", letters)]
     codes, within = whole(letters)
-    assert spans.runs(codes, 1, 2, within, max_gap).tolist() == expected
+    assert spans.runs(codes, 1, within, max_gap).tolist() == expected
 
 
 def test_merging_covering_and_cutting_match_sets_of_bases():

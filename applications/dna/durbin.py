@@ -26,7 +26,7 @@ ISLAND_STATES = tuple(f"{base}+" for base in BASES)
 BACKGROUND_STATES = tuple(f"{base}-" for base in BASES)
 
 
-def textbook_hmm() -> HMM:
+def durbin_hmm() -> HMM:
     """Return the model whose states are the bases in an island (A+ to T+) and out (A- to T-)."""
     chains = np.array([INSIDE, OUTSIDE])
     inside, outside = chains / chains.sum(axis=2, keepdims=True)  # They are rounded to 3 places.
