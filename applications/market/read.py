@@ -80,7 +80,8 @@ def _names_tickers(row: Row, date: int) -> bool:
 
 def _date_column(table: Table, cells: list[list[str]]) -> int:
     """Return the position of the dates. Bare numbers need a heading, unless they are Unix times."""
-    headed = [at for at, cell in enumerate(table.headings) if _DATE_HEADING.fullmatch(cell)]
+    header = (table.headings, *table.above[-1:])
+    headed = [at for row in header for at, cell in enumerate(row) if _DATE_HEADING.fullmatch(cell)]
     everywhere = range(len(cells))
     for test, positions in (
         (is_date, [*headed, *everywhere]),

@@ -127,8 +127,10 @@ def read_table(
     top = max(known or unknown, key=merit, default=None)
     if top is not None:
         first = top + 1
-        while first < len(sample) - 1 and width > 1 and _is_units(sample, first, valued):
+        while first < len(sample) - 1 and width > 1 and _is_wordy(sample[first], valued):
             if not callable(header):  # A caller with a test knows what else its headers hold.
+                if any(_share(sample[first], row) for row in sample[first + 1 :]):
+                    break
                 warn(
                     f"{rows.place(first)}: left out, as a row of units", InputWarning, stacklevel=2
                 )
@@ -173,11 +175,13 @@ def _is_data(row: Row, valued: list[int], width: int) -> bool:
     return has_key and (len(_trimmed(row)) > 1 or width == 1)
 
 
-def _is_units(sample: list[Row], at: int, valued: list[int]) -> bool:
-    """Tell whether a row under the header has text for numbers, and nothing that the data have."""
-    row, below = sample[at], sample[at + 1 :]
-    shared = (cell and cell in other[n : n + 1] for other in below for n, cell in enumerate(row))
-    return _clashes(row, valued) and not any(map(is_value, row)) and not any(shared)
+def _is_wordy(row: Row, valued: list[int]) -> bool:
+    """Tell whether a row has words where the data have numbers or dates, and none of those."""
+    return _clashes(row, valued) and not any(map(is_value, row))
+
+
+def _share(row: Row, other: Row) -> bool:
+    return any(cell and cell == same for cell, same in zip(row, other, strict=False))
 
 
 def _without_extras(table: Table, valued: list[int]) -> Table:
