@@ -1,8 +1,8 @@
-from .annotation import Intervals as Intervals
 from .annotation import read_intervals as read_intervals
 from .evaluate import Agreement as Agreement
 from .evaluate import Evaluation as Evaluation
 from .evaluate import evaluate_islands as evaluate_islands
+from .intervals import Intervals as Intervals
 from .islands import Island as Island
 from .islands import Islands as Islands
 from .islands import Rules as Rules

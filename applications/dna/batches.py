@@ -8,7 +8,7 @@ from numbers import Integral
 import numpy as np
 from numpy.typing import NDArray
 
-from applications.dna.annotation import Intervals
+from applications.dna.intervals import Intervals
 from applications.dna.read import Record
 from applications.dna.spans import (
     Spans,

@@ -238,7 +238,9 @@ def _finder(
 def _intervals(file: Path) -> "Intervals":
     from applications.dna import read_intervals
 
-    return read_intervals(file)
+    intervals = read_intervals(file)
+    note(intervals.description)
+    return intervals
 
 
 def _read(

@@ -3,18 +3,21 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from applications.dna.spans import Spans, gather, lengths, merge, widen
+from applications.dna.spans import Spans, gather, groups, lengths, merge, widen
 from applications.dna.symbols import Codes, T
 from hmmcore import HMM, Sequences
 
-FIRST_MARGIN = 1000  # Enough for the shipped model around 99 in 100 segments of human DNA.
-TOLERANCE = 1e-6  # The most that the bases beyond a margin may move a posterior, relatively.
+FIRST_MARGIN = 600  # Enough for the shipped model around most segments of human DNA.
+TOLERANCE = 1e-4  # Relative. Calls keep the posterior in whole percent.
+STEPS = 1 << 17  # Bases whose probabilities are held at once.
 
 
-def observations(codes: Codes, sizes: NDArray[np.int64]) -> Sequences:
-    """Return sequences for the core, in which a base that is unknown or masked is missing."""
-    missing = codes.max(initial=0) > T
-    return Sequences.packed(np.ma.masked_greater(codes, T, copy=False) if missing else codes, sizes)
+def observations(codes: Codes, spans: Spans) -> Sequences:
+    """Return each span as a sequence, in which a base that is unknown or masked is missing."""
+    bases = gather(codes, spans)
+    if bases.max(initial=0) > T:
+        bases = np.ma.masked_greater(bases, T, copy=False)
+    return Sequences.packed(bases, lengths(spans))
 
 
 def with_margins(hmm: HMM, codes: Codes, spans: Spans, stretches: Spans) -> Spans:
@@ -25,26 +28,30 @@ def with_margins(hmm: HMM, codes: Codes, spans: Spans, stretches: Spans) -> Span
     """
     if not hmm.transition.all():  # A state that cannot be reached may never be forgotten.
         return stretches
-    windows, margin = [], FIRST_MARGIN
+    windows, margin = [spans[:0]], FIRST_MARGIN
     while len(spans):
-        if 2 * margin * len(spans) * hmm.n_states > len(codes):  # Checking would cost the more.
-            windows.append(widen(spans, len(codes), stretches))
-            break
+        holder = np.searchsorted(stretches[:, 0], spans[:, 0], "right") - 1
+        cost_of_checks = 2 * margin * hmm.n_states * np.bincount(holder, minlength=len(stretches))
+        whole = cost_of_checks > lengths(stretches)
+        windows.append(stretches[whole])
+        spans = spans[~whole[holder]]
+
         wide = widen(spans, margin, stretches)
         margins = np.column_stack((wide[:, 0], spans, wide[:, 1])).reshape(-1, 2)
-        inner = lengths(margins) == margin
-        enough = ~inner
-        enough[inner] = _forgets(hmm, codes, margins[inner])
+        enough = lengths(margins) < margin  # Nothing lies beyond these.
+        enough[~enough] = _forgets(hmm, codes, margins[~enough])
         done = enough.reshape(-1, 2).all(axis=1)
         windows.append(wide[done])
         spans, margin = spans[~done], 2 * margin
-    return merge(np.vstack([spans[:0], *windows]))
+    return merge(np.vstack(windows))
 
 
 def _forgets(hmm: HMM, codes: Codes, spans: Spans) -> NDArray[np.bool_]:
     """Tell for each span whether the belief at its end is the same from every earlier state."""
-    if not len(spans):
-        return np.ones(0, bool)
-    x, last = observations(gather(codes, spans), lengths(spans)), lengths(spans).cumsum() - 1
-    beliefs = np.array([hmm.replace(start=row).filter(x).values[last] for row in hmm.transition])
+    beliefs = np.empty((hmm.n_states, len(spans), hmm.n_states))
+    for earlier, start in enumerate(hmm.transition if len(spans) else ()):
+        model = hmm.replace(start=start)
+        for group in groups(spans, STEPS):
+            filtered = model.filter(observations(codes, spans[group]))
+            beliefs[earlier, group] = filtered.values[filtered.offsets[1:] - 1]
     return np.asarray((np.ptp(beliefs, axis=0) <= TOLERANCE * beliefs.max(axis=0)).all(axis=1))

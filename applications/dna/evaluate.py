@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from applications.dna.annotation import Annotation, Intervals, read_intervals
+from applications.dna.annotation import Annotation, read_intervals
+from applications.dna.intervals import Intervals
 from applications.dna.islands import Islands
 from applications.dna.regions import name_key
 from applications.dna.spans import Spans, as_spans, covered, merge

@@ -86,9 +86,8 @@ def _explaining_faults(name: str, kind: str) -> Iterator[None]:
     try:
         yield
     except (*_PARSER_FAULTS, Warning) as error:
-        mixed_encodings = isinstance(error, UnicodeDecodeError) and kind != "2bit"
-        if isinstance(error, InputError) or mixed_encodings:
-            raise  # These have messages of their own.
+        if isinstance(error, InputError):
+            raise
         cause = " ".join(str(error).split())[:200] or "it is damaged"
         raise InputError(f"{name}: cannot read this {kind} file: {cause}") from error
 

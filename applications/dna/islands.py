@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, overload
 
 import numpy as np
 
-from applications.dna.annotation import Intervals
 from applications.dna.batches import Batch
 from applications.dna.choices import ENDS, Ends, check_choice
+from applications.dna.intervals import Intervals
 from applications.dna.spans import Spans, as_spans
 from applications.dna.symbols import CPG, C, G
 from hmmcore import InputError

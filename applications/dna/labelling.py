@@ -6,9 +6,9 @@ from warnings import warn
 
 import numpy as np
 
-from applications.dna.annotation import Intervals
 from applications.dna.background import Census, cpg_ratio
 from applications.dna.batches import BLOCK_SIZE, Batch, batches
+from applications.dna.intervals import Intervals
 from applications.dna.islands import Island, Rules, measure
 from applications.dna.read import Record
 from applications.dna.regions import some_names

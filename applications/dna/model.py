@@ -9,19 +9,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 import hmm_datasets
-from applications.dna.annotation import Annotation, Intervals, read_intervals
+from applications.dna.annotation import Annotation, read_intervals
 from applications.dna.batches import BLOCK_SIZE, Batch
 from applications.dna.calling import ISLAND, OTHER, REPEAT, Decoded, call_islands
 from applications.dna.choices import METHODS, ORDER, Method, check_choice
-from applications.dna.decode import observations, with_margins
+from applications.dna.decode import STEPS, observations, with_margins
 from applications.dna.durbin import ISLAND_STATES, durbin_hmm
+from applications.dna.intervals import Intervals
 from applications.dna.islands import PERCENT, Island, Islands, Rules
 from applications.dna.labelling import Annotated, self_labelled
 from applications.dna.read import Source, only_record, read_records
 from applications.dna.regions import Region
 from applications.dna.rule import find_by_rule
 from applications.dna.search import search
-from applications.dna.spans import Spans, deal, dense_segments, gather, groups, lengths
+from applications.dna.spans import Spans, deal, dense_segments, end_to_end, gather, groups, lengths
 from applications.dna.symbols import BASES, Codes
 from applications.dna.training import LOOK_ALIKE, STATES, learn
 from hmmcore import HMM, InputError, Sequences, storage
@@ -31,7 +32,6 @@ KIND = "CpG island finder"
 # Without a mask the model must doubt every dense stretch. One that a mask has left standing is far
 # likelier to be an island, so islands begin this many times as readily.
 MASKED_ODDS = 50
-STEPS = 1 << 18  # Posteriors held at once.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -186,10 +186,9 @@ class IslandModel:
 
         In an alignment, a dash has the value of the base before it.
         """
-        stretches = batch.stretches
-        x = observations(gather(batch.array, stretches), lengths(stretches))
+        x = observations(batch.array, batch.stretches)
         blocks = (block[:, 0] for _, block in self._smooth(x, threads))
-        for place, tile, last in deal(blocks, stretches):
+        for place, tile, last in deal(blocks, batch.stretches):
             yield batch.in_columns(place, tile, last)
 
     def given_mask(self, masked: bool = True) -> "IslandModel":
@@ -245,7 +244,7 @@ class IslandModel:
         self, batch: Batch, parts: Spans, method: Method, threshold: float, threads: int | None
     ) -> Decoded:
         codes = gather(batch.array, parts)
-        x = observations(codes, lengths(parts))
+        x = observations(codes, end_to_end(lengths(parts)))
         labels, percent = np.full((2, len(codes)), OTHER, np.uint8)
         for first, block in self._smooth(x, threads):
             here, (island, repeat) = slice(first, first + len(block)), block.T
@@ -262,8 +261,7 @@ class IslandModel:
         labels = np.full(len(batch.codes), OTHER, np.uint8)
         for group in groups(batch.stretches, BLOCK_SIZE):
             spans = batch.stretches[group]
-            x = observations(gather(batch.array, spans), lengths(spans))
-            paths = self.hmm.viterbi(x, threads=threads).states
+            paths = self.hmm.viterbi(observations(batch.array, spans), threads=threads).states
             for (start, end), path in zip(spans.tolist(), paths, strict=True):
                 labels[start:end] = label_of_state[path]
         return labels

@@ -11,7 +11,7 @@ from applications.dna.symbols import Codes, T
 WORD = 16  # At two bits a base, a word is exactly one unsigned 32-bit number.
 BASES_PER_COPY = 12_000_000  # A word is common if it occurs once in every so many bases,
 FEWEST_COPIES = 3  # and at least this often, since real islands are duplicated too.
-COMMON_SHARE = 0.2  # A segment with this share of common words is a repeat.
+COMMON_SHARE = 0.1  # A segment with this share of common words is a repeat.
 
 Words = NDArray[np.uint32]
 

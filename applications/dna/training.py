@@ -5,12 +5,12 @@ from numbers import Integral
 
 import numpy as np
 
-from applications.dna.annotation import Intervals
 from applications.dna.batches import Batch
 from applications.dna.choices import MAX_ORDER
 from applications.dna.decode import observations
+from applications.dna.intervals import Intervals
 from applications.dna.labelling import Example
-from applications.dna.spans import covered, cut, gather, groups, lengths
+from applications.dna.spans import covered, cut, end_to_end, gather, groups, lengths
 from applications.dna.symbols import BASES, C, Codes, G, T
 from hmmcore import HMM, Conditional, Counts, InputError, Sequences, count_labelled
 from hmmcore.support import Floats, thread_map
@@ -86,7 +86,7 @@ def _count(batch: Batch, labels: Codes, template: HMM, threads: int | None) -> I
         sizes = np.concatenate((forward, forward[::-1]))
         return count_labelled(
             template,
-            observations(np.concatenate((bases, other_strand)), sizes),
+            observations(np.concatenate((bases, other_strand)), end_to_end(sizes)),
             Sequences.packed(np.concatenate((states, states[::-1])), sizes),
         )
 

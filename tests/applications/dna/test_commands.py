@@ -44,6 +44,7 @@ def test_gff3_counts_from_one_and_tables_keep_names_as_text(tmp_path):
     header, line = (tmp_path / "a.gff3").read_text().splitlines()
     assert header == "##gff-version 3"
     assert line.split("\t")[:6] == ["%3Da%3Bb", "hmm-suite", "CpG_island", "101", "400", "0.500"]
+    assert read_intervals(tmp_path / "a.gff3").names == ["=a;b"]
     write_islands([island], tmp_path / "a.tsv")
     row = pd.read_table(tmp_path / "a.tsv").iloc[0].tolist()
     assert row == ["'=a;b", 100, 400, "CpG: 24", 300, 24, 180, 16.0, 60.0, 0.9, 0.5]
@@ -80,7 +81,8 @@ def test_train_then_evaluate(hmm, fasta, planted, tmp_path):
     scoring = ("dna", "evaluate", file, "--reference", bed, "--model", saved, "--region")
     held_out = hmm(*scoring, "2", "--json")
     assert json.loads(held_out.out)["base_f1"] == pytest.approx(2 / 3)
-    assert json.loads(held_out.out)["island_f1"] == 1 and not held_out.err
+    assert json.loads(held_out.out)["island_f1"] == 1 and "held-out" not in held_out.err
+    assert held_out.err == f"{bed}: 2 interval(s), read as BED, counted from 0\n"
     seen = hmm(*scoring, "1")
     assert "1.000" in seen.out and "not a held-out score" in seen.err
 

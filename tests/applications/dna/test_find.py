@@ -117,8 +117,8 @@ def test_margins_stay_narrow_where_the_model_soon_forgets(model, dna):
     codes = as_array(to_codes(dna(100_000, 0.35, cpg=False)))
     spans, whole = as_spans([(300, 600), (50_000, 50_300)]), as_spans([(0, 100_000)])
     assert decode.with_margins(model.hmm, codes, spans, whole).tolist() == [
-        [0, 1600],
-        [49_000, 51_300],
+        [0, 1200],
+        [49_400, 50_900],
     ]
 
 

@@ -29,14 +29,14 @@ def genome(dna):
 
 def test_repeats_are_those_of_a_count_of_strings(dna):
     rng, family = np.random.default_rng(2), dna(200, 0.6)
-    parts = [family[: rng.integers(150)] + dna(200, 0.6) for _ in range(40)]
+    parts = [family[: rng.integers(80)] + dna(200, 0.6) for _ in range(40)]
     segments = [reverse_complement(part) if n % 2 else part for n, part in enumerate(parts)]
     words = [
         [min(s[at : at + 16], reverse_complement(s[at : at + 16])) for at in range(len(s) - 15)]
         for s in segments
     ]
     counts = Counter(word for each in words for word in each)
-    expected = [sum(counts[word] >= 3 for word in each) >= 0.2 * len(each) for each in words]
+    expected = [sum(counts[word] >= 3 for word in each) >= 0.1 * len(each) for each in words]
     assert find_repeats(segments) == expected and 5 < sum(expected) < 35
 
 

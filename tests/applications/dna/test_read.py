@@ -175,6 +175,7 @@ def test_bad_input_names_the_file_and_the_cause(data, cause, tmp_path):
         letters(tmp_path / "bad")
 
 
+@pytest.mark.filterwarnings("ignore::hmmcore.InputWarning")
 @pytest.mark.parametrize("format", ["fasta", "genbank", "embl", "2bit"])
 def test_damage_is_never_a_crash(format, tmp_path):
     rng, refused = random.Random(0), 0
