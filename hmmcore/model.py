@@ -1,8 +1,11 @@
 """The hidden Markov model, and the questions that it answers."""
 
+# `Sequences` is itself iterable, so the overload for many comes first and overlaps that for one.
+# mypy: disable-error-code="overload-overlap, no-any-return"
+
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, TypeAlias, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,13 +22,17 @@ from hmmcore.engine.inference.problem import Dynamics, Problem
 from hmmcore.engine.inference.shortcut import short_scorer
 from hmmcore.errors import InputError
 from hmmcore.names import Alphabet
-from hmmcore.results import Forecast, Path, Paths, Sample
+from hmmcore.results import Forecast, Path, Paths, Sample, Trellis
 from hmmcore.sequences import Sequences
 from hmmcore.support import checks, display
-from hmmcore.support.arrays import Array, Floats
+from hmmcore.support.arrays import Array, Floats, Ints
 from hmmcore.support.files import FilePath
 
 Names = Iterable[Hashable] | None
+Many: TypeAlias = "Sequences | Likelihoods[Sequences]"
+One: TypeAlias = "Iterable[Any] | Likelihoods[None]"
+Allowed = Iterable[Any] | None
+Threads = int | None
 Seed = int | np.random.Generator | None
 
 
@@ -105,8 +112,11 @@ class HMM:
         return self._dynamics.transition
 
     @property
-    def emission(self) -> Any:
-        """The (N, V) probability of each symbol in each state, or the emission object."""
+    def emission(self) -> Floats | Any:
+        """The (N, V) probability of each symbol in each state, or the emission object.
+
+        A type checker takes it for the matrix; `emission_model` is always the object.
+        """
         plain = type(self._emission) is Categorical
         return self.emission_parameters[0] if plain else self._emission
 
@@ -155,9 +165,9 @@ class HMM:
         """The size of the alphabet; for several streams, of the largest."""
         return self._symbols.size
 
-    def problem(self, x: Any, allowed: Any = None) -> Problem:
+    def problem(self, x: Many | One, allowed: Allowed = None) -> Problem:
         """Check and encode observations: the one gate on the way to the engine."""
-        source: Emission | Likelihoods
+        source: Emission | Likelihoods[Any]
         if isinstance(x, Likelihoods):
             if x.n_states != self.n_states:
                 raise InputError(f"likelihoods for {x.n_states} states, not {self.n_states}")
@@ -166,11 +176,23 @@ class HMM:
             raise InputError("this model has no emission, so it reads only Likelihoods")
         else:
             source, many = self._emission, isinstance(x, Sequences)
-            data = source.encode(x if many else Sequences.single(x), self._symbols)
+            data = source.encode(
+                x if isinstance(x, Sequences) else Sequences.single(x), self._symbols
+            )
         mask = None if allowed is None else read_allowed(allowed, data, self._states, many)
         return Problem(self._dynamics, source, data, many, mask)
 
-    def log_likelihood(self, x: Any, *, allowed: Any = None, threads: int | None = None) -> Any:
+    @overload
+    def log_likelihood(
+        self, x: Many, *, allowed: Allowed = None, threads: Threads = None
+    ) -> Floats: ...
+    @overload
+    def log_likelihood(
+        self, x: One, *, allowed: Allowed = None, threads: Threads = None
+    ) -> float: ...
+    def log_likelihood(
+        self, x: Many | One, *, allowed: Allowed = None, threads: Threads = None
+    ) -> float | Floats:
         """Return log P(x): -inf for an impossible sequence, and 0 for an empty one."""
         if (
             type(x) in (list, np.ndarray, str, tuple)
@@ -184,23 +206,43 @@ class HMM:
         totals = posteriors.log_likelihoods(problem, threads)
         return totals if problem.many else float(totals[0])
 
-    def surprise(self, x: Any, *, allowed: Any = None) -> Any:
+    @overload
+    def surprise(
+        self, x: Many, *, allowed: Allowed = None, threads: Threads = None
+    ) -> Sequences: ...
+    @overload
+    def surprise(self, x: One, *, allowed: Allowed = None, threads: Threads = None) -> Floats: ...
+    def surprise(
+        self, x: Many | One, *, allowed: Allowed = None, threads: Threads = None
+    ) -> Floats | Sequences:
         """Return (T,): -log P(observation t | those before it). A large value is an anomaly."""
-        problem = _possible(self.problem(x, allowed).unending())
+        problem = _possible(self.problem(x, allowed).unending(), threads)
         return problem.answer(problem.data.with_values(0.0 - trellises.log_filtered(problem)[1]))
 
-    def filter(self, x: Any, *, allowed: Any = None, threads: int | None = None) -> Any:
+    @overload
+    def filter(self, x: Many, *, allowed: Allowed = None, threads: Threads = None) -> Sequences: ...
+    @overload
+    def filter(self, x: One, *, allowed: Allowed = None, threads: Threads = None) -> Floats: ...
+    def filter(
+        self, x: Many | One, *, allowed: Allowed = None, threads: Threads = None
+    ) -> Floats | Sequences:
         """Return (T, N): P(state at t | x up to t). It never looks ahead, nor assumes an end."""
         problem = self.problem(x, allowed)
         return problem.answer(problem.data.with_values(posteriors.filtered(problem, threads)))
 
-    def smooth(self, x: Any, *, allowed: Any = None, threads: int | None = None) -> Any:
+    @overload
+    def smooth(self, x: Many, *, allowed: Allowed = None, threads: Threads = None) -> Sequences: ...
+    @overload
+    def smooth(self, x: One, *, allowed: Allowed = None, threads: Threads = None) -> Floats: ...
+    def smooth(
+        self, x: Many | One, *, allowed: Allowed = None, threads: Threads = None
+    ) -> Floats | Sequences:
         """Return (T, N): P(state at t | all of x)."""
         problem = self.problem(x, allowed)
         return problem.answer(problem.data.with_values(posteriors.smoothed(problem, threads)))
 
     def smooth_blocks(
-        self, x: Any, block_size: int | None = None, *, allowed: Any = None
+        self, x: Many | One, block_size: int | None = None, *, allowed: Allowed = None
     ) -> Iterator[tuple[int, Floats]]:
         """Yield `smooth(x)` in order as (first step, block), without ever holding all of it.
 
@@ -209,20 +251,46 @@ class HMM:
         size = None if block_size is None else checks.whole("block_size", block_size, 1)
         return posteriors.smoothed_blocks(self.problem(x, allowed), size)
 
-    def viterbi(self, x: Any, *, allowed: Any = None, threads: int | None = None) -> Any:
+    @overload
+    def viterbi(self, x: Many, *, allowed: Allowed = None, threads: Threads = None) -> Paths: ...
+    @overload
+    def viterbi(self, x: One, *, allowed: Allowed = None, threads: Threads = None) -> Path: ...
+    def viterbi(
+        self, x: Many | One, *, allowed: Allowed = None, threads: Threads = None
+    ) -> Path | Paths:
         """Return the most probable `Path`."""
         problem = self.problem(x, allowed)
         states, log_probs = decoding.best_paths(problem, threads)
         return problem.answer(Paths(problem.data.with_values(states), log_probs, self._states))
 
-    def best_paths(self, x: Any, k: int, *, allowed: Any = None, threads: int | None = None) -> Any:
+    @overload
+    def best_paths(
+        self, x: Many, k: int, *, allowed: Allowed = None, threads: Threads = None
+    ) -> list[list[Path]]: ...
+    @overload
+    def best_paths(
+        self, x: One, k: int, *, allowed: Allowed = None, threads: Threads = None
+    ) -> list[Path]: ...
+    def best_paths(
+        self, x: Many | One, k: int, *, allowed: Allowed = None, threads: Threads = None
+    ) -> list[Path] | list[list[Path]]:
         """Return the k most probable paths, best first; fewer if no more are possible."""
         k = checks.whole("k", k, 1)
         problem = _possible(self.problem(x, allowed), threads)
         found = (decoding.k_best_paths(problem.sequence(i), k) for i in range(len(problem.data)))
         return problem.answer([[Path(*path, self._states) for path in paths] for paths in found])
 
-    def posterior_decode(self, x: Any, *, allowed: Any = None, threads: int | None = None) -> Any:
+    @overload
+    def posterior_decode(
+        self, x: Many, *, allowed: Allowed = None, threads: Threads = None
+    ) -> Paths: ...
+    @overload
+    def posterior_decode(
+        self, x: One, *, allowed: Allowed = None, threads: Threads = None
+    ) -> Path: ...
+    def posterior_decode(
+        self, x: Many | One, *, allowed: Allowed = None, threads: Threads = None
+    ) -> Path | Paths:
         """Return the `Path` of each step's most probable state.
 
         It gets the most steps right on average, but as a whole it may be impossible, and then its
@@ -233,22 +301,40 @@ class HMM:
         log_probs = decoding.path_log_probs(problem, states)
         return problem.answer(Paths(problem.data.with_values(states), log_probs, self._states))
 
-    def forward(self, x: Any, *, allowed: Any = None) -> Any:
+    @overload
+    def forward(self, x: Many, *, allowed: Allowed = None) -> list[Trellis]: ...
+    @overload
+    def forward(self, x: One, *, allowed: Allowed = None) -> Trellis: ...
+    def forward(self, x: Many | One, *, allowed: Allowed = None) -> Trellis | list[Trellis]:
         """Return the `Trellis` of alpha[t, i] = P(x up to t, state i at t)."""
         problem = _possible(self.problem(x, allowed).unending())
         return problem.answer(trellises.forward_trellises(problem))
 
-    def backward(self, x: Any, *, allowed: Any = None) -> Any:
+    @overload
+    def backward(self, x: Many, *, allowed: Allowed = None) -> list[Trellis]: ...
+    @overload
+    def backward(self, x: One, *, allowed: Allowed = None) -> Trellis: ...
+    def backward(self, x: Many | One, *, allowed: Allowed = None) -> Trellis | list[Trellis]:
         """Return the `Trellis` of beta[t, i] = P(x after t | state i at t)."""
         problem = _possible(self.problem(x, allowed))
         return problem.answer(trellises.backward_trellises(problem))
 
-    def pair_posteriors(self, x: Any, *, allowed: Any = None) -> Any:
+    @overload
+    def pair_posteriors(self, x: Many, *, allowed: Allowed = None) -> list[Floats]: ...
+    @overload
+    def pair_posteriors(self, x: One, *, allowed: Allowed = None) -> Floats: ...
+    def pair_posteriors(self, x: Many | One, *, allowed: Allowed = None) -> Floats | list[Floats]:
         """Return (T - 1, N, N): P(state i at t, state j at t + 1 | all of x)."""
         problem = _possible(self.problem(x, allowed))
         return problem.answer(trellises.pair_posteriors(problem))
 
-    def forecast(self, x: Any, steps: int = 1, *, allowed: Any = None) -> Any:
+    @overload
+    def forecast(self, x: Many, steps: int = 1, *, allowed: Allowed = None) -> list[Forecast]: ...
+    @overload
+    def forecast(self, x: One, steps: int = 1, *, allowed: Allowed = None) -> Forecast: ...
+    def forecast(
+        self, x: Many | One, steps: int = 1, *, allowed: Allowed = None
+    ) -> Forecast | list[Forecast]:
         """Return the `Forecast` of the states and symbols in the `steps` after x."""
         problem = self.problem(x, allowed)
         encoded = problem.source is self._emission
@@ -267,9 +353,23 @@ class HMM:
         symbols = self._symbols.labels(self._emission.sample(states, rng))
         return Sample(states, symbols, self._states)
 
+    @overload
     def sample_paths(
-        self, x: Any, n: int, seed: Seed = 0, *, allowed: Any = None, threads: int | None = None
-    ) -> Any:
+        self, x: Many, n: int, seed: Seed = 0, *, allowed: Allowed = None, threads: Threads = None
+    ) -> list[Ints]: ...
+    @overload
+    def sample_paths(
+        self, x: One, n: int, seed: Seed = 0, *, allowed: Allowed = None, threads: Threads = None
+    ) -> Ints: ...
+    def sample_paths(
+        self,
+        x: Many | One,
+        n: int,
+        seed: Seed = 0,
+        *,
+        allowed: Allowed = None,
+        threads: Threads = None,
+    ) -> Ints | list[Ints]:
         """Return (n, T) state indices: n independent draws from P(path | x)."""
         problem = self.problem(x, allowed)
         n = checks.whole("n", n, 1, checks.MAX_DRAWS // max(problem.n_steps, 1))

@@ -89,7 +89,7 @@ class Forecast:
     """
 
     states: Floats
-    symbols: Any
+    symbols: Floats | Any
 
 
 @dataclass(frozen=True, eq=False)

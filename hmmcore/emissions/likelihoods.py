@@ -1,7 +1,8 @@
 """Likelihoods that the caller has worked out, from a density, a classifier or a dictionary."""
 
+from collections.abc import Iterable
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any, Generic, overload
 
 import numpy as np
 
@@ -12,8 +13,17 @@ from hmmcore.sequences import Sequences, as_array
 from hmmcore.support import arrays
 from hmmcore.support.arrays import Floats
 
+if TYPE_CHECKING:
+    from typing_extensions import TypeVar
 
-class Likelihoods:
+    Rows = TypeVar("Rows", covariant=True, default=None)
+else:
+    from typing import TypeVar
+
+    Rows = TypeVar("Rows", covariant=True)
+
+
+class Likelihoods(Generic[Rows]):
     """Observations given as their likelihood in each state. Pass this in place of a sequence.
 
     Args:
@@ -24,6 +34,8 @@ class Likelihoods:
             default each row is one step. A step may be missing.
         log: Whether the table holds logarithms.
 
+    To a type checker, those of many sequences are `Likelihoods[Sequences]`.
+
     Example:
         >>> from hmmcore import HMM
         >>> chain = HMM([0.5, 0.5], [[0.9, 0.1], [0.1, 0.9]])
@@ -31,6 +43,18 @@ class Likelihoods:
         [0, 0, 0]
     """
 
+    @overload
+    def __init__(
+        self: "Likelihoods[Sequences]", table: Any, rows: Sequences, *, log: bool = False
+    ) -> None: ...
+    @overload
+    def __init__(
+        self: "Likelihoods[None]",
+        table: Any,
+        rows: Iterable[Any] | None = None,
+        *,
+        log: bool = False,
+    ) -> None: ...
     def __init__(self, table: Any, rows: Any = None, *, log: bool = False) -> None:
         self.sparse = hasattr(table, "tocsr")
         n_rows, self.n_states, values = self._read(table, log)

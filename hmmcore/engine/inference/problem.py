@@ -88,7 +88,7 @@ class Problem:
     """
 
     dynamics: Dynamics
-    source: Emission | Likelihoods
+    source: Emission | Likelihoods[Any]
     data: Sequences
     many: bool
     allowed: Flags | None = None
