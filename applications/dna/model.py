@@ -1,7 +1,7 @@
 """The island finder: an HMM over bases, and the rules that turn its states into islands."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from functools import cache, cached_property
 from typing import Any
 
@@ -29,8 +29,8 @@ from hmmcore import HMM, InputError, Sequences, storage
 from hmmcore.support import FilePath, Floats
 
 KIND = "CpG island finder"
-# Without a mask the model must doubt every dense stretch. One that a mask has left standing is far
-# likelier to be an island, so islands begin this many times as readily.
+# Without a mask the model must doubt every dense segment. One that a mask has left standing has
+# this many times the odds of being an island.
 MASKED_ODDS = 50
 
 
@@ -149,17 +149,20 @@ class IslandModel:
             block_size: How many bases are handled together. It never changes the result.
         """
         check_choice("method", method, METHODS)
-        chosen, model = rules or self.rules, self.given_mask(masked)
+        chosen = rules or self.rules
         if method == "rule":
             return find_by_rule(source, region, masked=masked, rules=chosen)
+        threshold = chosen.threshold
+        if masked and chosen.ends == "ucsc":
+            threshold /= threshold + MASKED_ODDS * (1 - threshold)
 
         def call(batch: Batch) -> list[Island]:
             parts = batch.stretches
             if chosen.ends == "ucsc":
                 # Every island then lies in a dense segment, and the rest could not be reported.
                 dense = dense_segments(batch.array, parts, chosen.min_length)
-                parts = with_margins(model.hmm, batch.array, dense, parts)
-            decoded = model._decode(batch, parts, method, chosen.threshold, threads)
+                parts = with_margins(self.hmm, batch.array, dense, parts)
+            decoded = self._decode(batch, parts, method, threshold, threads)
             return call_islands(batch, decoded, chosen)
 
         return search(read_records(source, region, masked=masked), call, chosen, block_size)
@@ -175,7 +178,7 @@ class IslandModel:
         """Return the probability that each base of one record is in an island; 0 in a gap."""
         record = only_record(source, region, masked)
         track = np.zeros(len(record.codes), np.float32)
-        for start, tile in self.given_mask(masked).posterior_tiles(Batch.of([record]), threads):
+        for start, tile in self.posterior_tiles(Batch.of([record]), threads):
             track[start : start + len(tile)] = tile
         return track
 
@@ -190,16 +193,6 @@ class IslandModel:
         blocks = (block[:, 0] for _, block in self._smooth(x, threads))
         for place, tile, last in deal(blocks, batch.stretches):
             yield batch.in_columns(place, tile, last)
-
-    def given_mask(self, masked: bool = True) -> "IslandModel":
-        """Return the model for masked DNA, in which islands begin more readily."""
-        if not masked:
-            return self
-        is_island, is_repeat = self._membership.T.astype(bool)
-        transition = self.hmm.transition.copy()
-        transition[np.ix_(~is_island & ~is_repeat, is_island)] *= MASKED_ODDS
-        transition /= transition.sum(axis=1, keepdims=True)
-        return replace(self, hmm=self.hmm.replace(transition=transition))
 
     def save(self, file: FilePath) -> None:
         """Write the model to one file."""

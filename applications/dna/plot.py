@@ -57,7 +57,7 @@ def plot_region(
     figure = Picture(figsize=(7, 5.5))
     top, middle, lower, bottom = figure.subplots(4, sharex=True, height_ratios=(3, 2.5, 2.5, 1.6))
     top.set_title(f"CpG islands in {record.name[:60]}:{record.start + 1:,}-{record.end:,}")
-    tiles = model.given_mask(masked).posterior_tiles(Batch.of([record]), threads)
+    tiles = model.posterior_tiles(Batch.of([record]), threads)
     top.fill_between(positions, _highest(tiles, length, step), color=BLUE, linewidth=0.5)
     top.set(ylabel="P(island)", ylim=(0, 1.03))
 

@@ -72,7 +72,6 @@ def write_bedgraph(
     Gaps are left out, and so are long records that are not poor in CpG.
     """
     records = screened(read_records(source, region, masked=masked), model.rules, Census())
-    model = model.given_mask(masked)
 
     def lines(batch: Batch) -> Iterator[str]:
         for start, tile in model.posterior_tiles(batch, threads):

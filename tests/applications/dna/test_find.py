@@ -133,6 +133,12 @@ def test_a_masked_base_is_no_cpg_and_yet_no_gap(model, planted):
     assert not find_by_rule(masking(1900, 3100), masked=True)
 
 
+def test_a_mask_spares_the_weak_islands_that_the_model_would_doubt(model, excerpt):
+    rule = places(find_by_rule(excerpt, masked=True))
+    assert set(rule) - set(places(model.find(excerpt)))
+    assert places(model.find(excerpt, masked=True)) == rule
+
+
 def test_with_its_mask_the_excerpt_agrees_with_ucsc(model, excerpt_file, corpus):
     known = corpus("genome") / "hg38_chr16_excerpt.islands.bed"
     assert evaluate_islands(model.find(excerpt_file, masked=True), known).base_f1 >= 0.97
