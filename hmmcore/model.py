@@ -5,7 +5,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import Any, Self, TypeAlias, overload
+from typing import Any, Self, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -29,8 +29,8 @@ from hmmcore.support.arrays import Array, Floats, Ints
 from hmmcore.support.files import FilePath
 
 Names = Iterable[Hashable] | None
-Many: TypeAlias = "Sequences | Likelihoods[Sequences]"
-One: TypeAlias = "Iterable[Any] | Likelihoods[None]"
+Many = Sequences | Likelihoods[Sequences]
+One = Iterable[Any] | Likelihoods[None]
 Allowed = Iterable[Any] | None
 Threads = int | None
 Seed = int | np.random.Generator | None
