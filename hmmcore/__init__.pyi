@@ -4,6 +4,8 @@ from .builders import random_model as random_model
 from .builders import sticky_model as sticky_model
 from .emissions.conditional import Conditional as Conditional
 from .emissions.likelihoods import Likelihoods as Likelihoods
+from .emissions.shapes import Normal as Normal
+from .emissions.shapes import Poisson as Poisson
 from .emissions.streams import SoftCodes as SoftCodes
 from .emissions.streams import Streams as Streams
 from .emissions.streams import soft_codes as soft_codes
@@ -14,6 +16,7 @@ from .errors import InputWarning as InputWarning
 from .errors import ModelFileError as ModelFileError
 from .joining.join import Segment as Segment
 from .joining.join import join as join
+from .joining.join import memberships as memberships
 from .joining.join import segments as segments
 from .joining.patterns import Pattern as Pattern
 from .joining.patterns import one_of as one_of
@@ -23,11 +26,13 @@ from .joining.patterns import series as series
 from .learning.counts import count_labelled as count_labelled
 from .learning.counts import expected_counts as expected_counts
 from .learning.dirichlet import Interval as Interval
-from .learning.em import Fit as Fit
 from .learning.em import baum_welch as baum_welch
 from .learning.em import viterbi_training as viterbi_training
+from .learning.fit import Fit as Fit
 from .learning.gibbs import GibbsFit as GibbsFit
 from .learning.gibbs import gibbs as gibbs
+from .learning.parts import PartsFit as PartsFit
+from .learning.parts import fit_parts as fit_parts
 from .learning.selection import Selection as Selection
 from .learning.selection import select_states as select_states
 from .learning.supervised import fit_supervised as fit_supervised

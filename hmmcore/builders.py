@@ -1,16 +1,15 @@
 """Models of common shapes, to start learning from."""
 
 from collections.abc import Hashable, Iterable
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 
-from hmmcore.errors import InputError
+from hmmcore.emissions.columns import Labels
+from hmmcore.joining.patterns import as_probability
 from hmmcore.model import HMM, Seed
 from hmmcore.support import checks
-
-Labels = int | Iterable[Hashable]
 
 
 def random_model(states: Labels, symbols: Labels, seed: Seed = 0, *, end: bool = False) -> HMM:
@@ -39,7 +38,7 @@ def random_model(states: Labels, symbols: Labels, seed: Seed = 0, *, end: bool =
 def sticky_model(states: Labels, symbols: Labels, seed: Seed = 0, *, stay: float = 0.95) -> HMM:
     """Return a model that keeps its state with probability `stay`, and emits at random."""
     model = random_model(states, symbols, seed)
-    n_states, stay = model.n_states, _probability("stay", stay)
+    n_states, stay = model.n_states, as_probability("stay", stay)
     transition = np.full((n_states, n_states), (1 - stay) / max(n_states - 1, 1))
     np.fill_diagonal(transition, stay if n_states > 1 else 1.0)
     return model.replace(start=np.full(n_states, 1 / n_states), transition=transition)
@@ -65,7 +64,7 @@ def left_to_right_model(
         end: Whether a sequence must finish in the last state. If not, that state is never left.
     """
     model = random_model(states, symbols, seed)
-    n_states, stay = model.n_states, _probability("stay", stay)
+    n_states, stay = model.n_states, as_probability("stay", stay)
     ahead = np.arange(n_states) - np.arange(n_states)[:, None]
     moves = (ahead > 0) & (ahead <= 1 + checks.whole("skip", skip))
     transition = (1 - stay) * moves / np.maximum(moves.sum(axis=1, keepdims=True), 1)
@@ -82,9 +81,3 @@ def _sized(labels: Any) -> tuple[Any, tuple[Hashable, ...] | None]:
         return labels, None
     names = tuple(labels)
     return len(names), names
-
-
-def _probability(name: str, value: Any) -> float:
-    if not (isinstance(value, Real) and 0 <= float(value) <= 1):
-        raise InputError(f"{name} must be a probability from 0 to 1, not {value!r}")
-    return float(value)

@@ -1,18 +1,19 @@
 """What the rest of the core asks of a kind of emission."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property
 from itertools import accumulate
 from typing import Any, Self
 
 import numpy as np
 
+from hmmcore.emissions.shapes import Shape
 from hmmcore.engine.kernels.operands import Evidence, aligned, make_table, padded
 from hmmcore.engine.kernels.sampling import emit
 from hmmcore.names import Alphabet
 from hmmcore.sequences import Sequences
-from hmmcore.support import checks
+from hmmcore.support import checks, display
 from hmmcore.support.arrays import Array, Floats, Ints
 
 
@@ -37,14 +38,14 @@ class Emission(ABC):
         """The size of the alphabet; for several streams, of the largest."""
         return max(int(array.shape[-1]) for array in self.parameters)
 
-    @classmethod
-    def from_parameters(cls, parameters: Sequence[Floats]) -> Self:
-        """Return an emission of this kind. Its rows need not sum to 1 until a model takes it."""
-        return cls(*parameters)
+    @property
+    def shapes(self) -> dict[int, Shape]:
+        """The shape of each array of parameters whose rows are not free, by its index."""
+        return {}
 
     def with_parameters(self, parameters: Sequence[Floats]) -> Self:
         """Return this emission with other parameters, whose rows need not sum to 1."""
-        return self.from_parameters(parameters)
+        return type(self)(*parameters)
 
     def reordered(self, order: Ints) -> Self:
         """Return this emission with its states in another order: new state k is `order[k]`."""
@@ -83,6 +84,18 @@ class Emission(ABC):
         """Return the distribution of each coming symbol, given that of each coming state."""
         return states @ self.parameters[0]
 
+    def in_words(self) -> str:
+        """Return what the states emit, to end "HMM with 2 states and ..."."""
+        order = f", each given the {self.memory} before" * bool(self.memory)
+        return display.counted(self.n_symbols, "symbol") + order
+
+    def tables(self, states: list[str], symbols: Iterable[Hashable] | None) -> list[display.Table]:
+        """Return the parameters as tables to show, with a row for each state."""
+        title, array = "emission", self.parameters[0]
+        if array.ndim == 3:
+            title, array = "emission (mean of contexts)", array.mean(axis=1)
+        return [display.Table(title, states, display.labels(symbols, self.n_symbols), array)]
+
     def new_totals(self) -> Floats:
         """Return zero counts, in the layout of the table of likelihoods."""
         totals = aligned(*self._table.shape)
@@ -112,7 +125,7 @@ class Emission(ABC):
         return f"<{type(self).__name__} {shapes}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return self.from_parameters, (self.parameters,)
+        return type(self), self.parameters
 
 
 def draw_symbols(table: Floats, states: Ints, rng: np.random.Generator, context: int = 0) -> Ints:

@@ -1,10 +1,12 @@
 """The kinds of emission by name, to write them to a model file and read them back."""
 
+from dataclasses import asdict
 from typing import Any
 
 from hmmcore.emissions.base import Emission
 from hmmcore.emissions.categorical import Categorical
 from hmmcore.emissions.conditional import Conditional
+from hmmcore.emissions.shapes import Normal, Poisson
 from hmmcore.emissions.streams import SoftCodes, Streams
 
 # These names are written to model files, so they may never change.
@@ -14,6 +16,7 @@ _KINDS: dict[str, type[Emission]] = {
     "soft-codes": SoftCodes,
     "streams": Streams,
 }
+_SHAPES = {"normal": Normal, "poisson": Poisson}
 
 
 def describe(emission: Emission | None) -> dict[str, Any]:
@@ -21,10 +24,32 @@ def describe(emission: Emission | None) -> dict[str, Any]:
     if emission is None:
         return {"emission_kind": None, "emission": []}
     names = {kind: name for name, kind in _KINDS.items()}
-    return {"emission_kind": names[type(emission)], "emission": list(emission.parameters)}
+    content = {"emission_kind": names[type(emission)], "emission": list(emission.parameters)}
+    if type(emission) is not Streams:
+        return content
+    symbols = list(map(_describe_symbols, emission.symbols))
+    return content | {"stream_names": emission.names, "stream_symbols": symbols}
 
 
 def restore(content: dict[str, Any]) -> Emission | None:
     """Return the emission that `describe` wrote into a saved model."""
-    kind = content["emission_kind"]
-    return None if kind is None else _KINDS[kind].from_parameters(content["emission"])
+    kind, arrays = content["emission_kind"], content["emission"]
+    if kind != "streams":
+        return None if kind is None else _KINDS[kind](*arrays)
+    if "stream_symbols" not in content:  # Format 1 has none.
+        return Streams(arrays)
+    names, symbols = _restore_symbols([content["stream_names"], content["stream_symbols"]])
+    return Streams(arrays, symbols if names is None else dict(zip(names, symbols, strict=True)))
+
+
+def _describe_symbols(symbols: Any) -> Any:
+    for name, shape in _SHAPES.items():
+        if type(symbols) is shape:
+            return {"shape": name, **asdict(symbols)}
+    return symbols
+
+
+def _restore_symbols(saved: Any) -> Any:
+    if isinstance(saved, dict):
+        return _SHAPES[saved["shape"]](**{key: saved[key] for key in saved.keys() - {"shape"}})
+    return tuple(map(_restore_symbols, saved)) if isinstance(saved, list | tuple) else saved

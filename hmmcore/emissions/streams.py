@@ -1,21 +1,23 @@
-"""Several symbols a step, and soft codes: a few weighted symbols in place of each one."""
+"""Several observations a step, and soft codes: a few weighted symbols in place of each one."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from hmmcore.emissions.base import Emission, draw_symbols
+from hmmcore.emissions.columns import Column, Declared, as_table, declared_column, stream_titles
+from hmmcore.emissions.shapes import Shape
 from hmmcore.engine.kernels.operands import Evidence, aligned, layout_for, padded
 from hmmcore.engine.kernels.ranges import FLOOR
-from hmmcore.engine.kernels.tables import add_mixtures, first_bad_code, mix_streams
+from hmmcore.engine.kernels.tables import add_mixtures, add_rows, first_bad_code, mix_streams
 from hmmcore.errors import InputError
 from hmmcore.names import Alphabet
 from hmmcore.sequences import Sequences, as_array
-from hmmcore.support import arrays, checks
+from hmmcore.support import arrays, checks, display
 from hmmcore.support.arrays import Array, Floats, Ints
 
 SOFT_CODE = np.dtype([("code", np.int64), ("weight", np.float64)], align=True)
@@ -50,41 +52,93 @@ def soft_codes(codes: ArrayLike, weights: ArrayLike) -> Array:
 class Streams(Emission):
     """Several symbols a step, independent given the state: one (N, V) matrix for each stream.
 
-    A sequence is a (T, S) array of indices, of which any may be missing, or `soft_codes` of shape
-    (T, S, K).
+    A sequence is a (T, S) array or a DataFrame, in which any entry may be missing, or `soft_codes`
+    of shape (T, S, K).
+
+    Args:
+        matrices: The probabilities of each stream.
+        symbols: What each stream reads: a list of names, `Normal` measurements, `Poisson` counts,
+            or `None` for indices. A dictionary also names the streams, and then a DataFrame's
+            columns are picked by name.
+
+    Attributes:
+        names: The names of the streams, or `None`.
+        columns: What turns each stream's values into indices.
+
+    Example:
+        >>> streams = Streams([[[0.9, 0.1]], [[0.5, 0.5]]], {"sky": ["sun", "rain"], "wind": None})
+        >>> streams.names, streams.symbols
+        (('sky', 'wind'), (('sun', 'rain'), 2))
     """
 
-    def __init__(self, matrices: Iterable[ArrayLike]) -> None:
-        self.parameters = tuple(
-            checks.weights(f"emission of stream {s}", matrix, ndim=2)
-            for s, matrix in enumerate(matrices if isinstance(matrices, Iterable) else ())
-        )
+    names: tuple[Hashable, ...] | None
+    columns: tuple[Column, ...]
+
+    def __init__(
+        self,
+        matrices: Iterable[ArrayLike],
+        symbols: Iterable[Declared] | Mapping[Any, Declared] | None = None,
+    ) -> None:
+        self.parameters = _checked(matrices if isinstance(matrices, Iterable) else ())
         if len({len(matrix) for matrix in self.parameters}) != 1:
             raise InputError("Streams needs one matrix or more, each with a row for every state")
-
-    @classmethod
-    def from_parameters(cls, parameters: Sequence[Floats]) -> Self:
-        return cls(parameters)
+        sizes, self.names = [matrix.shape[1] for matrix in self.parameters], None
+        if isinstance(symbols, Mapping):
+            self.names = Alphabet.checked("stream", len(symbols), list(symbols)).names
+            symbols = symbols.values()
+        declared = [None] * len(sizes) if symbols is None else list(symbols)
+        if len(declared) != len(sizes):
+            raise InputError(f"symbols has {len(declared)} entries for {len(sizes)} stream(s)")
+        titles = stream_titles(self.names, len(sizes))
+        self.columns = tuple(
+            declared_column(title, size if each is None else each)
+            for title, size, each in zip(titles, sizes, declared, strict=True)
+        )
 
     @property
     def matrices(self) -> tuple[Floats, ...]:
         """The (N, V) probabilities of each stream."""
         return self.parameters
 
+    @property
+    def symbols(self) -> tuple[tuple[Hashable, ...] | int | Shape, ...]:
+        """For each stream, the names or the number of its symbols, or its `Normal` or `Poisson`."""
+        return tuple(c if isinstance(c, Shape) else c.names or c.size for c in self.columns)
+
+    @property
+    def shapes(self) -> dict[int, Shape]:
+        return {s: each for s, each in enumerate(self.columns) if isinstance(each, Shape)}
+
+    def summary(self) -> dict[Hashable, dict[str, Floats]]:
+        """Return each state's "mean" and "sd", or its "rate", for every stream that has a shape."""
+        names = self.names or range(len(self.columns))
+        return {names[s]: shape.summary(self.parameters[s]) for s, shape in self.shapes.items()}
+
+    def with_parameters(self, parameters: Sequence[Floats]) -> Self:
+        other = object.__new__(type(self))
+        other.parameters, other.names, other.columns = tuple(parameters), self.names, self.columns
+        return other
+
     def check(self, n_states: int, *, named: bool) -> None:
+        self.parameters = _checked(self.parameters)  # `with_parameters` took them on trust.
         super().check(n_states, named=named)
+        if (sizes := [matrix.shape[1] for matrix in self.parameters]) != self._sizes.tolist():
+            raise InputError(f"the streams have {self._sizes} symbols, but their matrices {sizes}")
+        for s, shape in self.shapes.items():
+            if not shape.describes(self.parameters[s]):
+                kind = type(shape).__name__
+                raise InputError(f"the rows of stream {s} are not {kind}: use its rows()")
         if named and type(self) is Streams:
-            raise InputError("several streams have no symbol names; they read indices")
+            raise InputError("to name the symbols of streams, write Streams(matrices, symbols)")
 
     def encode(self, data: Sequences, symbols: Alphabet) -> Sequences:
         """Return (T, S, K) soft codes, or (T, S) indices with a stream's size for missing."""
+        return self._encode(as_table(data, self.names, len(self.columns)), self.columns)
+
+    def _encode(self, data: Sequences, columns: Sequence[Column]) -> Sequences:
         values, sizes = data.values, self._sizes
         if not len(values):
             return data.with_values(np.empty((0, len(sizes)), np.intp))
-        if values.dtype == object and values.ndim == 1:  # Steps given as tuples, or as None.
-            blank = [None] * len(sizes)
-            steps = (list(s) if isinstance(s, tuple) else blank if s is None else s for s in values)
-            values = as_array(steps)
         soft = values.dtype.names == SOFT_CODE.names
         if values.ndim != 2 + soft or values.shape[1] != len(sizes) or not values.size:
             raise InputError(
@@ -100,59 +154,94 @@ class Streams(Emission):
                 )
             return data.with_values(codes)
 
-        names = (Alphabet(f"stream {s} symbol", size) for s, size in enumerate(sizes.tolist()))
-        columns = [
-            alphabet.encode(data.with_values(values[:, s])).values
-            for s, alphabet in enumerate(names if len(sizes) > 1 else [symbols])
-        ]
-        compact = np.min_scalar_type(self.n_symbols)
-        return data.with_values(np.stack(columns, axis=1, dtype=compact, casting="unsafe"))
-
-    def _codes(self, data: Sequences, steps: slice) -> Array:
-        """Return some steps as soft codes. A plain symbol is one code with all the weight."""
-        values = data.values[steps]
-        if values.dtype.names:
-            return values
-        codes, present = np.empty((*values.shape, 1), SOFT_CODE), values < self._sizes
-        codes["code"][..., 0], codes["weight"][..., 0] = values * present, present
-        return codes
+        indices = np.empty(values.shape, np.min_scalar_type(self.n_symbols), order="F")
+        for s, title in enumerate(stream_titles(self.names, len(columns))):
+            own = data.with_values(values[:, s])
+            if isinstance(column := columns[s], Shape):
+                indices[:, s] = column.indices(own, title)
+            else:
+                indices[:, s] = column.encode(own).values
+        return data.with_values(indices)
 
     def evidence(self, data: Sequences, steps: slice, log: bool) -> Evidence:
-        codes = self._codes(data, steps)
-        if not log:
-            table = self._likelihoods(codes, slice(None))
-        elif self._least_product > FLOOR:
-            table = self._likelihoods(codes, slice(None))
-            arrays.log(table, out=table)
-        else:  # The product could underflow, so add the streams' logarithms.
-            streams = (slice(s, s + 1) for s in range(len(self.parameters)))
-            table = np.add.reduce([arrays.log(self._likelihoods(codes, s)) for s in streams])
-        return Evidence(np.arange(len(codes)), table)
+        values = data.values[steps]
+        table = aligned(len(values), padded(self.n_states))
+        if not values.dtype.names:
+            source, combine = (self._logs, np.add) if log else (self._table, np.multiply)
+            source.take(self._rows(values, 0), axis=0, out=table, mode="clip")
+            for s in range(1, len(self.columns)):
+                combine(table, source.take(self._rows(values, s), axis=0), out=table)
+        elif log and self._least_product <= FLOOR:  # It could underflow, so add the logarithms.
+            table.fill(0.0)
+            for s in range(len(self.columns)):
+                table += arrays.log(self._mixed(values, slice(s, s + 1), aligned(*table.shape)))
+        else:
+            self._mixed(values, slice(None), table)
+            if log:
+                arrays.log(table, out=table)
+        return Evidence(np.arange(len(values)), table)
 
     def add_counts(self, totals: Floats, data: Sequences, steps: slice, posterior: Floats) -> None:
-        layout, codes = layout_for(self.n_states), self._codes(data, steps)
-        add_mixtures(layout, self._table, self._first_rows, codes, posterior, totals)
+        layout, values = layout_for(self.n_states), data.values[steps]
+        if values.dtype.names:
+            add_mixtures(layout, self._table, self._first_rows, values, posterior, totals)
+            return
+        for s in range(len(self.columns)):
+            add_rows(layout, totals, self._rows(values, s), posterior)
 
     def sample(self, states: Ints, rng: np.random.Generator) -> Array:
-        return np.column_stack([draw_symbols(matrix, states, rng) for matrix in self.parameters])
+        pairs = zip(self.columns, self.parameters, strict=True)
+        drawn = [column.labels(draw_symbols(matrix, states, rng)) for column, matrix in pairs]
+        one_column = len(drawn) == 1 and self.shapes and not self.names
+        return drawn[0] if one_column else np.column_stack(drawn)
 
     def forecast(self, states: Floats, transition: Floats, history: Array) -> object:
         return tuple(states @ matrix for matrix in self.parameters)
 
-    def _likelihoods(self, codes: Array, streams: slice) -> Floats:
-        table, codes = aligned(len(codes), padded(self.n_states)), codes[:, streams]
+    def in_words(self) -> str:
+        return display.counted(len(self.columns), "stream")
+
+    def tables(self, states: list[str], symbols: Iterable[Hashable] | None) -> list[display.Table]:
+        count, found = len(self.columns), []
+        titles = display.labels(self.names or stream_titles(None, count), count)
+        for title, column, matrix in zip(titles, self.columns, self.parameters, strict=True):
+            if isinstance(column, Shape):
+                summary = column.summary(matrix)
+                values = np.column_stack(list(summary.values()))
+                found.append(display.Table(title, states, list(summary), values, shaped=True))
+            else:
+                names = display.labels(symbols or column.names, column.size)
+                found.append(display.Table(title, states, names, matrix))
+        return found
+
+    def _rows(self, indices: Ints, s: int) -> Ints:
+        """Return the rows of the table for one stream; a missing symbol's is the row of ones."""
+        lookup = self._first_rows[s] + np.arange(self.columns[s].size + 1)
+        lookup[-1] = len(self._table) - 1
+        return np.asarray(lookup.take(indices[:, s]))
+
+    def _mixed(self, codes: Array, streams: slice, out: Floats) -> Floats:
+        """Fill `out` with the likelihoods of the soft codes of some streams."""
         layout, first_rows = layout_for(self.n_states), self._first_rows[streams]
-        mix_streams(layout, self._table, first_rows, np.ascontiguousarray(codes), table)
-        return table
+        mix_streams(layout, self._table, first_rows, np.ascontiguousarray(codes[:, streams]), out)
+        return out
 
     @cached_property
     def _sizes(self) -> Ints:
-        return np.array([matrix.shape[1] for matrix in self.parameters])
+        return np.array([column.size for column in self.columns])
+
+    @cached_property
+    def _logs(self) -> Floats:
+        return arrays.log(self._table)
 
     @cached_property
     def _least_product(self) -> float:
         # A mixture is no smaller than its least row, so a matrix with a zero gives no bound.
         return math.prod(min(float(matrix.min()), 1.0) for matrix in self.parameters)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        state = {"parameters": self.parameters, "names": self.names, "columns": self.columns}
+        return object.__new__, (type(self),), state
 
 
 class SoftCodes(Streams):
@@ -162,17 +251,17 @@ class SoftCodes(Streams):
     """
 
     def __init__(self, matrix: ArrayLike) -> None:
-        self.parameters = (checks.weights("emission", matrix, ndim=2),)
-
-    @classmethod
-    def from_parameters(cls, parameters: Sequence[Floats]) -> Self:
-        return cls(*parameters)
+        super().__init__([matrix])
 
     def encode(self, data: Sequences, symbols: Alphabet) -> Sequences:
-        return super().encode(data.with_values(data.values[:, None]), symbols)
+        return self._encode(data.with_values(data.values[:, None]), [symbols])
 
     def sample(self, states: Ints, rng: np.random.Generator) -> Array:
         return super().sample(states, rng)[:, 0]
 
     def forecast(self, states: Floats, transition: Floats, history: Array) -> Floats:
         return states @ self.parameters[0]
+
+
+def _checked(matrices: Iterable[ArrayLike]) -> tuple[Floats, ...]:
+    return tuple(checks.weights(f"emission of stream {s}", m, 2) for s, m in enumerate(matrices))

@@ -4,14 +4,16 @@ from collections import Counter
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
+from hmmcore.emissions.streams import Streams
 from hmmcore.errors import InputError
 from hmmcore.joining.patterns import Pattern, as_pattern
 from hmmcore.model import HMM
 from hmmcore.results import Path
+from hmmcore.sequences import as_sequences
 from hmmcore.support import checks
 from hmmcore.support.arrays import Floats
 
@@ -72,6 +74,22 @@ def segments(path: Path, parts: Mapping[Name, HMM]) -> list[Segment]:
     return [Segment(labels[a][0], a, b) for a, b in pairwise([*starts, len(labels)])]
 
 
+def memberships(model: HMM, data: Any, *, threads: int | None = None) -> Floats:
+    """Return (sequences, parts): the probability that each sequence begins in each part.
+
+    For a mixture, as `clusters=` or `one_of` makes, that is the probability of each cluster. The
+    parts come in the order of the model's states.
+    """
+    names = [name[0] for name in model.states or () if isinstance(name, tuple)]
+    if len(names) != model.n_states:
+        raise InputError("memberships needs a model that was joined, or learned with clusters=")
+    posteriors = model.smooth(as_sequences(data), threads=threads)
+    firsts, filled = np.tile(model.start, (len(posteriors), 1)), posteriors.lengths > 0
+    firsts[filled] = posteriors.values[posteriors.offsets[:-1][filled]]
+    belongs = [[own == part for part in dict.fromkeys(names)] for own in names]
+    return np.asarray(firsts @ belongs)
+
+
 class Stack:
     """The parameters of several parts, as arrays over all their S states.
 
@@ -85,8 +103,11 @@ class Stack:
         emission: Arrays with S rows.
     """
 
-    def __init__(self, parts: Mapping[Hashable, HMM]) -> None:
-        (first, self.like), models = next(iter(parts.items())), list(parts.values())
+    def __init__(self, parts: Mapping[Name, HMM]) -> None:
+        if not isinstance(parts, Mapping) or not parts:
+            raise InputError("parts must be a dictionary from names to models")
+        models = [_part(name, parts) for name in parts]
+        first, self.like = next(iter(parts.items()))
         for name, part in parts.items():
             if _observations(part) != _observations(self.like):
                 raise InputError(f"the parts {first!r} and {name!r} read different observations")
@@ -94,8 +115,8 @@ class Stack:
                 raise InputError(f"of the parts {first!r} and {name!r}, only one has an end")
         bounds = list(accumulate((part.n_states for part in models), initial=0))
         size = checks.whole("the number of states in the parts", bounds[-1], 1, checks.MAX_STATES)
-        self.parts = parts
-        self.places = dict(zip(parts, map(slice, bounds, bounds[1:]), strict=True))
+        self.parts: dict[Hashable, HMM] = dict(zip(parts, models, strict=True))
+        self.places = dict(zip(self.parts, map(slice, bounds, bounds[1:]), strict=True))
         self.start = np.concatenate([part.start for part in models])
         self.transition = np.zeros((size, size))
         for place, part in zip(self.places.values(), models, strict=True):
@@ -111,6 +132,7 @@ class Wiring:
 
     Attributes:
         source: (N,) The state of the stack that each one copies.
+        uses: For each use of a part, where its states lie here and in the stack.
     """
 
     def __init__(self, pattern: Pattern, stack: Stack) -> None:
@@ -126,22 +148,25 @@ class Wiring:
         twinned = np.array([u for u in looping if _restarts_unseen(parts[u])], np.intp)
         original = np.concatenate((np.arange(len(parts)), twinned))
         twins = np.arange(len(parts), len(original))
-        self._uses = [pattern.uses[u] for u in original]
+        self._names = [pattern.uses[u] for u in original]
         self._first, self._last = pattern.first[original], pattern.last[original]
         self._follow = pattern.follow[original][:, original]
         self._first[twins] = self._follow[:, twins] = self._follow[twinned, twinned] = 0.0
         self._follow[twinned, twins] = pattern.follow[twinned, twinned]
         self._first /= self._first.sum()  # An HMM cannot be empty, though a pattern may.
 
-        places = [stack.places[name] for name in self._uses]
+        places = [stack.places[name] for name in self._names]
         self.source = np.concatenate([np.arange(place.start, place.stop) for place in places])
         checks.whole("the number of joined states", len(self.source), 1, checks.MAX_STATES)
-        self._use = np.repeat(np.arange(len(places)), [p.stop - p.start for p in places])
+        sizes = [place.stop - place.start for place in places]
+        bounds = list(accumulate(sizes, initial=0))
+        self.uses = list(zip(map(slice, bounds, bounds[1:]), places, strict=True))
+        self._use = np.repeat(np.arange(len(places)), sizes)
 
     def names(self) -> list[tuple[Hashable, int, int]]:
         """Return (part, use, state) for each state."""
         names, seen = [], Counter[Hashable]()
-        for name in self._uses:
+        for name in self._names:
             names += [(name, seen[name], i) for i in range(self._stack.parts[name].n_states)]
             seen[name] += 1
         return names
@@ -189,5 +214,6 @@ def _restarts_unseen(part: HMM) -> bool:
 
 def _observations(part: HMM) -> object:
     """Return what two models have in common if they read the same observations."""
-    shapes = [array.shape[1:] for array in part.emission_parameters]
-    return type(part.emission), shapes, part.symbols, getattr(part.emission, "streams", None)
+    emission, shapes = part.emission_model, [array.shape[1:] for array in part.emission_parameters]
+    streams = (emission.names, emission.symbols) if isinstance(emission, Streams) else None
+    return type(emission), shapes, part.symbols, streams

@@ -1,8 +1,10 @@
-"""Counting the starts, transitions, ends and emissions in training data."""
+"""Reading training sequences, and counting their starts, transitions, ends and emissions."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from hmmcore.emissions.likelihoods import Likelihoods
 from hmmcore.engine.inference.counting import Counts, count_paths, expect
@@ -10,34 +12,28 @@ from hmmcore.engine.inference.problem import Problem
 from hmmcore.errors import InputError
 from hmmcore.model import HMM
 from hmmcore.sequences import Sequences, as_sequences
+from hmmcore.support.arrays import Ints
 
-
-def training_problem(model: HMM, data: Any, allowed: Any = None) -> Problem:
-    """Check and encode training data: many sequences, one sequence, or `Likelihoods`."""
-    if isinstance(data, Likelihoods):
-        return model.problem(data, allowed)
-    sequences = as_sequences(data)
-    return model.problem(sequences, None if allowed is None else per_sequence(allowed, sequences))
-
-
-def per_sequence(labels: Any, data: Sequences) -> Any:
-    """Return `labels` with an entry for each sequence, though one alone may come unwrapped."""
-    if len(data) != 1 or isinstance(labels, Sequences):
-        return labels
-    wrapped = isinstance(labels, list | tuple) and len(labels) == 1
-    return labels if wrapped and (len(data.values) > 1 or np.ndim(labels[0])) else [labels]
+NOTHING = "there is nothing to learn from: the data are empty"
 
 
 def expected_counts(
-    model: HMM, data: Any, *, allowed: Any = None, threads: int | None = None
+    model: HMM,
+    data: Any,
+    *,
+    allowed: Any = None,
+    weights: ArrayLike | None = None,
+    threads: int | None = None,
 ) -> Counts:
     """Return the counts that `model` expects, given `data`: the E-step of Baum-Welch."""
-    return expect(training_problem(model, data, allowed), threads)
+    return expect(training_problem(model, data, allowed, weights), threads)
 
 
-def count_labelled(model: HMM, data: Any, state_sequences: Any) -> Counts:
+def count_labelled(
+    model: HMM, data: Any, state_sequences: Any, *, weights: ArrayLike | None = None
+) -> Counts:
     """Return the counts of data whose states are known. `model` gives the shapes and names."""
-    problem = training_problem(model, data)
+    problem = training_problem(model, data, None, weights)
     labels = Sequences(per_sequence(state_sequences, problem.data))
     if len(labels) != len(problem.data):
         raise InputError(f"{len(problem.data)} sequences, but {len(labels)} sequences of states")
@@ -52,3 +48,55 @@ def count_labelled(model: HMM, data: Any, state_sequences: Any) -> Counts:
             "data, pass the labels to baum_welch as `allowed`"
         )
     return count_paths(problem, states, None)
+
+
+def training_sequences(data: Any, symbols: object) -> Sequences:
+    """Return many sequences, or one, as `Sequences` that are not empty.
+
+    `symbols` is what the caller said of the observations, or the model that will read them.
+    """
+    sequences = as_sequences(data)
+    if not len(sequences.values):
+        raise InputError(NOTHING)
+    bare_table = isinstance(data, np.ndarray) and data.ndim == 2 and not data.dtype.names
+    if bare_table and not isinstance(symbols, HMM | Mapping):
+        raise InputError(
+            f"an array of shape {data.shape} can be read in several ways: pass list(x) if each row "
+            "is a sequence, [x] if each column is a stream, or x.ravel() for one flat column"
+        )
+    return sequences
+
+
+def training_problem(model: HMM, data: Any, allowed: Any, weights: ArrayLike | None) -> Problem:
+    """Check and encode training data: many sequences, one sequence, or `Likelihoods`."""
+    if not isinstance(data, Likelihoods | Sequences):
+        data = as_sequences(data)
+    if allowed is not None and isinstance(data, Sequences):
+        allowed = per_sequence(allowed, data)
+    problem = model.problem(data, allowed)
+    if weights is None:
+        return problem
+    problem = problem.weighted(weights)
+    if len(problem.data.values) and not problem.total(problem.data.lengths.astype(float)):
+        raise InputError("there is nothing to learn from: the weights are all 0")
+    return problem
+
+
+def require_moves(lengths: Ints, model: HMM) -> None:
+    """Refuse to learn from nothing, or to learn transitions from sequences that have none."""
+    longest = lengths.max(initial=0)
+    if not longest:
+        raise InputError(NOTHING)
+    if longest == 1 and lengths.sum() > 1 and model.n_states > 1 and model.end is None:
+        raise InputError(
+            f"the data have shape ({len(lengths)}, 1): sequences of one step each, with no "
+            "transitions to learn from; if they are one sequence in a column, flatten it"
+        )
+
+
+def per_sequence(labels: Any, data: Sequences) -> Any:
+    """Return `labels` with an entry for each sequence, though one alone may come unwrapped."""
+    if len(data) != 1 or isinstance(labels, Sequences) or hasattr(type(labels), "get_group"):
+        return labels
+    wrapped = isinstance(labels, list | tuple) and len(labels) == 1
+    return labels if wrapped and (len(data.values) > 1 or np.ndim(labels[0])) else [labels]

@@ -5,8 +5,10 @@ from numbers import Real
 
 import numpy as np
 
+from hmmcore.engine.inference.counting import Counts
 from hmmcore.errors import InputError
-from hmmcore.learning.update import Frozen, Prior, Rows, Update
+from hmmcore.learning.rows import Rows
+from hmmcore.learning.update import Frozen, Prior, Update
 from hmmcore.model import HMM
 from hmmcore.support.arrays import Floats
 
@@ -22,7 +24,7 @@ class Interval:
 
 
 class Bayesian(Update):
-    """A rule whose prior holds Dirichlet concentrations, so that `with_prior` is a posterior.
+    """A rule whose prior holds Dirichlet concentrations, so that it gives a posterior.
 
     Attributes:
         concentrations: Those of the prior. They are zero where a parameter is zero or frozen.
@@ -30,12 +32,20 @@ class Bayesian(Update):
 
     def __init__(self, template: HMM, prior: float | Prior | None, frozen: Frozen | None) -> None:
         super().__init__(template, prior, frozen)
+        if self.shapes:
+            raise InputError(
+                "Normal and Poisson rows have no Dirichlet prior: learn them with baum_welch, or "
+                "put the values in a few bins to use a Bayesian learner"
+            )
         self.concentrations = self.proper("prior", self.prior)
 
-    def proper(self, noun: str, given: list[Floats | None]) -> Rows:
+    def posterior(self, counts: Counts) -> Rows:
+        """Return the concentrations after seeing some counts; a frozen row is all zero."""
+        return list(map(np.add, self.seen(counts), self.concentrations))
+
+    def proper(self, noun: str, given: dict[int, Floats]) -> Rows:
         """Return what `spread` gave, having checked that it describes distributions."""
-        pairs = zip(given, self.fixed, strict=True)
-        rows = [np.zeros_like(like) if array is None else array for array, like in pairs]
+        rows = [given[i] if i in given else np.zeros_like(a) for i, a in enumerate(self.fixed)]
         for i, array in enumerate(rows):
             if (self.learnable(i) & (array < WEAKEST_PRIOR)).any():
                 name = ("start", "transition", "emission")[min(i, 2)]

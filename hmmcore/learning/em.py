@@ -1,52 +1,48 @@
 """Baum-Welch and Viterbi training: the most probable parameters when the states are hidden."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
-import numpy as np
+from numpy.typing import ArrayLike
 
-from hmmcore.builders import Labels
-from hmmcore.engine.inference.counting import Counts, count_paths
-from hmmcore.engine.inference.decoding import best_paths
-from hmmcore.engine.inference.problem import Problem
-from hmmcore.learning.loop import Climb, Learner
-from hmmcore.learning.search import begin, final_order, finish, learn
-from hmmcore.learning.symmetry import reordered
-from hmmcore.learning.training import Training, log_likelihood, prepare
-from hmmcore.learning.update import Frozen, Prior, Update, with_rows
+from hmmcore.emissions.columns import Labels
+from hmmcore.engine.inference import counting
+from hmmcore.learning.data import Countable
+from hmmcore.learning.fit import Ascent, Fit, Stopping, fit_of
+from hmmcore.learning.prepare import prepare
+from hmmcore.learning.rows import Rows
+from hmmcore.learning.search import search
+from hmmcore.learning.symmetry import refuse_identical_states
+from hmmcore.learning.templates import Symbols
+from hmmcore.learning.update import Frozen, Prior, Update
 from hmmcore.model import HMM, Seed
-from hmmcore.support import checks
-from hmmcore.support.arrays import Floats
+from hmmcore.support.progress_bar import progress
 
 
-@dataclass(frozen=True, eq=False)
-class Fit:
-    """A learned model, and how it was reached.
+def expectation_maximisation(
+    estimate: Rows, data: Countable, update: Update, stopping: Stopping, *, best_path: bool = False
+) -> Ascent:
+    """Count the data under an estimate, set the estimate by the counts, and repeat.
 
-    Attributes:
-        model: The model.
-        log_likelihood: Of the data under that model.
-        history: The objective at the start that won, and after each of its updates. For
-            Baum-Welch without pseudocounts, the objective is the log-likelihood.
-        converged: Whether the last update gained less than `tol`.
+    The counts are averaged over all paths, or with `best_path` taken along the best ones alone.
     """
-
-    model: HMM
-    log_likelihood: float
-    history: Floats
-    converged: bool
-
-    @property
-    def n_iter(self) -> int:
-        """The number of updates that were made."""
-        return len(self.history) - 1
-
-    def __repr__(self) -> str:
-        ending = "converged after" if self.converged else "not converged after"
-        return (
-            f"<{type(self).__name__}: {self.model.n_states} states, log-likelihood "
-            f"{self.log_likelihood:.3f}, {ending} {self.n_iter} updates>"
-        )
+    count = counting.count_best_paths if best_path else counting.expect
+    score_only = counting.best_log_prob if best_path else counting.log_likelihood
+    history: list[float] = []
+    with progress("Fitting", stopping.max_iter) as tick:
+        while True:
+            parameters, log_prior = update.assess(estimate)
+            last = len(history) == stopping.max_iter
+            if last and history:  # No M-step follows, so the forward pass is enough.
+                score = data.total(score_only, parameters)
+            else:
+                counts = data.total(count, parameters)  # The E-step.
+                score = counts.log_likelihood
+            history.append(score + log_prior)
+            if last or stopping.converged(history):
+                return Ascent(estimate, counts, score, history)
+            estimate = update(estimate, counts)  # The M-step.
+            tick(1)
 
 
 def baum_welch(
@@ -58,15 +54,19 @@ def baum_welch(
     *,
     pseudocount: float | Prior = 0.0,
     frozen: Frozen | None = None,
-    symbols: Labels | None = None,
+    symbols: Symbols = None,
+    end: bool = False,
+    clusters: int | None = None,
     allowed: Any = None,
+    weights: ArrayLike | None = None,
     restarts: int | None = None,
     threads: int | None = None,
 ) -> Fit:
     """Learn a model from sequences whose states are hidden.
 
     Args:
-        data: `Sequences`, a list of lists or arrays, one sequence, or a Dask bag of sequences.
+        data: `Sequences`, a list of lists, arrays or DataFrames, one sequence, or a Dask bag of
+            sequences. A sequence with several columns has a stream for each.
         initial: A model to climb from by the textbook's updates; its zeros stay zero. Or the
             number of states, or a list of their names: then many seeded starts are tried, with
             extrapolated updates, and the states come back in a stable order.
@@ -76,8 +76,13 @@ def baum_welch(
         pseudocount: Added to the counts: a number or a `Prior`. The result is the mode under a
             Dirichlet prior whose concentrations are these plus 1.
         frozen: Rows that keep the values of `initial`.
-        symbols: The names or the number of the symbols; by default, those in the data.
+        symbols: The names or the number of the symbols, `Normal()` for measurements or `Poisson()`
+            for counts; by default, what the data show. For streams, a list of these, or a
+            dictionary by column.
+        end: Whether to learn end probabilities.
+        clusters: Learn a mixture of this many models, one of which makes each whole sequence.
         allowed: Partial labels: for each step `None`, a state or several; or (T, N) booleans.
+        weights: How many times each sequence counts.
         restarts: The number of starts. A model is the first, and lends the rest its zeros.
         threads: By default `HMM_THREADS`, or else all cores. It changes no result.
 
@@ -86,11 +91,18 @@ def baum_welch(
         >>> fit.model.emission.round(2).tolist(), fit.converged
         ([[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]], True)
     """
-    given, rng = isinstance(initial, HMM), checks.generator(seed)
-    template, training = prepare(data, initial, symbols, allowed, threads)
-    learner = Learner(Update(template, pseudocount, frozen), max_iter, tol)
-    climb = learn(learner, training, given=given, restarts=restarts, rng=rng)
-    return _fit(climb, training, climb.point.log_likelihood, given=given)
+    stopping, given = Stopping(max_iter, tol), isinstance(initial, HMM)
+    template, training = prepare(
+        data, initial, symbols=symbols, end=end, clusters=clusters,
+        allowed=allowed, weights=weights, threads=threads,
+    )  # fmt: skip
+    update = Update(template, pseudocount, frozen)
+    if given and restarts in (None, 1):
+        refuse_identical_states(update, training.allowed)
+        ascent = expectation_maximisation(update.fixed, training, update, stopping)
+    else:
+        ascent = search(training, update, stopping, restarts, seed, given=given)
+    return fit_of(ascent, update, stopping, ascent.score)
 
 
 def viterbi_training(
@@ -102,8 +114,11 @@ def viterbi_training(
     *,
     pseudocount: float | Prior = 0.0,
     frozen: Frozen | None = None,
-    symbols: Labels | None = None,
+    symbols: Symbols = None,
+    end: bool = False,
+    clusters: int | None = None,
     allowed: Any = None,
+    weights: ArrayLike | None = None,
     threads: int | None = None,
 ) -> Fit:
     """Learn a model by counting along each sequence's best path, and not over all its paths.
@@ -116,29 +131,18 @@ def viterbi_training(
         >>> viterbi_training("aaaabbbbaaaabbbb", 2).model.emission.round(2).tolist()
         [[1.0, 0.0], [0.0, 1.0]]
     """
-    given, rng = isinstance(initial, HMM), checks.generator(seed)
-    template, training = prepare(data, initial, symbols, allowed, threads)
-    soft = Learner(Update(template, pseudocount, frozen), max_iter, tol)
-    rows = soft.update.fixed
-    if not given:
-        rows = learn(soft, training, given=False, restarts=None, rng=rng).point.estimate
-    hard = replace(soft, count=_count_best_paths, score=_score_best_paths)
-    climb = finish(begin(hard, training, rows), training)
-    return _fit(climb, training, training.total(log_likelihood, climb.point.estimate), given=given)
-
-
-def _fit(climb: Climb, data: Training, score: float, *, given: bool) -> Fit:
-    rows = climb.point.estimate
-    if not given:
-        rows = reordered(rows, final_order(climb, data))
-    model = with_rows(climb.learner.update.template, rows)
-    return Fit(model, score, np.array(climb.history), climb.settled(climb.learner.tol))
-
-
-def _count_best_paths(problem: Problem, threads: int | None) -> Counts:
-    states, log_probs = best_paths(problem, threads)
-    return replace(count_paths(problem, states, threads), log_likelihood=float(log_probs.sum()))
-
-
-def _score_best_paths(problem: Problem, threads: int | None) -> float:
-    return float(best_paths(problem, threads)[1].sum())
+    stopping = Stopping(max_iter, tol)
+    template, training = prepare(
+        data, initial, symbols=symbols, end=end, clusters=clusters,
+        allowed=allowed, weights=weights, threads=threads,
+    )  # fmt: skip
+    update = Update(template, pseudocount, frozen)
+    if isinstance(initial, HMM):
+        refuse_identical_states(update, training.allowed)
+        ascent = expectation_maximisation(update.fixed, training, update, stopping, best_path=True)
+    else:
+        soft = search(training, update, stopping, None, seed, given=False)
+        ascent = expectation_maximisation(soft.estimate, training, update, stopping, best_path=True)
+        ascent = replace(ascent, n_starts=soft.n_starts, n_reached=soft.n_reached)
+    score = training.total(counting.log_likelihood, ascent.estimate)
+    return fit_of(ascent, update, stopping, score)

@@ -6,16 +6,20 @@ from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from hmmcore.builders import Labels
-from hmmcore.engine.inference.counting import Counts, count_sampled
+from hmmcore.emissions.columns import Labels
+from hmmcore.engine.inference.counting import Counts, count_sampled, log_likelihood
 from hmmcore.errors import InputError
+from hmmcore.learning.data import TrainingData
 from hmmcore.learning.dirichlet import Bayesian, Interval, by_name, tails
-from hmmcore.learning.loop import Learner
-from hmmcore.learning.search import ROUGH_TOL, learn, step_cost, useful_threads
+from hmmcore.learning.fit import Stopping
+from hmmcore.learning.prepare import is_bag, prepare
+from hmmcore.learning.rows import Rows, normalised, with_rows
+from hmmcore.learning.search import ROUGH_TOL, search, step_cost, useful_threads
 from hmmcore.learning.symmetry import exchangeable, matching_orders, reordered, stable_order
-from hmmcore.learning.training import Training, is_bag, log_likelihood, prepare
-from hmmcore.learning.update import Frozen, Prior, Rows, Update, normalised, with_rows
+from hmmcore.learning.templates import Symbols
+from hmmcore.learning.update import Frozen, Prior, Update
 from hmmcore.model import HMM, Seed
 from hmmcore.results import Sample
 from hmmcore.support import checks
@@ -106,8 +110,11 @@ def gibbs(
     seed: Seed = 0,
     prior: float | Prior | None = None,
     frozen: Frozen | None = None,
-    symbols: Labels | None = None,
+    symbols: Symbols = None,
+    end: bool = False,
+    clusters: int | None = None,
     allowed: Any = None,
+    weights: ArrayLike | None = None,
     threads: int | None = None,
 ) -> GibbsFit:
     """Draw a model's parameters from their posterior distribution.
@@ -131,13 +138,20 @@ def gibbs(
     """
     if is_bag(data):
         raise InputError("gibbs needs its data in memory; variational_bayes takes a Dask bag")
+    if weights is not None:
+        raise InputError("gibbs draws one path for a sequence, so it takes no weights; repeat it")
+    if clusters is not None:
+        raise InputError("gibbs cannot align clusters across chains; start from a fit's model")
     most_thin = MOST_THIN if draws is None and thin is None else 1
     draws = checks.whole("draws", DRAWS if draws is None else draws, 1)
     thin = checks.whole("thin", 1 if thin is None else thin, 1)
     burn_in = checks.whole("burn_in", burn_in)
     rngs = checks.generator(seed).spawn(checks.whole("chains", chains, 1, MOST_CHAINS))
     given = isinstance(initial, HMM)
-    template, training = prepare(data, initial, symbols, allowed, threads)
+    template, training = prepare(
+        data, initial, symbols=symbols, end=end, clusters=clusters,
+        allowed=allowed, weights=weights, threads=threads,
+    )  # fmt: skip
     sampler = _Sampler(template, prior, frozen)
     if (size := chains * draws * sum(a.size for a in sampler.fixed)) > checks.MAX_PARAMETERS:
         raise InputError(
@@ -145,12 +159,12 @@ def gibbs(
             "keep fewer draws, or use variational Bayes"
         )
 
-    def search(rng: np.random.Generator) -> Rows:
+    def near_mode(rng: np.random.Generator) -> Rows:
         mode = Update(template, 1.0 if prior is None else prior, frozen)
-        learner = Learner(mode, SEARCH_UPDATES, ROUGH_TOL)
-        return learn(learner, training, given=False, restarts=None, rng=rng).point.estimate
+        rough = Stopping(SEARCH_UPDATES, ROUGH_TOL)
+        return search(training, mode, rough, None, rng, given=False).estimate
 
-    starts = [sampler.fixed if given else search(rng) for rng in rngs]
+    starts = [sampler.fixed if given else near_mode(rng) for rng in rngs]
     run = _Chains(sampler, training, starts, rngs, draws)
     run.fill(0, burn_in, thin)
     fit = run.result(given=given)
@@ -168,7 +182,7 @@ class _Chains:
     def __init__(
         self,
         sampler: "_Sampler",
-        data: Training,
+        data: TrainingData,
         starts: list[Rows],
         rngs: list[np.random.Generator],
         draws: int,
@@ -217,25 +231,24 @@ class _Chains:
         return GibbsFit(model, data.total(log_likelihood, means), self.scores, self.kept)
 
 
-def _sample_counts(training: Training, rows: Rows, rng: np.random.Generator) -> Counts:
+def _sample_counts(training: TrainingData, rows: Rows, rng: np.random.Generator) -> Counts:
     return training.total(lambda problem, threads: count_sampled(problem, rng, threads), rows)
 
 
 class _Sampler(Bayesian):
     """The rule that draws parameters from their posterior given one path's counts."""
 
+    default_prior = Prior(1.0, 1.0, 1.0)
+
     def __init__(self, template: HMM, prior: float | Prior | None, frozen: Frozen | None) -> None:
         super().__init__(template, prior, frozen)
         self._small = [((a > 0) & (a < SMALL)).any() for a in self.concentrations]
-
-    def default_prior(self) -> Prior:
-        return Prior(1.0, 1.0, 1.0)
 
     def draw(self, counts: Counts, rng: np.random.Generator) -> Rows:
         """A Dirichlet draw is independent gamma draws, scaled to sum to 1."""
         gammas = (
             _small_gammas(shapes, rng) if small else rng.standard_gamma(shapes)
-            for shapes, small in zip(self.with_prior(counts), self._small, strict=True)
+            for shapes, small in zip(self.posterior(counts), self._small, strict=True)
         )
         return list(map(normalised, gammas, self.fixed))
 

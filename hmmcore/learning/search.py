@@ -1,27 +1,30 @@
 """Finding a good optimum: many starts race, and then the winner's states are tried elsewhere."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
 
+from hmmcore.engine.inference.counting import expect
 from hmmcore.errors import InputError
 from hmmcore.learning import starts
-from hmmcore.learning.loop import Climb, Learner
-from hmmcore.learning.symmetry import exchangeable, stable_order
-from hmmcore.learning.training import Training
-from hmmcore.learning.update import Rows, Update
+from hmmcore.learning.data import TrainingData
+from hmmcore.learning.extrapolation import Climb
+from hmmcore.learning.fit import Ascent, Stopping
+from hmmcore.learning.rows import Rows
+from hmmcore.learning.symmetry import exchangeable, in_stable_order
+from hmmcore.learning.update import Update
+from hmmcore.model import Seed
 from hmmcore.support import checks
-from hmmcore.support.arrays import Ints
 from hmmcore.support.progress_bar import progress
 from hmmcore.support.threads import thread_map
 
 FIRST_LAP = 4  # Updates before the worse half of the starts is dropped. Each lap ends twice as far.
 ROUGH_TOL = 1e-2  # Gains below this do not change which start is best.
-WORTHWHILE = 0.5  # A smaller gain from moving a state is the same optimum, or as good as.
+WORTHWHILE = 0.5  # Objectives closer than this are the same optimum, or as good as.
 MOST_STARTS, FEWEST_STARTS, MOST_RESTARTS = 32, 4, 10_000
-MOVES, MERGES = 6, 2  # What races in one round: moves of a state, and plain merges of two.
+MOVES = 6  # How many moves of a state race in one round.
 
 # The search is scaled to the cost of an E-step, counted in products of two numbers.
 STEP_COST = 40  # What a step costs besides its transitions.
@@ -32,132 +35,115 @@ THREADS_PAY = 1e6  # In a smaller E-step, threads would only queue for the inter
 EXCERPT_STEPS, STEPS_PER_PARAMETER = 50_000, 200
 
 
-def learn(
-    learner: Learner,
-    data: Training,
+def search(
+    data: TrainingData,
+    update: Update,
+    stopping: Stopping,
+    restarts: int | None,
+    seed: Seed,
     *,
     given: bool,
-    restarts: int | None,
-    rng: np.random.Generator,
-) -> Climb:
-    """Return the best climb that was found, taken to its end.
+) -> Ascent:
+    """Return the best ascent that was found, taken to its end.
 
     Args:
-        learner: How to climb.
         data: What to climb on.
+        update: How to climb.
+        stopping: How far to take one start.
+        restarts: The number of starts; by default as many as pay.
+        seed: For the random starts.
         given: Whether the template is the caller's own model, and so a start in its own right.
-        restarts: The number of starts; by default 1 if a model is given, or else as many as pay.
-        rng: For the random starts.
     """
     if restarts is not None:
         restarts = checks.whole("restarts", restarts, 1, MOST_RESTARTS)
-    update = learner.update
-    if given and (restarts or 1) == 1:
-        return finish(begin(learner, data, update.fixed), data)
-
-    if not given and not all(update.learnable(i).all() for i in range(1, len(update.fixed))):
+    if not given and update.free.keys() - {0}:
         raise InputError("to freeze transitions or emissions, start from a model that has them")
-
-    learner = replace(learner, leaps=True)
-    search = partial(_search, learner, given, restarts, int(rng.integers(1 << 62)))
+    key = int(checks.generator(seed).integers(1 << 62))
+    explore = partial(_explore, update, stopping, restarts, key, given)
     if given:  # Its zeros may forbid a sequence to begin or end where an excerpt cuts it.
-        return search(data)
-    enough = max(EXCERPT_STEPS, STEPS_PER_PARAMETER * sum(array.size for array in update.fixed))
+        return explore(data)
+
+    free_rows = [array for i, array in enumerate(update.fixed) if i not in update.shapes]
+    enough = max(EXCERPT_STEPS, STEPS_PER_PARAMETER * sum(array.size for array in free_rows))
     period = max(data.n_steps // enough, 1)
-    best = data.on_excerpt(search, period)
-    if period == 1:
-        return best
-    rows = starts.softened(update, update.parameters(best.point.estimate))
-    return finish(begin(learner, data, rows), data)
+    best = data.on_excerpt(explore, period)
+    if period > 1:
+        start = starts.softened(update, update.parameters(best.estimate))
+        whole = _finish(Climb(data, update, start), stopping)
+        best = replace(whole, n_starts=best.n_starts, n_reached=best.n_reached)
+    return in_stable_order(best, update, data.allowed)
 
 
-def begin(learner: Learner, data: Training, rows: Rows) -> Climb:
-    """Return a climb that stands at a model's parameters."""
-    estimate = learner.update.first_estimate(rows, lambda: data.total(learner.count, rows))
-    return Climb(learner, data, estimate)
-
-
-def finish(climb: Climb, data: Training) -> Climb:
-    """Go on until the climb converges or has made all its updates."""
-    learner = climb.learner
-    with progress("Fitting", learner.max_iter + 1 - len(climb.history)) as tick:
-        return climb.advance(data, learner.max_iter, learner.tol, tick)
-
-
-def final_order(climb: Climb, data: Training) -> Ints:
-    """Return the stable order of the states where a climb ended, with any unused ones last."""
-    update = climb.learner.update
-    rows, unused = update.parameters(climb.point.estimate), climb.counts.visits < 1
-    return stable_order(rows, exchangeable(update, data.allowed), last=unused)
-
-
-def useful_threads(update: Update, data: Training) -> int | None:
+def useful_threads(update: Update, data: TrainingData) -> int | None:
     """Return the threads among which to share climbs or chains."""
     return data.threads if step_cost(update, data) > THREADS_PAY else 1
 
 
-def step_cost(update: Update, data: Training) -> int:
+def step_cost(update: Update, data: TrainingData) -> int:
     """Return about how many products of two numbers an E-step is worth."""
     n_parameters = sum(array.size for array in update.fixed)
     return data.n_steps * (update.template.n_states**2 + STEP_COST) + STEP_COST * n_parameters
 
 
-def _search(learner: Learner, given: bool, restarts: int | None, key: int, data: Training) -> Climb:
-    update, rng = learner.update, np.random.default_rng(key)
-    n_states = update.template.n_states
+def _explore(
+    update: Update,
+    stopping: Stopping,
+    restarts: int | None,
+    key: int,
+    given: bool,
+    data: TrainingData,
+) -> Ascent:
+    n_states, rng = update.template.n_states, np.random.default_rng(key)
     affordable = int(BUDGET / step_cost(update, data))
     count = restarts or (min(max(affordable, FEWEST_STARTS), MOST_STARTS) if n_states > 1 else 1)
-    seen = update.seen(data.total(learner.count, update.fixed))
+    seen = update.seen(data.total(expect, update.fixed))
     places = [update.fixed] * given + starts.random_starts(update, seen, count - given, rng)
 
     with progress("Trying starts") as tick:
-        race = _Race(learner, data, useful_threads(update, data), tick)
+        race = _Race(data, update, stopping.max_iter, tick)
         best = race.winner(places)
-        movable = not given and restarts != 1 and len(update.fixed) > 2 and n_states > 1
-        if movable and len(exchangeable(update, data.allowed)) == 1:
+        if not given and restarts != 1 and len(update.fixed) > 2:
+            groups = exchangeable(update, data.allowed)
             for _ in range(min(n_states, affordable // MOVES)):
-                if not (places := _moves(best, rng)):
+                if not (places := starts.moves(update, best.point.counts, groups, MOVES, rng)):
                     break
                 rival = race.winner(places)
                 if rival.point.objective < best.point.objective + WORTHWHILE:
                     break
                 best = rival
-    return finish(best, data)
+    reached = sum(end > best.point.objective - WORTHWHILE for end in race.ends)
+    return replace(_finish(best, stopping), n_starts=len(race.ends), n_reached=reached)
 
 
-def _moves(climb: Climb, rng: np.random.Generator) -> list[Rows]:
-    """Return starts that mend the usual flaw: two states doing one job, and one state doing two."""
-    update = climb.learner.update
-    counts = update.seen(climb.counts)
-    pairs = starts.closest_pairs(counts)
-    moves = []
-    for turn in range(MOVES if len(counts[0]) > 2 else 0):
-        kept, freed = pairs[0 if turn % 3 < 2 else 1 + turn // 3]
-        rest = starts.merged(counts, kept, freed)
-        work = rest[0] + rest[1].sum(axis=0)
-        moves.append(starts.split(rest, rng.choice(len(work), p=work / work.sum()), freed, rng))
-    if update.empties_states:
-        used = climb.counts.visits >= 1
-        both_used = [pair for pair in pairs if used[list(pair)].all()]
-        moves += [starts.merged(counts, *pair) for pair in both_used[:MERGES]]
-    return [starts.from_counts(update, move) for move in moves]
+def _finish(climb: Climb, stopping: Stopping) -> Ascent:
+    with progress("Fitting", stopping.max_iter + 1 - len(climb.history)) as tick:
+        return climb.advance(stopping, tick).ascent()
 
 
 @dataclass(frozen=True)
 class _Race:
-    """Successive halving: most starts show early that they lead nowhere."""
+    """Successive halving: most starts show early that they lead nowhere.
 
-    learner: Learner
-    data: Training
-    threads: int | None
+    Attributes:
+        ends: The objective at which each start so far was dropped, or won.
+    """
+
+    data: TrainingData
+    update: Update
+    max_iter: int
     tick: Callable[[float], None]
+    ends: list[float] = field(default_factory=list)
 
     def winner(self, places: list[Rows]) -> Climb:
-        field = list(thread_map(partial(begin, self.learner, self.data), places, self.threads))
+        threads = useful_threads(self.update, self.data)
+        running = list(thread_map(partial(Climb, self.data, self.update), places, threads))
         lap = FIRST_LAP
         while True:
-            run = partial(Climb.advance, data=self.data, until=lap, tol=ROUGH_TOL, tick=self.tick)
-            field = sorted(thread_map(run, field, self.threads), key=lambda c: -c.point.objective)
-            if len(field) <= 2:
-                return field[0]
-            field, lap = field[: (len(field) + 1) // 2], 2 * lap
+            stopping = Stopping(min(lap, self.max_iter), ROUGH_TOL)
+            run = partial(Climb.advance, stopping=stopping, tick=self.tick)
+            running = sorted(thread_map(run, running, threads), key=lambda c: -c.point.objective)
+            kept = (len(running) + 1) // 2 if len(running) > 2 else 0
+            self.ends.extend(climb.point.objective for climb in running[kept:])
+            if not kept:
+                return running[0]
+            running, lap = running[:kept], 2 * lap

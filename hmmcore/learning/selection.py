@@ -1,21 +1,24 @@
 """Choosing the number of states: by the likelihood of held-out data, AIC or BIC."""
 
-import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from hmmcore.builders import Labels
+from hmmcore.emissions.likelihoods import Likelihoods
 from hmmcore.errors import InputError
-from hmmcore.learning.em import Fit, baum_welch
+from hmmcore.learning.counts import training_problem, training_sequences
+from hmmcore.learning.em import baum_welch
+from hmmcore.learning.fit import Fit
+from hmmcore.learning.markov_chain import ChainScore, Transitions, chain_score
+from hmmcore.learning.prepare import is_bag
 from hmmcore.learning.search import ROUGH_TOL
-from hmmcore.learning.templates import alphabet, require_steps
-from hmmcore.learning.training import is_bag
+from hmmcore.learning.templates import Symbols, one_state_model
 from hmmcore.learning.update import Prior
 from hmmcore.model import HMM, Seed
-from hmmcore.sequences import Sequences, as_sequences
+from hmmcore.sequences import Sequences
 from hmmcore.support import checks
 from hmmcore.support.arrays import Floats, Ints
 from hmmcore.support.progress_bar import progress
@@ -34,6 +37,7 @@ class Candidate:
 
     Attributes:
         fit: Its fit to all the data.
+        n_states: The number of states; with clusters, in each.
         n_parameters: The number of free parameters.
         aic: 2 * parameters - 2 * log-likelihood. Lower is better.
         bic: log(steps) * parameters - 2 * log-likelihood. Lower is better.
@@ -42,24 +46,26 @@ class Candidate:
     """
 
     fit: Fit
+    n_states: int
     n_parameters: int
     aic: float
     bic: float
     held_out: float | None
     held_out_error: float | None
 
-    @property
-    def n_states(self) -> int:
-        """The number of states."""
-        return self.fit.model.n_states
-
 
 @dataclass(frozen=True, eq=False)
 class Selection:
-    """The candidates, from the fewest states to the most, and the criterion that chooses one."""
+    """The candidates, from the fewest states to the most, and the criterion that chooses one.
+
+    Attributes:
+        chain: The scores of a plain Markov chain, to show whether hidden states help at all. It is
+            `None` for measurements, counts and soft codes.
+    """
 
     candidates: list[Candidate]
     criterion: str
+    chain: ChainScore | None = None
 
     def best(self, criterion: str | None = None) -> Candidate:
         """Return the choice of a criterion: "held-out", "aic" or "bic".
@@ -83,11 +89,11 @@ class Selection:
         """The chosen model, fitted to all the data."""
         return self.best().fit.model
 
-    def table(self) -> list[dict[str, Any]]:
+    def table(self) -> list[dict[str, float | None]]:
         """Return a row for each candidate, as `pandas.DataFrame` takes them."""
         return [
             {"states": each.n_states, "log_likelihood": each.fit.log_likelihood}
-            | {name: value for name, value in vars(each).items() if name != "fit"}
+            | {name: value for name, value in vars(each).items() if name not in ("fit", "n_states")}
             for each in self.candidates
         ]
 
@@ -95,9 +101,11 @@ class Selection:
         lines = [["states", "parameters", "log-likelihood", "AIC", "BIC", "held-out", "±", ""]]
         for each in self.candidates:
             scores = each.fit.log_likelihood, each.aic, each.bic, each.held_out, each.held_out_error
-            cells = ["-" if score is None else f"{score:.1f}" for score in scores]
             mark = f"<- chosen by {self.criterion}" * (each is self.best())
-            lines.append([str(each.n_states), str(each.n_parameters), *cells, mark])
+            lines.append([str(each.n_states), str(each.n_parameters), *map(_cell, scores), mark])
+        if chain := self.chain:
+            scores = chain.log_likelihood, chain.aic, chain.bic, chain.held_out, None
+            lines.append(["Markov chain", str(chain.n_parameters), *map(_cell, scores), ""])
         widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
         return "\n".join("  ".join(map(str.rjust, line, widths)).rstrip() for line in lines)
 
@@ -112,7 +120,10 @@ def select_states(
     criterion: str = "held-out",
     folds: int | None = 5,
     pseudocount: float | Prior = 0.0,
-    symbols: Labels | None = None,
+    symbols: Symbols = None,
+    end: bool = False,
+    clusters: int | None = None,
+    weights: ArrayLike | None = None,
     restarts: int | None = None,
     threads: int | None = None,
 ) -> Selection:
@@ -133,17 +144,22 @@ def select_states(
     _checked(criterion, folds is not None)
     if not isinstance(states, Iterable) or not (counts := _counts(states)):
         raise InputError(f"states must list the numbers to try, as range(2, 7) does: {states!r}")
-    if is_bag(data):
-        raise InputError("select_states needs its data in memory; give it a sample of the bag")
-    data, rng = as_sequences(data), checks.generator(seed)
-    require_steps(len(data.values))
-    found = alphabet("symbol", symbols, data)
-    codes = found.encode(data).values.astype(np.intp)
-    frequencies = np.bincount(codes, minlength=found.size)[: found.size]
-    require_steps(n_steps := int(frequencies.sum()))
-    checks.model_size(counts[-1], found.size)
-    options: dict[str, Any] = {"symbols": found.names or found.size, "threads": threads}
-    split = None if folds is None else _Folds.of(data, checks.whole("folds", folds, 2), rng)
+    if is_bag(data) or isinstance(data, Likelihoods):
+        raise InputError("select_states needs observations in memory, not a bag or Likelihoods")
+    data, rng = training_sequences(data, symbols), checks.generator(seed)
+    reader = one_state_model(data, symbols)  # So that every fold has the same symbols and bins.
+    checks.model_size(counts[-1], reader.n_symbols)
+    shares = training_problem(reader, data, None, weights).weights_of(np.arange(len(data)))
+    options: dict[str, Any] = {
+        "symbols": reader,
+        "end": end,
+        "clusters": clusters,
+        "threads": threads,
+    }
+    split = None
+    if folds is not None:
+        whole = end or clusters is not None  # Ends and clusters belong to whole sequences.
+        split = _Folds.of(data, shares, checks.whole("folds", folds, 2), rng, whole=whole)
 
     fits, held_out = [], []
     with progress("Choosing the number of states", sum(counts) * (1 + (folds or 0))) as tick:
@@ -151,7 +167,7 @@ def select_states(
             fits.append(
                 baum_welch(
                     data, count, max_iter, tol, seed,
-                    pseudocount=pseudocount, restarts=restarts, **options,
+                    pseudocount=pseudocount, weights=weights, restarts=restarts, **options,
                 )
             )  # fmt: skip
             tick(count)
@@ -160,37 +176,44 @@ def select_states(
 
     candidates = []
     for i, (count, fit) in enumerate(zip(counts, fits, strict=True)):
-        # A symbol that never occurs, such as the 0 of a die, costs no parameter.
-        n_parameters = count * count - 1 + count * (int(np.count_nonzero(frequencies)) - 1)
-        aic, bic = (cost * n_parameters - 2 * fit.log_likelihood for cost in (2, math.log(n_steps)))
         total = error = None
         if held_out:
             gaps = held_out[i] - max(held_out, key=np.sum)
             total, error = float(held_out[i].sum()), float(gaps.std(ddof=1) * len(gaps) ** 0.5)
-        candidates.append(Candidate(fit, n_parameters, aic, bic, total, error))
-    return Selection(candidates, criterion)
+        candidates.append(Candidate(fit, count, fit.n_parameters, fit.aic, fit.bic, total, error))
+    chain = None
+    if streams := _transitions(reader, data, end):
+        score = split.chain_score(_transitions(reader, split.pieces, end)) if split else None
+        chain = chain_score(streams, shares, fits[0].n_steps, score)
+    return Selection(candidates, criterion, chain)
 
 
 @dataclass(frozen=True)
 class _Folds:
-    """The data as pieces, each dealt at random to one fold."""
+    """The data as pieces, each with its sequence's weight, and dealt at random to one fold."""
 
     pieces: Sequences
+    weights: Floats
     fold_of: Ints
 
     @classmethod
-    def of(cls, data: Sequences, folds: int, rng: np.random.Generator) -> "_Folds":
-        lengths = data.lengths[data.lengths > 0]
+    def of(
+        cls, data: Sequences, weights: Floats, folds: int, rng: np.random.Generator, *, whole: bool
+    ) -> "_Folds":
+        counted = (data.lengths > 0) & (weights > 0)
+        data, weights = data[counted], weights[counted]
         longest = max(len(data.values) // (folds * PIECES_PER_FOLD), SHORTEST_PIECE)
-        shares = np.maximum(lengths // longest, 1)
+        shares = np.ones(len(data), int) if whole else np.maximum(data.lengths // longest, 1)
         place = np.arange(shares.sum()) - np.repeat(shares.cumsum() - shares, shares)
-        cut = (np.repeat(lengths, shares) + place) // np.repeat(shares, shares)
+        cut = (np.repeat(data.lengths, shares) + place) // np.repeat(shares, shares)
         if len(cut) < folds:
+            few = f"{len(data)} sequences" if whole else f"{len(data.values)} steps"
             raise InputError(
-                f"{len(data.values)} steps are too few for {folds} folds; "
-                "use fewer folds, or choose by BIC with none"
+                f"{few} are too few for {folds} folds; use fewer folds, or choose by BIC with none"
             )
-        return cls(Sequences.packed(data.values, cut), rng.permutation(len(cut)) % folds)
+        pieces = Sequences.packed(data.values, cut)
+        pieces.columns = data.columns
+        return cls(pieces, np.repeat(weights, shares), rng.permutation(len(cut)) % folds)
 
     def scores(
         self,
@@ -199,17 +222,41 @@ class _Folds:
         tick: Callable[[float], None],
         options: dict[str, Any],
     ) -> Floats:
-        """Return the log-likelihood of each piece under a model that never saw its fold."""
+        """Return the weighted log-likelihood of each piece under a model that never saw it."""
         scores = np.empty(len(self.pieces))
         for fold in np.unique(self.fold_of):
             held = self.fold_of == fold
+            weights = None if (self.weights == 1).all() else self.weights[~held]
             fit = baum_welch(
                 self.pieces[~held], n_states, FOLD_UPDATES, ROUGH_TOL, rng,
-                pseudocount=FOLD_PSEUDOCOUNT, restarts=FOLD_RESTARTS, **options,
+                pseudocount=FOLD_PSEUDOCOUNT, weights=weights, restarts=FOLD_RESTARTS, **options,
             )  # fmt: skip
             scores[held] = fit.model.log_likelihood(self.pieces[held], threads=options["threads"])
             tick(n_states)
-        return scores
+        return scores * self.weights
+
+    def chain_score(self, streams: list[Transitions]) -> float:
+        """Return the sum of the same for Markov chains."""
+        return sum(
+            stream.log_likelihood(self.weights * ~held, self.weights * held, FOLD_PSEUDOCOUNT)
+            for held in self.fold_of == np.unique(self.fold_of)[:, None]
+            for stream in streams
+        )
+
+
+def _transitions(reader: HMM, data: Sequences, end: bool) -> list[Transitions]:
+    """Return the transitions of each stream; or none, if the data are not plain symbols."""
+    if data.values.dtype.names or (reader.emission_model and reader.emission_model.shapes):
+        return []
+    indices = reader.problem(data).data.values.reshape(len(data.values), -1)
+    return [
+        Transitions(data.with_values(indices[:, s]), array.shape[1], end=end and s == 0)
+        for s, array in enumerate(reader.emission_parameters)
+    ]
+
+
+def _cell(score: float | None) -> str:
+    return "-" if score is None else f"{score:.1f}"
 
 
 def _counts(states: Iterable[int]) -> list[int]:

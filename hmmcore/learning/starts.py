@@ -4,8 +4,10 @@ from itertools import cycle, islice
 
 import numpy as np
 
-from hmmcore.learning.update import Rows, Update, normalised
-from hmmcore.support.arrays import Floats
+from hmmcore.engine.inference.counting import Counts
+from hmmcore.learning.rows import Rows, normalised
+from hmmcore.learning.update import Update
+from hmmcore.support.arrays import Floats, Ints
 
 # A climb seldom changes the character of its chain, so the starts take turns at each: the weight
 # of staying in a state, against 1 for all moves together; and how even those moves are.
@@ -13,32 +15,60 @@ CHAINS = ((9.0, 5.0), (0.0, 1.0), (2.0, 1.0), (0.0, 0.3))
 # How even the factors are by which a state's symbol frequencies differ from those of the data.
 EMISSIONS = (1.0, 4.0, 2.0)
 SOFTENING = 0.01  # The share of a start that is spread evenly, so that it rules nothing out.
+WINDOW = 0.1  # A state starts on ordered symbols within a few times this share of the data.
+MERGES = 2  # How many plain merges of two states to try, where emptying a state can pay.
 
 
 def random_starts(update: Update, seen: Rows, count: int, rng: np.random.Generator) -> list[Rows]:
     """Return varied parameters, with emissions scattered about the frequencies in `seen`."""
-    start, moves, *_ = update.fixed
-    n_states = len(start)
-    frequencies = [counts.sum(axis=0) + SOFTENING for counts in seen[2:]]
+    n_states, moves = update.template.n_states, update.fixed[1]
+    frequencies = {i: counts.sum(axis=0) for i, counts in enumerate(seen) if i >= 2}
     starts = []
-    kinds = zip(cycle(CHAINS), cycle(EMISSIONS))
-    for (stay, even_moves), even_symbols in islice(kinds, count):
+    for (stay, even_moves), even in islice(zip(cycle(CHAINS), cycle(EMISSIONS)), count):
         chain = normalised((rng.standard_gamma(even_moves, moves.shape) + SOFTENING), moves)
-        chain += stay * np.eye(*moves.shape)
-        emission = [
-            each * (rng.standard_gamma(even_symbols, (n_states, *each.shape)) + SOFTENING)
-            for each in frequencies
-        ]
-        starts.append(_distributions(update, [np.ones(n_states), chain, *emission]))
+        rows = [np.ones(n_states), chain + stay * np.eye(*moves.shape)]
+        for i, each in frequencies.items():
+            if i in update.shapes:
+                gaps = (_ranks(each) - rng.random((n_states, 1))) / (WINDOW * even)
+                rows.append(each * np.exp(-0.5 * gaps**2))
+            else:
+                factors = rng.standard_gamma(even, (n_states, *each.shape)) + SOFTENING
+                rows.append((each + SOFTENING) * factors)
+        starts.append(_distributions(update, rows))
     return starts
 
 
+def moves(
+    update: Update, counts: Counts, groups: list[Ints], count: int, rng: np.random.Generator
+) -> list[Rows]:
+    """Return starts that fix the usual flaw: two states doing one job, and one state doing two.
+
+    A state moves only within its group of exchangeable states.
+    """
+    seen = update.seen(counts)
+    group_of = {state: group for group in groups for state in group.tolist()}
+    pairs = [(i, j) for i, j in _closest_pairs(seen) if group_of[i] is group_of[j]]
+    moved = []
+    movable = [pair for pair in pairs if len(group_of[pair[0]]) > 2]
+    for turn in range(count if movable else 0):
+        kept, freed = movable[(0 if turn % 3 < 2 else 1 + turn // 3) % len(movable)]
+        rest, group = _merged(seen, kept, freed), group_of[kept]
+        work = (rest[0] + rest[1].sum(axis=0)[: len(rest[0])])[group]
+        if work.any():
+            moved.append(_split(update, rest, rng.choice(group, p=work / work.sum()), freed, rng))
+    if update.empties_states:
+        both_used = [pair for pair in pairs if counts.visits[list(pair)].min() >= 1]
+        moved += [_merged(seen, *pair) for pair in both_used[:MERGES]]
+    return [softened(update, _distributions(update, each)) for each in moved]
+
+
 def softened(update: Update, rows: Rows) -> Rows:
-    """Return nearly the same parameters, with no probability at or near zero."""
-    return _distributions(update, [array + SOFTENING / array.shape[-1] for array in rows])
+    """Return nearly the same parameters, with no probability of a free row at or near zero."""
+    extras = (SOFTENING / a.shape[-1] * (i not in update.shapes) for i, a in enumerate(rows))
+    return _distributions(update, [a + extra for a, extra in zip(rows, extras, strict=True)])
 
 
-def closest_pairs(counts: Rows) -> list[tuple[int, int]]:
+def _closest_pairs(counts: Rows) -> list[tuple[int, int]]:
     """Return the pairs of states, first those whose emissions lose least by being merged."""
     table = np.hstack([array.reshape(len(array), -1) for array in counts[2:]])
     sizes = table.sum(axis=1) + 1e-9
@@ -49,7 +79,7 @@ def closest_pairs(counts: Rows) -> list[tuple[int, int]]:
     return list(zip(firsts[order].tolist(), seconds[order].tolist(), strict=True))
 
 
-def merged(counts: Rows, kept: int, freed: int) -> Rows:
+def _merged(counts: Rows, kept: int, freed: int) -> Rows:
     """Return the counts that would be seen if one state did the work of two."""
     rows = [array.copy() for array in counts]
     for array in (*rows, rows[1].T):
@@ -58,26 +88,28 @@ def merged(counts: Rows, kept: int, freed: int) -> Rows:
     return rows
 
 
-def split(counts: Rows, state: int, unused: int, rng: np.random.Generator) -> Rows:
+def _split(update: Update, counts: Rows, state: int, unused: int, rng: np.random.Generator) -> Rows:
     """Return counts in which an unused state takes a random share of another's work."""
     rows = [array.copy() for array in counts]
-    start, moves, *emission = rows
-    stays = moves[state, state]
-    for array in (start, moves, moves.T, *emission):
-        share = rng.beta(2.0, 2.0, array.shape[1:])
+    stays = rows[1][state, state]
+    for i, array in [*enumerate(rows), (1, rows[1].T)]:
+        if i in update.shapes:  # The lower values, or the higher.
+            share = abs(rng.integers(2) - _ranks(array[state]))
+        else:
+            share = rng.beta(2.0, 2.0, array.shape[1:])
         array[unused] = share * array[state]
         array[state] *= 1 - share
     if rng.random() < 0.5:  # Two lasting regimes, rather than two states that mix freely.
         pair = [state, unused]
-        moves[np.ix_(pair, pair)] = stays * np.array([[0.45, 0.05], [0.05, 0.45]])
+        rows[1][np.ix_(pair, pair)] = stays * np.array([[0.45, 0.05], [0.05, 0.45]])
     return rows
 
 
-def from_counts(update: Update, counts: Rows) -> Rows:
-    """Return parameters in proportion to counts."""
-    return softened(update, _distributions(update, counts))
+def _ranks(counts: Floats) -> Floats:
+    """Return the share of the counts that lies below the middle of each ordered symbol."""
+    return np.asarray((counts.cumsum() - counts / 2) / (counts.sum() or 1.0)).clip(0, 1)
 
 
-def _distributions(update: Update, weights: list[Floats]) -> Rows:
+def _distributions(update: Update, weights: Rows) -> Rows:
     # The plain rule's repair, whatever the learner: a start is always a model.
     return Update.repaired(update, weights)

@@ -1,17 +1,21 @@
 """Learning from sequences whose states are known: count, and divide."""
 
+from numbers import Real
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from hmmcore.builders import Labels
+from hmmcore.emissions.columns import Labels
 from hmmcore.engine.inference.counting import Counts
 from hmmcore.errors import InputError
-from hmmcore.learning.counts import count_labelled, per_sequence
-from hmmcore.learning.templates import alphabet, require_steps, uniform_model
-from hmmcore.learning.update import Frozen, Prior, reestimate, rows_of
+from hmmcore.learning.counts import count_labelled, per_sequence, require_moves, training_sequences
+from hmmcore.learning.prepare import is_bag
+from hmmcore.learning.templates import Outline, Symbols
+from hmmcore.learning.update import Frozen, Prior, Update, reestimate
 from hmmcore.model import HMM
-from hmmcore.sequences import Sequences, as_sequences
+from hmmcore.names import Alphabet, is_missing
+from hmmcore.sequences import Sequences
 
 
 def fit_supervised(
@@ -21,22 +25,24 @@ def fit_supervised(
     *,
     pseudocount: float | Prior = 0.0,
     states: Labels | None = None,
-    symbols: Labels | None = None,
+    symbols: Symbols = None,
     end: bool = False,
     frozen: Frozen | None = None,
+    weights: ArrayLike | None = None,
 ) -> HMM:
     """Return the model under which labelled sequences are most probable.
 
     Args:
-        data: `Sequences`, a list of lists or arrays, or one sequence.
+        data: `Sequences`, a list of lists, arrays or DataFrames, or one sequence.
         state_sequences: The state of every step, in the same form.
         template: A model that gives the kind of emission, the names, and the parameters that are
-            zero. Without it, the model has a plain emission matrix and nothing is ruled out.
+            zero. Without it, nothing is ruled out.
         pseudocount: Added to every count, so that what was not seen is not impossible.
-        states: The names or the number of the states; by default, those in the data.
-        symbols: The same for the symbols.
+        states: The names or the number of the states; by default, one for each label in the data.
+        symbols: What the observations are, as in `baum_welch`.
         end: Whether to learn end probabilities.
         frozen: Rows that keep the template's values.
+        weights: How many times each sequence counts.
 
     A row with no counts stays as in the template, or else uniform.
 
@@ -45,28 +51,44 @@ def fit_supervised(
         >>> model.states, model.transition[1].tolist()
         (('-', 'c', 'v'), [0.0, 0.3333333333333333, 0.6666666666666666])
     """
-    data = as_sequences(data)
+    if is_bag(data):
+        raise InputError("fit_supervised needs its data in memory, not in a Dask bag")
+    data = training_sequences(data, symbols if template is None else template)
     labels = Sequences(per_sequence(state_sequences, data))
-    require_steps(len(data.values))
     if template is None:
-        template = uniform_model(
-            alphabet("state", states, labels), alphabet("symbol", symbols, data), end
-        )
+        named = _states_in(labels) if states is None else states
+        template = Outline(named, symbols, end).template(data)
     elif states is not None or symbols is not None or end:
         raise InputError("a template already gives the states, the symbols and whether to end")
+    require_moves(data.lengths, template)
 
     # Under flat emissions a soft code counts as much as its weight, whatever the template emits.
-    flat = [np.full(a.shape, 1 / a.shape[-1]) for a in template.emission_parameters]
-    counter = template.replace(emission=template.with_emission_parameters(flat))
-    counts = count_labelled(counter, data, labels)
+    counter = template
+    if data.values.dtype.names:
+        flat = [np.full(a.shape, 1 / a.shape[-1]) for a in template.emission_parameters]
+        counter = template.replace(emission=template.with_emission_parameters(flat))
+    counts = count_labelled(counter, data, labels, weights=weights)
     _check_allowed(template, counts)
     return reestimate(template, counts, pseudocount, frozen)
 
 
+def _states_in(labels: Sequences) -> Labels | Alphabet:
+    """Return a state for each label. Numbers are indices only if they run 0, 1, 2 and so on."""
+    values = labels.values
+    if values.ndim == 1 and values.dtype.kind in "biufO":
+        distinct = values.tolist() if values.dtype == object else np.unique(values).tolist()
+        if all(isinstance(label, Real) or is_missing(label) for label in distinct):
+            numbers = sorted({label for label in distinct if not is_missing(label)})
+            if any(number % 1 for number in numbers):
+                raise InputError("the labels are fractions; a state's name is a word or whole")
+            if numbers != list(range(len(numbers))):
+                return list(map(int, numbers))
+    return Alphabet.found_in("state", labels)
+
+
 def _check_allowed(template: HMM, counts: Counts) -> None:
-    end = template.end is not None
-    pairs = zip(rows_of(template, end=end), rows_of(counts, end=end), strict=True)
-    for i, (allowed, seen) in enumerate(pairs):
+    update = Update(template, 0, None)
+    for i, (allowed, seen) in enumerate(zip(update.fixed, update.seen(counts), strict=True)):
         if len(forbidden := np.argwhere((allowed == 0) & (seen > 0))):
             name, place = ("start", "transition", "emission")[min(i, 2)], forbidden[0].tolist()
             if name == "transition" and place[1] == template.n_states:

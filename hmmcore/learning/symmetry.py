@@ -1,9 +1,38 @@
 """Which states are told apart only by their numbers, and how to number those."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from hmmcore.learning.update import Rows, Update
+from hmmcore.errors import InputError
+from hmmcore.learning.fit import Ascent
+from hmmcore.learning.rows import Rows
+from hmmcore.learning.update import Update
 from hmmcore.support.arrays import Flags, Floats, Ints
+
+
+def refuse_identical_states(update: Update, allowed: Flags | None) -> None:
+    """Refuse a start with states that no update could ever make different.
+
+    Equal emissions are a fine start if zeros, labels, a prior or frozen rows tell the states apart.
+    """
+    start, moves, *emission = update.fixed
+    if allowed is not None or not emission or 2 in update.free or not moves.all():
+        return
+    # Equal rows have equal sums against any ramp, and other rows almost never do.
+    prints = np.zeros(len(start))
+    for i, array in enumerate(emission, 2):
+        rows = (array + update.prior[i] if i in update.prior else array).reshape(len(start), -1)
+        prints += np.einsum("iv,v", rows, np.sqrt(np.arange(i, i + rows.shape[1])))
+    marks = np.array((prints, start, moves.diagonal(), moves.sum(axis=0)[: len(start)]))
+    states = list(zip(*marks.round(12).tolist(), strict=True))
+    all_alike = len(states) > 1 and np.ptp(prints) < 1e-12
+    if (all_alike or len(set(states)) < len(states)) and update.template.n_symbols > 1:
+        which = "all the states" if all_alike else "two states"
+        raise InputError(
+            f"{which} of the starting model are alike, and updates cannot tell them apart; make "
+            "their emissions differ, or start from a number of states"
+        )
 
 
 def reordered(rows: Rows, order: Ints) -> Rows:
@@ -17,8 +46,8 @@ def exchangeable(update: Update, allowed: Flags | None) -> list[Ints]:
     """Group the states that no zero, frozen row, prior or label tells apart."""
     # A learnable entry is marked by its prior, made negative, and any other by its own value.
     marks = [
-        np.where(update.learnable(i), -1.0 if prior is None else -1.0 - prior, update.fixed[i])
-        for i, prior in enumerate(update.prior)
+        np.where(update.learnable(i), -1.0 - update.prior.get(i, 0.0), array)
+        for i, array in enumerate(update.fixed)
     ]
     start, moves, *emission = marks
 
@@ -39,6 +68,20 @@ def exchangeable(update: Update, allowed: Flags | None) -> list[Ints]:
         else:
             groups.append([state])
     return [np.array(group) for group in groups]
+
+
+def in_stable_order(ascent: Ascent, update: Update, allowed: Flags | None) -> Ascent:
+    """Return an ascent with its states in the stable order, unused ones and small clusters last."""
+    counts, groups = ascent.counts, exchangeable(update, allowed)
+    order = stable_order(update.parameters(ascent.estimate), groups, last=counts.visits < 1)
+    if allowed is None and _are_clusters(update, groups):
+        largest_first = np.argsort([-counts.start[group].sum() for group in groups], kind="stable")
+        order = np.concatenate([order[groups[k]] for k in largest_first])
+    start, transition, end, *emission = reordered(
+        [counts.start, counts.transition, counts.end, *counts.emission], order
+    )
+    counts = replace(counts, start=start, transition=transition, end=end, emission=tuple(emission))
+    return replace(ascent, estimate=reordered(ascent.estimate, order), counts=counts)
 
 
 def stable_order(rows: Rows, groups: list[Ints], last: Flags | None = None) -> Ints:
@@ -72,6 +115,14 @@ def matching_orders(draws: Rows, reference: Rows, groups: list[Ints]) -> Ints:
         within = affinities[:, group[:, None], group]
         orders[:, group] = group[[linear_sum_assignment(each, True)[1] for each in within]]
     return orders
+
+
+def _are_clusters(update: Update, groups: list[Ints]) -> bool:
+    """Return whether the groups never meet, and nothing but their numbers tells them apart."""
+    if len(groups) < 2 or update.fixed[1][np.ix_(groups[0], groups[1])].any():
+        return False
+    priors = (np.unique(prior[prior > 0]) for prior in update.prior.values())
+    return all(len(values) <= 1 for values in priors)
 
 
 def _portraits(draws: Rows) -> Floats:

@@ -1,46 +1,131 @@
 """The model that a learner fills in when it is given only data and a number of states."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
 
 import numpy as np
 
-from hmmcore.builders import Labels
+from hmmcore.emissions.columns import (
+    Column,
+    Declared,
+    Labels,
+    as_table,
+    declared_alphabet,
+    declared_column,
+    stream_titles,
+)
+from hmmcore.emissions.shapes import Normal, Shape
+from hmmcore.emissions.streams import SoftCodes, Streams
 from hmmcore.errors import InputError
+from hmmcore.joining.join import join
+from hmmcore.joining.patterns import one_of
 from hmmcore.model import HMM
-from hmmcore.names import Alphabet
+from hmmcore.names import Alphabet, is_missing
 from hmmcore.sequences import Sequences
 from hmmcore.support import checks
+from hmmcore.support.arrays import Array
+
+# What the observations are: one declaration, one for each stream, or what `one_state_model` made.
+Symbols = Declared | Iterable[Declared] | Mapping[Any, Declared] | HMM
+
+MOST_CODES = 50  # More whole numbers than this in a DataFrame's column may well be measurements.
 
 
-def declared_alphabet(noun: str, declared: Labels) -> Alphabet:
-    """Return the alphabet that a size or a list of names declares."""
-    if not isinstance(declared, Iterable):
-        return Alphabet(noun, checks.whole(f"the number of {noun}s", declared, 1))
-    names = declared if hasattr(declared, "__len__") else tuple(declared)
-    return Alphabet.checked(noun, len(names), names)  # type: ignore[arg-type]
+@dataclass(frozen=True)
+class Outline:
+    """What a caller says of the model to learn, when it gives none to start from."""
+
+    states: Labels | Alphabet
+    symbols: Symbols = None
+    end: bool = False
+    clusters: int | None = None
+
+    def template(self, data: Sequences | None) -> HMM:
+        """Return the model that prefers nothing; with no data, one that has no emission."""
+        states = declared_alphabet("state", self.states)
+        reader = HMM([1], [[1]]) if data is None else one_state_model(data, self.symbols)
+        checks.model_size(n_states := states.size, max(reader.n_symbols, 1))
+        rows = [array.repeat(n_states, axis=0) for array in reader.emission_parameters]
+        move = 1 / (n_states + bool(self.end))
+        model = reader.replace(
+            start=np.full(n_states, 1 / n_states),
+            transition=np.full((n_states, n_states), move),
+            emission=reader.with_emission_parameters(rows),
+            end=np.full(n_states, move) if self.end else None,
+            states=states,
+        )
+        if self.clusters is None:
+            return model
+        if states.names is not None:
+            raise InputError("with clusters, give the number of states in each, not their names")
+        clusters = range(checks.whole("clusters", self.clusters, 1, checks.MAX_STATES))
+        return join(one_of(*clusters), dict.fromkeys(clusters, model))
 
 
-def alphabet(noun: str, declared: Labels | None, data: Sequences) -> Alphabet:
-    """Return the declared alphabet, or else the one that the data show."""
-    return Alphabet.found_in(noun, data) if declared is None else declared_alphabet(noun, declared)
+def one_state_model(data: Sequences, symbols: Symbols) -> HMM:
+    """Return a flat model that reads the data: their declared symbols, or else those they show."""
+    if isinstance(symbols, HMM):
+        return symbols
+    values = data.values
+    if values.ndim == 1 and not isinstance(symbols, Shape | Mapping | type):
+        found = Alphabet.found_in("symbol", data) if symbols is None else symbols
+        alphabet = declared_alphabet("symbol", found)  # type: ignore[arg-type]
+        checks.model_size(1, alphabet.size)
+        return HMM([1], [[1]], _flat_row(alphabet), symbols=alphabet)
+
+    names = tuple(symbols) if isinstance(symbols, Mapping) else data.columns
+    if soft := bool(values.dtype.names):  # The largest code of each stream shows its size.
+        values = values["code"].max(axis=(0, -1)).reshape(1, -1)
+    else:
+        values = as_table(data, names, len(names) if names else 1).values
+    if isinstance(symbols, Mapping):
+        symbols = symbols.values()
+    if values.ndim != 2 or not values.shape[1]:
+        raise InputError(f"expected a column for each stream, not the shape {values.shape}")
+    n_streams = values.shape[1]
+    declared = list(symbols) if isinstance(symbols, Iterable) else [symbols] * n_streams
+    if len(declared) != n_streams:
+        raise InputError(f"symbols has {len(declared)} entries for {n_streams} stream(s)")
+    columns = [
+        _column(title, declared[s], values[:, s], from_frame=data.columns is not None)
+        for s, title in enumerate(stream_titles(names, n_streams))
+    ]
+    checks.model_size(1, sum(column.size for column in columns))
+    rows = list(map(_flat_row, columns))
+    if soft and data.values.ndim == 2:
+        return HMM([1], [[1]], SoftCodes(rows[0]))
+    if names and len(set(names)) < n_streams:
+        raise InputError(f"the columns {list(names)!r:.200} do not all have different names")
+    by_stream = dict(zip(names, columns, strict=True)) if names else columns
+    return HMM([1], [[1]], Streams(rows, by_stream))
 
 
-def uniform_model(states: Alphabet, symbols: Alphabet | None, end: bool = False) -> HMM:
-    """Return the model that rules nothing out and prefers nothing."""
-    n_states = checks.whole("the number of states", states.size, 1)
-    checks.model_size(n_states, symbols.size if symbols else 1)
-    move = 1 / (n_states + end)
-    return HMM(
-        np.full(n_states, 1 / n_states),
-        np.full((n_states, n_states), move),
-        np.full((n_states, symbols.size), 1 / symbols.size) if symbols else None,
-        np.full(n_states, move) if end else None,
-        states,
-        symbols,
-    )
+def _column(
+    title: str, declared: Declared | Hashable, values: Array, *, from_frame: bool
+) -> Column:
+    """Return a stream's declared column, or the one that its values show."""
+    if isinstance(declared, Shape):
+        return declared.covering(values, title)
+    if isinstance(declared, str):
+        raise InputError(f"symbols needs a list of names for {title}, not {declared!r}")
+    if declared is not None:
+        return declared_column(title, declared)  # type: ignore[arg-type]
+    distinct = set(values.tolist()) if values.dtype == object else np.unique(values).tolist()
+    present = [value for value in distinct if not is_missing(value)]
+    if present and all(isinstance(value, Real) for value in present):
+        if any(value % 1 for value in present):
+            return Normal().covering(values, title)
+        if min(present) < 0 or (from_frame and len(present) > MOST_CODES):
+            raise InputError(
+                f"{title} holds {len(present):,} different whole numbers, from {min(present):g} to "
+                f"{max(present):g}: say in symbols= whether they are Normal() measurements, "
+                "Poisson() counts or a list of symbols"
+            )
+    return Alphabet.found_in(f"{title} symbol", Sequences.single(values))
 
 
-def require_steps(n_steps: int) -> None:
-    """Refuse to learn from nothing."""
-    if not n_steps:
-        raise InputError("there is nothing to learn from: the data are empty")
+def _flat_row(column: Column) -> Array:
+    row = np.full((1, column.size), 1 / column.size)
+    return column.fit(row) if isinstance(column, Shape) else row

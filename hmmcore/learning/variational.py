@@ -9,28 +9,22 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import betaincinv, digamma, gammaln
 
-from hmmcore.builders import Labels
-from hmmcore.engine.inference.counting import Counts
+from hmmcore.emissions.columns import Labels
+from hmmcore.engine.inference.counting import Counts, expect, log_likelihood
 from hmmcore.errors import InputError
 from hmmcore.learning.dirichlet import Bayesian, Interval, by_name, tails
-from hmmcore.learning.em import Fit
-from hmmcore.learning.loop import Climb, Learner
-from hmmcore.learning.search import final_order, finish, learn
-from hmmcore.learning.symmetry import reordered
-from hmmcore.learning.training import log_likelihood, prepare
-from hmmcore.learning.update import (
-    Frozen,
-    Prior,
-    Rows,
-    flattened,
-    normalised,
-    shaped_like,
-    with_rows,
-)
+from hmmcore.learning.em import expectation_maximisation
+from hmmcore.learning.fit import Fit, Stopping, fit_of
+from hmmcore.learning.prepare import prepare
+from hmmcore.learning.rows import Rows, flattened, normalised, shaped_like
+from hmmcore.learning.search import search
+from hmmcore.learning.symmetry import refuse_identical_states
+from hmmcore.learning.templates import Symbols
+from hmmcore.learning.update import Frozen, Prior, Update
 from hmmcore.model import HMM, Seed
-from hmmcore.support import checks
 from hmmcore.support.arrays import Floats
 
 LEAST_LOG_WEIGHT = -690.0  # Below this exp underflows, and would forbid what is only unlikely.
@@ -75,8 +69,11 @@ def variational_bayes(
     prior: float | Prior | None = None,
     posterior: Prior | None = None,
     frozen: Frozen | None = None,
-    symbols: Labels | None = None,
+    symbols: Symbols = None,
+    end: bool = False,
+    clusters: int | None = None,
     allowed: Any = None,
+    weights: ArrayLike | None = None,
     restarts: int | None = None,
     threads: int | None = None,
 ) -> VariationalFit:
@@ -95,33 +92,33 @@ def variational_bayes(
         >>> int((fit.occupancy > 0.01).sum())
         3
     """
-    given, rng = isinstance(initial, HMM), checks.generator(seed)
-    template, training = prepare(data, initial, symbols, allowed, threads)
+    stopping, given = Stopping(max_iter, tol), isinstance(initial, HMM)
+    template, training = prepare(
+        data, initial, symbols=symbols, end=end, clusters=clusters,
+        allowed=allowed, weights=weights, threads=threads,
+    )  # fmt: skip
     update = _MeanField(template, prior, frozen)
-    learner = Learner(update, max_iter, tol)
-    if posterior is None:
-        climb = learn(learner, training, given=given, restarts=restarts, rng=rng)
-    elif restarts is None:
-        start = update.proper("posterior", update.spread(posterior, Prior(0.0, 0.0, 0.0)))
-        climb = finish(Climb(learner, training, start), training)
+    if posterior is not None:
+        if restarts is not None:
+            raise InputError("a posterior to start from leaves no room for restarts")
+        start = update.proper("posterior", update.spread(posterior, Update.default_prior))
+        ascent = expectation_maximisation(start, training, update, stopping)
+    elif given and restarts in (None, 1):
+        refuse_identical_states(update, training.allowed)
+        start = update.posterior(training.total(expect, update.fixed))
+        ascent = expectation_maximisation(start, training, update, stopping)
     else:
-        raise InputError("a posterior to start from leaves no room for restarts")
+        ascent = search(training, update, stopping, restarts, seed, given=given)
 
-    estimate, visits = climb.point.estimate, climb.counts.visits
-    if not given and posterior is None:
-        order = final_order(climb, training)
-        estimate, visits = reordered(estimate, order), visits[order]
+    estimate, visits = ascent.estimate, ascent.counts.visits
     means = update.parameters(estimate)
     emission = estimate[2] if len(estimate) == 3 else tuple(estimate[2:])
     return VariationalFit(
-        with_rows(template, means),
-        training.total(log_likelihood, means),
-        np.array(climb.history),
-        climb.settled(tol),
-        Prior(estimate[0], estimate[1], emission),
-        visits / visits.sum(),
-        estimate,
-        means,
+        **vars(fit_of(ascent, update, stopping, training.total(log_likelihood, means))),
+        posterior=Prior(estimate[0], estimate[1], emission),
+        occupancy=visits / visits.sum(),
+        _concentrations=estimate,
+        _means=means,
     )
 
 
@@ -131,6 +128,7 @@ class _MeanField(Bayesian):
     empties_states = True
 
     def __init__(self, template: HMM, prior: float | Prior | None, frozen: Frozen | None) -> None:
+        self.default_prior = Prior(1 / template.n_states, 1 / template.n_states, 0.5)
         super().__init__(template, prior, frozen)
         # The learnable entries are handled as one vector, in which each row is a run.
         prior_vector = flattened(self.concentrations)
@@ -141,15 +139,11 @@ class _MeanField(Bayesian):
         self._firsts = self._sizes.cumsum() - self._sizes
         self._prior_log_beta = self._totals_and_log_beta(self._prior_vector)[1]
 
-    def default_prior(self) -> Prior:
-        sparse = 1 / self.template.n_states
-        return Prior(sparse, sparse, 0.5)
-
-    def first_estimate(self, rows: Rows, count: Callable[[], Counts]) -> Rows:
-        return self.with_prior(count())
+    def first_estimate(self, rows: Rows, count: Callable[[Rows], Counts]) -> Rows:
+        return self.posterior(count(rows))
 
     def __call__(self, estimate: Rows, counts: Counts) -> Rows:
-        return self.with_prior(counts)
+        return self.posterior(counts)
 
     def assess(self, estimate: Rows) -> tuple[Rows, float]:
         """Return exp(E[log parameter]), and minus the divergence of posterior from prior."""

@@ -11,12 +11,13 @@ from hmmcore.errors import InputError
 from hmmcore.model import HMM
 from hmmcore.plots.matrices import name_ticks
 from hmmcore.sequences import Sequences, as_array
-from hmmcore.style import BLUE, PALETTE, RED, Picture, colour, styled
+from hmmcore.style import BLUE, PALETTE, RED, Picture, styled
 from hmmcore.support import display
+from hmmcore.support.arrays import Floats
 
 MOST_NAMED_STEPS = 60  # Up to this many, each step is labelled with its symbol.
 MOST_NODES = 1200
-MOST_COLUMNS = 2000  # A longer posterior is averaged down to about as many points as pixels.
+MOST_COLUMNS = 1000  # A longer posterior is averaged down to about as many points as pixels.
 
 
 @styled
@@ -62,26 +63,37 @@ def plot_posterior(model: HMM, x: Any, *, allowed: Any = None, truth: Any = None
     for first, block in model.smooth_blocks(x, allowed=allowed):
         columns, starts = np.unique((first + np.arange(len(block))) // stride, return_index=True)
         sums[columns] += np.add.reduceat(block, starts)
-    posterior, edges = sums / np.diff(edges)[:, None], edges - 0.5
+    shares = [sums] if truth is None else [sums, _true_counts(model, truth, n_steps, stride)]
+    shares = [each / np.diff(edges)[:, None] for each in shares]
+    edges, names = edges - 0.5, display.labels(model.states, model.n_states)
 
-    figure = Picture(figsize=(9, 3 if truth is None else 3.4))
-    ratios = [8] if truth is None else [8, 1]
+    # Bands of colour need few states, and turn to noise where many steps share a pixel.
+    in_rows = model.n_states > (len(PALETTE) if stride == 1 else 3)
+    height = float(np.clip(0.25 * model.n_states + 1.2, 3, 5.5)) if in_rows else 3
+    ratios = [1, 1 if in_rows else 1 / 8][: len(shares)]
+    figure = Picture(figsize=(9, height * sum(ratios)))
     panels = figure.subplots(len(ratios), sharex=True, squeeze=False, height_ratios=ratios)[:, 0]
-    axes, names = panels[0], display.labels(model.states, model.n_states)
-    if model.n_states > len(PALETTE):  # Too many to tell apart by colour.
-        extent = (edges[0], edges[-1], model.n_states - 0.5, -0.5)
-        image = axes.imshow(posterior.T, vmin=0, vmax=1, aspect="auto", extent=extent)
-        figure.colorbar(image, label="probability", pad=0.01)
-        name_ticks(axes.yaxis, names)
-        figure.set_figheight(5.5)
+    for axes, values in zip(panels, shares, strict=True):
+        if in_rows:
+            extent = (edges[0], edges[-1], model.n_states - 0.5, -0.5)
+            image = axes.imshow(
+                values.T, vmin=0, vmax=1, aspect="auto", extent=extent, interpolation="nearest"
+            )
+            name_ticks(axes.yaxis, names)
+        else:
+            levels = np.vstack((values, values[-1])).T
+            bands = axes.stackplot(edges, levels, step="post", colors=PALETTE, linewidth=0)
+            axes.set(xlim=(edges[0], edges[-1]), ylim=(0, 1))
+    if in_rows:
+        figure.colorbar(image, ax=panels, label="probability", pad=0.01)
     else:
-        levels = np.vstack((posterior, posterior[-1])).T
-        bands = axes.stackplot(edges, levels, step="post", colors=PALETTE, linewidth=0)
-        axes.legend(bands[::-1], names[::-1], loc="upper left", bbox_to_anchor=(1, 1))
-        axes.set(xlim=(edges[0], edges[-1]), ylim=(0, 1), ylabel="probability")
-    axes.set_title("Posterior of each state")
-    if truth is not None:
-        _draw_truth(panels[1], model, truth, n_steps)
+        panels[0].legend(bands[::-1], names[::-1], loc="upper left", bbox_to_anchor=(1, 1))
+    panels[0].set_ylabel("state" if in_rows else "probability")
+    panels[0].set_title("Posterior of each state" + f" (means of {stride:,} steps)" * (stride > 1))
+    if truth is not None and in_rows:
+        panels[1].set_ylabel("true state")
+    elif truth is not None:
+        panels[1].set_yticks([0.5], ["truth"])
     _name_steps(panels[-1], x, n_steps)
     return figure
 
@@ -92,24 +104,24 @@ def _one(x: Any) -> Any:
     return x
 
 
-def _draw_truth(axes: Axes, model: HMM, truth: Any, n_steps: int) -> None:
+def _true_counts(model: HMM, truth: Any, n_steps: int, stride: int) -> Floats:
+    """Return how often each state is the true one in each run of `stride` steps."""
     states = model.state_alphabet.encode(Sequences([truth])).values
     if len(states) != n_steps:
         raise InputError(f"truth has {len(states)} steps, but the sequence has {n_steps}")
-    starts = np.flatnonzero(np.append(True, states[1:] != states[:-1]))
-    runs = np.column_stack((starts - 0.5, np.diff(starts, append=n_steps)))
-    for state in range(model.n_states):
-        axes.broken_barh(runs[states[starts] == state].tolist(), (0, 1), facecolor=colour(state))
-    axes.set_ylim(0, 1)
-    axes.set_yticks([0.5], ["truth"])
+    counts = np.zeros((-(-n_steps // stride), model.n_states + 1))  # The last is for missing.
+    np.add.at(counts, (np.arange(n_steps) // stride, states), 1.0)
+    return counts[:, :-1]
 
 
 def _name_steps(axes: Axes, x: Any, n_steps: int) -> None:
     symbols = None if hasattr(x, "rows") else as_array(x)
     if symbols is None or symbols.ndim > 1 or n_steps > MOST_NAMED_STEPS:
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+        axes.xaxis.set_major_formatter("{x:,.0f}")
         axes.set_xlabel("step")
         return
-    names = [display.shortened(name, 14) for name in display.labels(symbols.tolist(), n_steps)]
+    values = [f"{value:.4g}" if isinstance(value, float) else value for value in symbols.tolist()]
+    names = [display.shortened(name, 14) for name in display.labels(values, n_steps)]
     axes.set_xticks(range(n_steps), names, rotation=90 * (max(map(len, names)) * n_steps > 90))
     axes.set_xlabel("observation")

@@ -1,14 +1,22 @@
 """A model's parameters as tables, in plain text and in a notebook."""
 
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from html import escape
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 
 from hmmcore.support.arrays import Floats
 
 MOST_SHOWN = 12  # Rows and columns; the rest of a table is an ellipsis.
+
+
+class Emission(Protocol):
+    """What is shown of any kind of emission."""
+
+    def tables(self, states: list[str], symbols: Iterable[Hashable] | None) -> "list[Table]": ...
+    def in_words(self) -> str: ...
 
 
 class Model(Protocol):
@@ -21,34 +29,32 @@ class Model(Protocol):
     @property
     def end(self) -> Floats | None: ...
     @property
-    def emission(self) -> object: ...
+    def emission_model(self) -> Emission | None: ...
     @property
-    def emission_parameters(self) -> tuple[Floats, ...]: ...
+    def states(self) -> Iterable[Hashable] | None: ...
     @property
-    def states(self) -> object: ...
-    @property
-    def symbols(self) -> object: ...
+    def symbols(self) -> Iterable[Hashable] | None: ...
     @property
     def n_states(self) -> int: ...
-    @property
-    def n_symbols(self) -> int: ...
 
 
 @dataclass(frozen=True)
 class Table:
-    """A titled matrix of probabilities, with the names of its rows and columns."""
+    """A titled matrix of probabilities, or else of a shape's parameters, with its axes' names."""
 
     title: str
     rows: list[str]
     columns: list[str]
     values: Floats
+    shaped: bool = False
 
     def cells(self) -> list[list[str]]:
         """Return the top left corner as text, its header row first."""
         more = ["…"] if len(self.columns) > MOST_SHOWN else []
+        write = "{:.6g}".format if self.shaped else probability
         cells = [[self.title, *self.columns[:MOST_SHOWN], *more]]
         for name, row in zip(self.rows[:MOST_SHOWN], self.values, strict=False):
-            cells.append([name, *map(probability, row[:MOST_SHOWN]), *more])
+            cells.append([name, *map(write, row[:MOST_SHOWN]), *more])
         return cells + [["…"] * len(cells[0])] * (len(self.rows) > MOST_SHOWN)
 
 
@@ -57,9 +63,14 @@ def probability(value: float) -> str:
     return "0" if value == 0 else f"{value:.3f}" if value >= 0.0005 else f"{value:.0e}"
 
 
-def labels(names: Any, size: int) -> list[str]:
+def duration(steps: float) -> str:
+    """Write a mean stay in a few characters, however long it is."""
+    return f"{steps:,.1f}" if steps < 1e6 else f"{steps:.2g}"
+
+
+def labels(names: Iterable[object] | None, size: int) -> list[str]:
     """Return names, or else indices, as text; a name that would not show is quoted."""
-    texts = map(str, names or range(size))
+    texts = ("/".join(map(str, n)) if type(n) is tuple else str(n) for n in names or range(size))
     return [text if text.isprintable() and text.strip() else repr(text) for text in texts]
 
 
@@ -78,19 +89,18 @@ def tables(model: Model) -> list[Table]:
         Table("start", [""], states, model.start[None]),
         Table("transition", states, targets, moves),
     ]
-    for s, array in enumerate(model.emission_parameters):
-        title = f"stream {s}" if len(model.emission_parameters) > 1 else "emission"
-        if array.ndim == 3:
-            title, array = "emission (mean of contexts)", array.mean(axis=1)
-        found.append(Table(title, states, labels(model.symbols, array.shape[1]), array))
-    return found
+    emission = model.emission_model
+    return found + (emission.tables(states, model.symbols) if emission else [])
+
+
+def counted(count: int, noun: str) -> str:
+    """Return a number with its noun, as in "1 state" and "2 states"."""
+    return f"{count} {noun}{'s' * (count != 1)}"
 
 
 def _heading(model: Model) -> str:
-    states = f"{model.n_states} state{'s' * (model.n_states != 1)}"
-    if isinstance(model.emission, np.ndarray):
-        return f"HMM with {states} and {model.n_symbols} symbol{'s' * (model.n_symbols != 1)}"
-    return f"HMM with {states} and {model.emission or 'no'} emission"
+    emits = model.emission_model.in_words() if model.emission_model else "no emission"
+    return f"HMM with {counted(model.n_states, 'state')} and {emits}"
 
 
 def as_text(model: Model) -> str:

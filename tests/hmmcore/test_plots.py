@@ -3,7 +3,17 @@ import pytest
 from matplotlib.patches import FancyArrowPatch
 from numpy.testing import assert_allclose
 
-from hmmcore import InputError, left_to_right_model, plots, random_model, sticky_model
+from hmmcore import (
+    HMM,
+    InputError,
+    Normal,
+    Streams,
+    left_to_right_model,
+    plots,
+    random_model,
+    sticky_model,
+)
+from hmmcore.support.display import duration
 
 X = ["walk", "shop", "clean"]
 
@@ -27,7 +37,28 @@ def test_a_long_posterior_is_averaged():
     model = sticky_model(9, 4)
     x = model.sample(6000).symbols
     image = plots.plot_posterior(model, x).axes[0].images[0].get_array()
-    assert_allclose(image.T, model.smooth(x).reshape(-1, 3, 9).mean(axis=1))
+    assert_allclose(image.T, model.smooth(x).reshape(-1, 6, 9).mean(axis=1))
+
+
+def test_many_streams_get_rows_of_panels_and_measurements_their_means():
+    shape = Normal().covering(range(100))
+    matrices = [shape.rows([20, 70], [5, 9]), *[np.full((2, 3), 1 / 3)] * 9]
+    streams = Streams(matrices, {"heat": shape} | dict.fromkeys("abcdefghi", "xyz"))
+    model = sticky_model(2, 1).replace(emission=streams)
+    panels = {axes.get_title("left"): axes for axes in plots.plot_matrices(model).axes}
+    assert_allclose(panels["heat"].lines[0].get_xdata(), [20, 70])
+    assert [label.get_text() for label in panels["i"].get_xticklabels()] == list("xyz")
+    assert "heat mean sd 0 20 5 1 70 9" in " ".join(repr(model).split())
+
+
+def test_a_huge_matrix_keeps_its_largest_entries():
+    model = HMM([1], [[1]], np.eye(1, 49_000, 777))
+    image = plots.plot_matrices(model).axes[2].images[0].get_array()
+    assert image.size <= 400 and image.max() == 1
+
+
+def test_a_stay_of_any_length_is_short_to_write():
+    assert list(map(duration, [2.5, 1e200, np.inf])) == ["2.5", "1e+200", "inf"]
 
 
 def test_the_learning_curve():

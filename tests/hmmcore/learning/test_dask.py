@@ -5,6 +5,7 @@ import signal
 
 import dask.bag
 import numpy as np
+import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
 from numpy.testing import assert_allclose
@@ -12,6 +13,7 @@ from numpy.testing import assert_allclose
 from hmmcore import (
     ImpossibleSequenceError,
     InputError,
+    Poisson,
     Sequences,
     baum_welch,
     gibbs,
@@ -21,7 +23,7 @@ from hmmcore import (
     viterbi_training,
 )
 from hmmcore.learning import search
-from hmmcore.learning.dask import ClusterData
+from hmmcore.learning.bags import BagData
 
 
 @pytest.fixture(scope="module")
@@ -64,6 +66,26 @@ def test_an_excerpt_does_not_depend_on_the_partitions(learn, separated, monkeypa
     assert_same(spread.model, learn(data, 2).model, 1e-10)
 
 
+def test_frames_shapes_weights_ends_and_clusters_give_the_local_result(assert_same):
+    rng = np.random.default_rng(0)
+    frames = [
+        pd.DataFrame(
+            {"x": rng.normal(4 * (i % 2), 1, 9), "n": rng.poisson(3, 9), "s": [*"aabbcbbaa"]}
+        )
+        for i in range(8)
+    ]
+    options = {"symbols": {"x": None, "n": Poisson(), "s": None}, "end": True, "clusters": 2}
+    options |= {"weights": np.arange(1, 9), "restarts": 2}
+    with dask.config.set(scheduler="synchronous"):
+        bag = dask.bag.from_sequence(range(8), npartitions=3).map(frames.__getitem__)
+        spread = baum_welch(bag, 2, 3, **options)
+        with pytest.raises(InputError, match=r"shape \(3, 1\)"):
+            baum_welch(dask.bag.from_sequence([[0], [1], [0]]), 2)
+    local = baum_welch(frames, 2, 3, **options)
+    assert_same(spread.model, local.model, 1e-9)
+    assert spread.bic == pytest.approx(local.bic)
+
+
 def test_errors_name_the_partition(client):
     bag = dask.bag.from_sequence([[0, 1], [0], [0, 1], [0, 1, 0]], npartitions=2)
     model = left_to_right_model(2, 2).replace(emission=np.eye(2))
@@ -74,7 +96,7 @@ def test_errors_name_the_partition(client):
 
 
 def test_a_killed_worker_changes_nothing(client, data, monkeypatch, assert_same):
-    total, passes = ClusterData.total, []
+    total, passes = BagData.total, []
 
     def kill_at_the_third_pass(self, *arguments):
         passes.append(None)
@@ -85,7 +107,7 @@ def test_a_killed_worker_changes_nothing(client, data, monkeypatch, assert_same)
             os.kill(client.run(os.getpid)[busiest], signal.SIGKILL)
         return total(self, *arguments)
 
-    monkeypatch.setattr(ClusterData, "total", kill_at_the_third_pass)
+    monkeypatch.setattr(BagData, "total", kill_at_the_third_pass)
     model = random_model(3, 6)
     spread = baum_welch(dask.bag.from_sequence(data, npartitions=4), model, 6, None)
     assert len(passes) == 7

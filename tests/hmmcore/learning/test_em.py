@@ -1,6 +1,5 @@
 import signal
 import threading
-import time
 import tracemalloc
 
 import numpy as np
@@ -28,6 +27,7 @@ from hmmcore import (
     viterbi_training,
 )
 from hmmcore.learning import search
+from hmmcore.support import thread_map
 from tests.oracles import Enumeration
 
 
@@ -301,17 +301,15 @@ def test_a_long_input_is_not_copied(separated):
 
 
 def test_an_interrupt_ends_the_fit_and_its_threads(separated, draw, request):
-    data, before = draw(separated(4), 10, 3000), threading.active_count()
+    data = draw(separated(4), 10, 3000)
     gibbs(data, separated(4), draws=1, burn_in=0)
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell may ignore it.
     request.addfinalizer(lambda: signal.signal(signal.SIGINT, previous))
     threading.Timer(0.1, signal.pthread_kill, [threading.get_ident(), signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
         gibbs(data, separated(4), burn_in=20_000, threads=2)
-    deadline = time.monotonic() + 5
-    while threading.active_count() > before and time.monotonic() < deadline:
-        time.sleep(0.01)
-    assert threading.active_count() <= before
+    both_free = threading.Barrier(2, timeout=5)
+    assert sorted(thread_map(lambda _: both_free.wait(), [0, 1], 2)) == [0, 1]
 
 
 def test_supervised_learning_counts_and_divides():

@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from hmmcore import InputError, select_states
+from hmmcore import InputError, Sequences, fit_supervised, select_states
 from hmmcore.plots.selection import plot_selection
 
 
@@ -35,6 +35,26 @@ def test_a_fold_is_scored_by_a_model_that_never_saw_it():
     # Each sequence has a symbol of its own, which in the other folds has only its pseudocount.
     (row,) = select_states([[i] * 8 for i in range(4)], [1], folds=4).table()
     assert row["held_out"] == pytest.approx(32 * math.log(0.1 / 24.4))
+
+
+def test_the_markov_chain_scores_as_counting_does():
+    data = [list("aab"), ["a", None, "b", "b"]]
+    chain = select_states(data, [1], criterion="bic", folds=None, weights=[2, 1]).chain
+    # Starts: a three times, b once after the gap. From a: a twice, b twice. From b: b.
+    total = 3 * math.log(0.75) + math.log(0.25) + 4 * math.log(0.5)
+    assert (chain.n_parameters, chain.log_likelihood) == (3, pytest.approx(total))
+    assert chain.bic == pytest.approx(3 * math.log(9) - 2 * total)
+
+
+def test_the_markov_chain_is_the_hmm_whose_states_are_seen():
+    data = list(np.random.default_rng(0).integers(3, size=(12, 5)))
+    selection = select_states(data, [1], folds=12, end=True)
+    seen = fit_supervised(data, data, end=True)
+    assert selection.chain.log_likelihood == pytest.approx(
+        seen.log_likelihood(Sequences(data)).sum()
+    )
+    assert selection.chain.held_out < selection.chain.log_likelihood
+    assert str(selection).splitlines()[-1].startswith("Markov chain")
 
 
 def test_noise_gets_one_state_and_a_picture():
