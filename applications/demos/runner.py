@@ -28,7 +28,7 @@ def run_demos(domains: Sequence[Domain], folder: Path, *, download: bool, as_jso
     if folder.is_file():
         raise InputError(f"{folder}: this is a file; name a folder for the pictures and the report")
     folder.mkdir(parents=True, exist_ok=True)
-    check_outputs([], folder / REPORT)
+    check_outputs([], folder / REPORT, writes=[".html"])
     sections = []
     with event.install_listener("numba:compile", _CompileNotice()):
         for domain in domains:

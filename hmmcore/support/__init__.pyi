@@ -3,6 +3,8 @@ from .arrays import Flags as Flags
 from .arrays import Floats as Floats
 from .arrays import Ints as Ints
 from .checks import MAX_STATES as MAX_STATES
+from .display import counted as counted
+from .display import duration as duration
 from .display import labels as labels
 from .files import FilePath as FilePath
 from .files import atomic_write as atomic_write
