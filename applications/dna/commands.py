@@ -249,6 +249,9 @@ def _read(
     """Return the records, and a list of the one to draw: a pipe cannot be read twice."""
     from applications.dna import read_records
 
+    for file in files:  # A misspelt last name should not wait for all the chromosomes before it.
+        if str(file) != "-":
+            file.stat()
     hinted = masked
 
     def hint(record: "Record") -> "Record":

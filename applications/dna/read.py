@@ -24,7 +24,7 @@ _FILE_NAME = re.compile(r"[/\\_]|\.\w{1,8}\Z|\A-\Z")
 _FASTA_TEXT = re.compile(r"\s*>")
 _LONGEST_FILE_NAME = 4096
 _SURROUNDINGS = 200_000  # Bases on either side of a region that show what genome it is from.
-_IN_MEMORY = "the input"
+_THE_INPUT = "the input"
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,7 +86,7 @@ def read_records(
     """
     seen = _Seen(masked)
     for label, opened in _open(source):
-        seen.labels[label] = None
+        seen.labels.add(label)
         with opened as entries:
             for title, letters in entries:
                 name = seen.name(title)
@@ -120,7 +120,7 @@ class _Seen:
     """What has gone by, for the remarks at the end."""
 
     masked: bool
-    labels: dict[str, None] = field(default_factory=dict)
+    labels: set[str] = field(default_factory=set)
     names: list[str] = field(default_factory=list)
     read: list[str] = field(default_factory=list)
     blank: list[str] = field(default_factory=list)
@@ -129,7 +129,7 @@ class _Seen:
 
     @property
     def label(self) -> str:
-        return next(iter(self.labels)) if len(self.labels) == 1 else _IN_MEMORY
+        return next(iter(self.labels)) if len(self.labels) == 1 else _THE_INPUT
 
     def name(self, title: str) -> str:
         words = title.split(None, 1)
@@ -160,7 +160,7 @@ class _Seen:
 def _open(source: Any) -> Iterator[Opened]:
     if isinstance(source, Mapping):  # Iterating would give its names, and "chr1" spells bases.
         named = ((str(name), _entry(item, UNNAMED)[1]) for name, item in source.items())
-        yield _IN_MEMORY, nullcontext(named)
+        yield _THE_INPUT, nullcontext(named)
     elif isinstance(source, Molecule | io.TextIOBase) or not isinstance(source, Iterable):
         yield _open_one(source, UNNAMED)
     else:
@@ -169,12 +169,12 @@ def _open(source: Any) -> Iterator[Opened]:
 
 def _open_one(source: Any, default_name: str) -> Opened:
     if isinstance(source, io.TextIOBase):
-        return _IN_MEMORY, entries_in(source.read(), _IN_MEMORY)
+        return _THE_INPUT, entries_in(source.read(), _THE_INPUT)
     if isinstance(source, str) and _FASTA_TEXT.match(source):
-        return _IN_MEMORY, entries_in(source, _IN_MEMORY)
+        return _THE_INPUT, entries_in(source, _THE_INPUT)
     if isinstance(source, os.PathLike) or (isinstance(source, str) and _names_a_file(source)):
         return name_of(source), open_entries(source)
-    return _IN_MEMORY, nullcontext([_entry(source, default_name)])
+    return _THE_INPUT, nullcontext([_entry(source, default_name)])
 
 
 def _names_a_file(text: str) -> bool:

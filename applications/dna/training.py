@@ -23,7 +23,7 @@ BACKGROUND, GC_RICH, LOOK_ALIKE, ISLAND = range(len(STATES))
 GC_TILE = 200
 GC_RICH_SHARE = 0.55
 BACKOFF = 30  # A context borrows this many counts from the context that is one base shorter.
-PIECE = 1 << 18  # Bases counted at once, on one thread.
+PIECE = 1 << 18  # Bases counted at once. The few that open a piece serve only as context.
 
 
 def learn(
