@@ -1,4 +1,4 @@
-"""Volatility regimes in a price history: calm or turbulent, value at risk, and a backtest."""
+"""Regimes and risk in a price history: calm or turbulent, value at risk, and a backtest."""
 
 import lazy_loader
 

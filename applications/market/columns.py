@@ -43,6 +43,11 @@ class Column:
         return min(ranks - {_UNKNOWN}, default=_UNKNOWN if ranks else _UNNAMED)
 
     @property
+    def words(self) -> str:
+        """The name as lower-case words."""
+        return _words(self.name)
+
+    @property
     def is_price(self) -> bool:
         """Whether the headings are those of a close or a price."""
         return self.rank < _UNKNOWN
@@ -76,7 +81,7 @@ def choose_column(columns: Sequence[Column], wanted: str | None, source: str) ->
     if top == _OTHER:
         raise InputError(
             f"{source}: no column holds closing prices; "
-            f"to use another, pass --column with one of {_names(columns)}"
+            f"to use another, pass --values, or --column with one of {_names(columns)}"
         )
     if len(best) > 1:
         raise InputError(
@@ -93,7 +98,7 @@ def _rank(words: str) -> int:
 
 
 def _words(heading: str) -> str:
-    """Part "adjClose", "adj_close" and "<ADJ.CLOSE>" alike into lower-case words."""
+    """Split "adjClose", "adj_close" and "<ADJ.CLOSE>" alike into lower-case words."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading[:200])
     return " ".join(re.findall(r"[^\W_]+|%", spaced.casefold()))
 

@@ -7,13 +7,13 @@ import typer
 
 from applications import options
 from applications.reading import about, name_of
-from applications.terminal import note, say_json
+from applications.terminal import note, say, say_json
 from hmmcore import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
 
-app = typer.Typer(help="Find calm and turbulent regimes in a price history.", no_args_is_help=True)
+app = typer.Typer(help="Find the regimes and the risk in a price history.", no_args_is_help=True)
 
 File = Annotated[
     Path | None,
@@ -25,6 +25,14 @@ Ticker = Annotated[
 PriceColumn = Annotated[
     str | None, typer.Option("--column", help="The file's prices: a heading, number or ticker.")
 ]
+Values = Annotated[
+    str | None,
+    typer.Option("--values", help="The numbers: prices, log-prices, rates, returns or percent."),
+]
+Splits = Annotated[
+    str | None,
+    typer.Option("--splits", help="The dates of share splits, as DATE,DATE, or none."),
+]
 DateOrder = Annotated[
     str | None, typer.Option("--date-order", help="dmy, mdy or ymd, if the dates are ambiguous.")
 ]
@@ -34,16 +42,23 @@ TimeZone = Annotated[
 ]
 RegimeCount = Annotated[int, typer.Option("--regimes", help="Levels of volatility, from 2 to 8.")]
 BinCount = Annotated[int, typer.Option("--bins", help="Bins for the returns, from 4 to 50.")]
-Days = Annotated[Path | None, typer.Option("--output", "-o", help="Write a CSV row for each date.")]
+Model = Annotated[
+    Path | None,
+    typer.Option("--model", help="A model from `hmm market train`; by default, one is fitted."),
+]
 
 
 @app.command("regimes")
 def regimes_command(
+    context: typer.Context,
     file: File = None,
     ticker: Ticker = None,
     column: PriceColumn = None,
+    values: Values = None,
+    splits: Splits = None,
     date_order: DateOrder = None,
     time_zone: TimeZone = None,
+    model: Model = None,
     regimes: RegimeCount = 2,
     bins: BinCount = 10,
     smooth: Annotated[
@@ -53,34 +68,84 @@ def regimes_command(
         bool, typer.Option("--all", help="List every spell, and not only the latest.")
     ] = False,
     seed: options.Seed = 0,
-    output: Days = None,
+    threads: options.Threads = None,
+    output: options.Output = None,
     plot: options.Plot = None,
     json: options.Json = False,
 ) -> None:
     """Show today's regime, tomorrow's value at risk, and the history of regimes."""
-    from applications.market import write
-    from applications.market.history import find_regimes
+    from applications.market import MarketModel, find_regimes, show, write
+    from applications.market.model import returns_needed
 
-    _check(file, regimes, bins, output, plot, json)
-    source, prices = _prices(file, ticker, column, date_order, time_zone)
+    if model:
+        options.refuse_unused(context, "with --model", "--regimes", "--bins", "--seed")
+    returns_needed(regimes, bins)
+    _check_outputs([file, model], output, plot, json)
+    saved = MarketModel.load(model) if model else None
+    source, prices = _prices(context, file, ticker, column, date_order, time_zone, values, splits)
     with about(source):
-        found = find_regimes(prices, regimes, bins, smooth, seed)
+        found = find_regimes(prices, regimes, bins, smooth, seed, saved, threads)
     if plot:
-        from applications.market.plot import plot_regimes
+        from applications.market import plot_regimes
 
         plot_regimes(found, Path(source).name).save(plot)
-    _report_data(prices, found.days, output)
+    _write_rows(found.days, output)
     if json:
         say_json(write.regimes_summary(found))
     elif str(output) != "-":
-        write.say_regimes(found, source, whole_history)
+        show.say_regimes(found, source, whole_history)
+
+
+@app.command("risk")
+def risk_command(
+    context: typer.Context,
+    file: File = None,
+    ticker: Ticker = None,
+    column: PriceColumn = None,
+    values: Values = None,
+    splits: Splits = None,
+    date_order: DateOrder = None,
+    time_zone: TimeZone = None,
+    model: Model = None,
+    level: Annotated[
+        float, typer.Option("--level", help="Each tail's probability, in percent.")
+    ] = 1.0,
+    horizon: Annotated[int, typer.Option("--horizon", help="How many periods ahead.")] = 1,
+    threads: options.Threads = None,
+    output: options.Output = None,
+    plot: options.Plot = None,
+    json: options.Json = False,
+) -> None:
+    """Forecast the value at risk, expected shortfall and volatility, of falls and of rises."""
+    from applications.market import MarketModel, forecast_risk, show, write
+    from applications.market.risk import check_question
+
+    check_question(level, horizon)
+    _check_outputs([file, model], output, plot, json)
+    saved = MarketModel.load(model) if model else None
+    source, prices = _prices(context, file, ticker, column, date_order, time_zone, values, splits)
+    with about(source):
+        ladder = saved.ladder_for(prices) if saved else None
+        risk = forecast_risk(prices, level, horizon, ladder, threads)
+    if plot:
+        from applications.market import plot_risk
+
+        plot_risk(risk, Path(source).name).save(plot)
+    _write_rows(risk.ahead, output)
+    if json:
+        say_json(write.risk_summary(risk))
+    elif str(output) != "-":
+        show.say_risk(risk, source)
 
 
 @app.command("backtest")
 def backtest_command(
+    context: typer.Context,
     file: File = None,
     ticker: Ticker = None,
     column: PriceColumn = None,
+    values: Values = None,
+    splits: Splits = None,
     date_order: DateOrder = None,
     time_zone: TimeZone = None,
     test_from: Annotated[
@@ -91,67 +156,108 @@ def backtest_command(
     bins: BinCount = 10,
     cost: Annotated[float, typer.Option("--cost", help="Basis points for each trade.")] = 5.0,
     seed: options.Seed = 0,
-    output: Days = None,
+    threads: options.Threads = None,
+    output: options.Output = None,
     plot: options.Plot = None,
     json: options.Json = False,
 ) -> None:
     """Test the forecasts walk-forward, each made from earlier prices alone."""
-    from applications.market import write
-    from applications.market.evaluate import backtest
+    from applications.market import backtest, show, write
+    from applications.market.model import returns_needed
 
-    _check(file, regimes, bins, output, plot, json)
-    source, prices = _prices(file, ticker, column, date_order, time_zone)
+    if values == "rates":
+        options.refuse_unused(context, "with --values rates, which cannot be traded", "--cost")
+    returns_needed(regimes, bins)
+    _check_outputs([file], output, plot, json)
+    source, prices = _prices(context, file, ticker, column, date_order, time_zone, values, splits)
     with about(source):
-        test = backtest(prices, test_from, regimes, bins, cost, seed)
+        test = backtest(prices, test_from, regimes, bins, cost, seed, threads)
     if plot:
-        from applications.market.plot import plot_backtest
+        from applications.market import plot_backtest
 
         plot_backtest(test, Path(source).name).save(plot)
-    _report_data(prices, test.days, output)
+    _write_rows(test.days, output)
     if json:
         say_json(write.backtest_summary(test))
     elif str(output) != "-":
-        write.say_backtest(test, source)
+        show.say_backtest(test, source)
 
 
-def _check(
-    file: Path | None, regimes: int, bins: int, output: Path | None, plot: Path | None, json: bool
+@app.command("train")
+def train_command(
+    context: typer.Context,
+    output: options.SaveModel,
+    file: File = None,
+    ticker: Ticker = None,
+    column: PriceColumn = None,
+    values: Values = None,
+    splits: Splits = None,
+    date_order: DateOrder = None,
+    time_zone: TimeZone = None,
+    regimes: RegimeCount = 2,
+    bins: BinCount = 10,
+    seed: options.Seed = 0,
+    threads: options.Threads = None,
+    json: options.Json = False,
 ) -> None:
-    """Refuse bad options before anything is read or downloaded."""
+    """Fit the regimes and the model of risk, and save them for later prices."""
+    from applications.market import MarketModel, show, write
     from applications.market.model import returns_needed
 
     returns_needed(regimes, bins)
-    options.check_outputs([file], output, plot=plot)
+    options.check_outputs([file], output, writes=[".hmm"])
+    source, prices = _prices(context, file, ticker, column, date_order, time_zone, values, splits)
+    with about(source):
+        model = MarketModel.train(prices, regimes, bins, seed, threads)
+    model.save(output)
+    if json:
+        say_json({"model": output, **write.model_summary(model, prices)})
+    else:
+        show.say_span(source, prices, model.regimes.period)
+        show.say_model(model.regimes, model.unit)
+        say(f"Saved the regimes and the model of risk to {output}.")
+
+
+def _check_outputs(
+    inputs: list[Path | None], output: Path | None, plot: Path | None, json: bool
+) -> None:
+    options.check_outputs(inputs, output, plot=plot)
     if json and str(output) == "-":
         raise InputError("--json and -o - cannot share standard output; give -o a file")
 
 
 def _prices(
+    context: typer.Context,
     file: Path | None,
     ticker: str | None,
     column: str | None,
     date_order: str | None,
     time_zone: str | None,
+    values: str | None,
+    splits: str | None,
 ) -> tuple[str, "pd.Series"]:
-    """Return what to call the prices, and the prices."""
-    from applications.market import fetch_prices, read_prices
+    """Return what to call the prices, and the prices; and say how they were read."""
+    from applications.market import fetch_prices, how_read, read_prices
 
+    if values not in (None, "prices"):
+        options.refuse_unused(context, f"with --values {values}", "--splits")
     if file is not None and ticker is None:
-        return name_of(file), read_prices(file, column, date_order, time_zone)
-    if ticker is None or file is not None:
+        source = name_of(file)
+        prices = read_prices(file, column, date_order, time_zone, values, splits)
+    elif ticker is not None and file is None:
+        of_files = ("--column", "--date-order", "--time-zone", "--splits")
+        options.refuse_unused(context, "with --ticker", *of_files)
+        prices = fetch_prices(ticker, values=values or "prices")
+        source, prices = str(prices.name), prices.rename("adjusted close")
+    else:
         raise InputError("give either a file of prices or a --ticker, such as --ticker ^GSPC")
-    if column or date_order or time_zone:
-        raise InputError(
-            "--column, --date-order and --time-zone describe a file, and not a --ticker"
-        )
-    prices = fetch_prices(ticker)
-    return str(prices.name), prices.rename("adjusted close")
+    note(how_read(prices))
+    return source, prices
 
 
-def _report_data(prices: "pd.Series", days: "pd.DataFrame", output: Path | None) -> None:
-    """Say which prices were used and what is odd about them, and write the table of days."""
-    from applications.market.write import cautions, write_days
-
-    note(" ".join([f"Prices: {prices.name}.", *cautions(prices)]))
+def _write_rows(rows: "pd.DataFrame", output: Path | None) -> None:
+    """Write a table at full precision."""
     if output:
-        write_days(days, output)
+        separator = "\t" if output.suffix.lower() == ".tsv" else ","
+        with options.open_output(output) as stream:
+            stream.write(rows.to_csv(sep=separator, date_format="%Y-%m-%d", lineterminator="\n"))

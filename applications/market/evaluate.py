@@ -7,10 +7,12 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from applications.market.forecast import LEVELS, Forecasts, calibrate
+from applications.market.coverage import Coverage, historical_simulation, quantile_losses
+from applications.market.forecast import Forecasts
 from applications.market.history import day_table
 from applications.market.model import RegimeModel, check_history, returns_needed
-from applications.market.prices import Period, Prices, clean_prices, log_returns
+from applications.market.prices import Period, Prices, clean_prices, log_returns, values_of
+from applications.market.risk import LEVELS, losses, walk
 from applications.market.strategy import (
     Difference,
     Performance,
@@ -27,7 +29,8 @@ MAX_COST = 1000.0
 # By default the first fit gets ten calendar years, or else two, if as many again are left to test.
 TRAINING_YEARS = (10, 2)
 TEST_YEARS = (2, 1)
-# Losses, no change and gains. The least positive number parts the last two.
+_RESOLUTION = 1e-15  # Of a difference between two probabilities near one.
+# Losses, no change and gains. The least positive number separates the last two.
 _SIGNS = Bins(np.array([0.0, np.nextafter(0, 1)]))
 
 
@@ -37,25 +40,31 @@ class Backtest:
 
     Attributes:
         days: By date: the `return`; the forecasts made the evening before (`p_turbulent`, `var_1`,
-            `var_5`, `regime`, `p_` for each other regime, and `up`); the `log_score` and
-            `baseline_log_score` that they earned; whether the strategy was `invested`, and its
-            `strategy_return`.
+            `var_5`, `regime`, `p_` for each other regime, and `up`); the `log_score`,
+            `risk_log_score` and `baseline_log_score` that they earned; whether the strategy was
+            `invested`, and its `strategy_return`.
         prices: The prices, from the eve of the test on.
         names: The regimes, calmest first.
         period: The time between prices.
         cost: Basis points charged for each trade.
-        log_score: The mean log probability given to the standard bin that the return fell in.
+        log_score: The mean log probability that the regimes gave to the return's standard bin.
         baseline_log_score: The same for independent returns.
         log_score_gain: The first less the second.
-        breaches: How often the loss exceeded `var_1` and `var_5`.
+        breaches: How often the loss exceeded `var_1` and `var_5`, which are the ladder's.
         uncalibrated_breaches: The same before past breaches corrected the values at risk.
         direction_accuracy: How often the likelier of up and down came true.
         always_up_accuracy: How often the price rose.
         direction_gain: The first less the second.
         switches_per_year: How often `p_turbulent` crossed one half, and so the strategy traded.
         strategy: The record of holding cash whenever turbulence is more likely than not.
+            A rate cannot be held, so for rates this and the next two are None.
         buy_and_hold: The record of never selling.
         sharpe_gain: The first's Sharpe ratio less the second's.
+        risk_log_score: The ladder's log score, on the same bins.
+        risk_log_score_gain: That less the `baseline_log_score`.
+        coverage: The tests of `var_1` and `var_5`.
+        baseline_coverage: The same for the quantiles of the last 250 returns.
+        quantile_loss_gain: That baseline's quantile loss less the ladder's.
     """
 
     days: pd.DataFrame
@@ -72,9 +81,14 @@ class Backtest:
     always_up_accuracy: float
     direction_gain: Difference
     switches_per_year: float
-    strategy: Performance
-    buy_and_hold: Performance
-    sharpe_gain: Difference
+    strategy: Performance | None
+    buy_and_hold: Performance | None
+    sharpe_gain: Difference | None
+    risk_log_score: float
+    risk_log_score_gain: Difference
+    coverage: dict[str, Coverage]
+    baseline_coverage: dict[str, Coverage]
+    quantile_loss_gain: dict[str, Difference]
 
 
 def backtest(
@@ -84,17 +98,19 @@ def backtest(
     bins: int = STANDARD_BINS,
     cost: float = COST,
     seed: int = 0,
+    threads: int | None = None,
 ) -> Backtest:
-    """Forecast each return from `test_from` on, refitting to all earlier ones every January.
+    """Forecast each return from `test_from` on, by models that are refitted every year.
 
     Args:
         prices: Prices by date.
         test_from: The first date to forecast: "2000-01-31", or "2000" for that January. By
             default, the January after ten years of history, or after two if it is short.
         regimes: How many levels of volatility to tell apart.
-        bins: How many symbols the model uses. The log score always uses the standard ten.
+        bins: How many symbols the regimes use. The log scores always use the standard ten.
         cost: Basis points charged each time that the strategy buys or sells.
         seed: Seed of the fits' random starts and of the bootstrap.
+        threads: How many to use; by default, all cores.
 
     Example:
         >>> import hmm_datasets
@@ -110,29 +126,35 @@ def backtest(
     check_history(returns, regimes, bins)
     first = _first_test_row(returns.index, test_from, returns_needed(regimes, bins))
     januaries = np.flatnonzero(np.diff(returns.index.year)) + 1
-    refits = [first, *januaries[januaries > first].tolist(), len(returns)]
+    years = list(pairwise([first, *januaries[januaries > first].tolist(), len(returns)]))
+    outcome, period = returns.iloc[first:], Period.of(returns.index)
 
-    years, losses = [], []
-    with progress("Walking forward", len(refits) - 1) as advance:
-        for start, stop in pairwise(refits):
-            # Return i is the step from price i to price i + 1.
-            model = RegimeModel.train(prices.iloc[: start + 1], regimes, bins, seed)
-            forecasts = model.forecasts(prices.iloc[:stop])
-            years.append(_score(forecasts[start:], returns.iloc[start:stop], model.names))
-            # The first model's own training period serves to warm up the calibration.
-            losses.append(forecasts[0 if start == first else start :].losses())
-            advance(1)
+    scores, bounds = [], []
+    for start, stop in years:
+        # Return i is the step from price i to price i + 1.
+        model = RegimeModel.train(prices.iloc[: start + 1], regimes, bins, seed, threads)
+        forecasts = model.forecasts(prices.iloc[:stop])[start:]
+        standard, year = Bins.from_returns(model.sample), returns.iloc[start:stop]
+        scores.append(_score_regimes(forecasts, year, standard, model.names))
+        bounds.append(standard.bounds(year))
+    scored = pd.concat(scores)
+    raw, at_risk, risk_scores = _score_ladder(returns, first, np.vstack(bounds), threads)
 
-    scored, raw = pd.concat(years), np.vstack(losses)
-    at_risk = dict(zip(LEVELS, calibrate(raw, returns.to_numpy())[first:].T, strict=True))
-    days = day_table(returns.iloc[first:], scored[model.names], **at_risk)
+    days = day_table(outcome, scored[model.names], **at_risk)
     days = days.join(scored.drop(columns=model.names))
-    days["invested"] = days["p_turbulent"] <= 0.5
-    days["strategy_return"] = risk_off(days["return"], days["invested"], cost)
+    invested = days["p_turbulent"] <= 0.5
+    strategy = buy_and_hold = sharpe_gain = None
+    if values_of(prices) != "rates":
+        earned = risk_off(outcome, invested, cost)
+        days = days.assign(invested=invested, strategy_return=earned)
+        strategy, buy_and_hold = (Performance.of(r, period.per_year) for r in (earned, outcome))
+        sharpe_gain = sharpe_difference(earned, outcome, period.per_year, seed)
+    days["risk_log_score"] = risk_scores
 
-    outcome, period = days["return"], Period.of(returns.index)
+    simple = {name: historical_simulation(returns, p).iloc[first:] for name, p in LEVELS.items()}
+    coverage = {name: Coverage.of(outcome, days[name], p) for name, p in LEVELS.items()}
     rose, right = outcome > 0, (outcome > 0).where(days["up"], outcome < 0)
-    switches = np.count_nonzero(np.diff(days["invested"]))
+    baseline = days["baseline_log_score"]
     return Backtest(
         days=days,
         prices=prices.iloc[first:],
@@ -140,17 +162,29 @@ def backtest(
         period=period,
         cost=cost,
         log_score=float(days["log_score"].mean()),
-        baseline_log_score=float(days["baseline_log_score"].mean()),
-        log_score_gain=mean_difference(days["log_score"], days["baseline_log_score"], seed),
-        breaches=_breaches(outcome, days[list(LEVELS)].to_numpy()),
-        uncalibrated_breaches=_breaches(outcome, raw[first:]),
+        baseline_log_score=float(baseline.mean()),
+        log_score_gain=mean_difference(days["log_score"], baseline, seed),
+        breaches={name: record.rate for name, record in coverage.items()},
+        uncalibrated_breaches={name: float((outcome < -raw[name]).mean()) for name in LEVELS},
         direction_accuracy=float(right.mean()),
         always_up_accuracy=float(rose.mean()),
         direction_gain=mean_difference(right, rose, seed),
-        switches_per_year=float(switches * period.per_year / len(days)),
-        strategy=Performance.of(days["strategy_return"], period.per_year),
-        buy_and_hold=Performance.of(outcome, period.per_year),
-        sharpe_gain=sharpe_difference(days["strategy_return"], outcome, period.per_year, seed),
+        switches_per_year=float(np.count_nonzero(np.diff(invested)) * period.per_year / len(days)),
+        strategy=strategy,
+        buy_and_hold=buy_and_hold,
+        sharpe_gain=sharpe_gain,
+        risk_log_score=float(risk_scores.mean()),
+        risk_log_score_gain=mean_difference(days["risk_log_score"], baseline, seed),
+        coverage=coverage,
+        baseline_coverage={n: Coverage.of(outcome, simple[n], p) for n, p in LEVELS.items()},
+        quantile_loss_gain={
+            name: mean_difference(
+                quantile_losses(outcome, simple[name], level),
+                quantile_losses(outcome, days[name], level),
+                seed,
+            )
+            for name, level in LEVELS.items()
+        },
     )
 
 
@@ -181,9 +215,10 @@ def _first_test_row(dates: pd.DatetimeIndex, test_from: str | date | None, neede
     return row
 
 
-def _score(forecasts: Forecasts, returns: pd.Series, names: list[str]) -> pd.DataFrame:
-    """Hold one model's forecasts against what happened."""
-    standard = Bins.from_returns(forecasts.sample)
+def _score_regimes(
+    forecasts: Forecasts, returns: pd.Series, standard: Bins, names: list[str]
+) -> pd.DataFrame:
+    """Hold one regime model's forecasts against what happened."""
     fell_in = standard.encode(returns)
     down, _, up = forecasts.probabilities(_SIGNS).T
     columns = {
@@ -197,6 +232,22 @@ def _score(forecasts: Forecasts, returns: pd.Series, names: list[str]) -> pd.Dat
     return pd.DataFrame(columns, returns.index)
 
 
-def _breaches(returns: pd.Series, losses: Floats) -> dict[str, float]:
-    rates = (returns.to_numpy()[:, None] < -losses).mean(axis=0)
-    return dict(zip(LEVELS, rates.tolist(), strict=True))
+def _score_ladder(
+    returns: pd.Series, first: int, bounds: Floats, threads: int | None
+) -> tuple[pd.DataFrame, pd.DataFrame, Floats]:
+    """Return the ladder's uncorrected and corrected values at risk, and its log scores.
+
+    `bounds` has the two ends of the standard bin of each return from row `first` on.
+    """
+    raw, factors, probabilities, done = [], [], [], 0
+    with progress("Walking forward", len(bounds)) as advance:
+        for forecasts, corrections in walk(returns, first, threads):
+            low, high = bounds[done : done + len(corrections)].T
+            probabilities.append(forecasts.below(high) - forecasts.below(low))
+            raw.append(losses(forecasts))
+            factors.append(corrections)
+            done += len(corrections)
+            advance(len(corrections))
+    uncorrected = pd.DataFrame(np.vstack(raw), returns.index[first:], list(LEVELS))
+    scores = np.log(np.maximum(np.concatenate(probabilities), _RESOLUTION))
+    return uncorrected, uncorrected * np.vstack(factors), scores

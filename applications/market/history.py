@@ -1,4 +1,4 @@
-"""The regimes of one price history, in-sample: where the market stands, and how it got there."""
+"""The regimes of one price history: where the market stands, and how it got there."""
 
 import math
 from dataclasses import dataclass
@@ -6,10 +6,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import xlogy
 
-from applications.market.forecast import LEVELS, calibrate
 from applications.market.model import RegimeModel
-from applications.market.prices import Prices, clean_prices, log_returns
+from applications.market.prices import Prices, clean_prices, log_returns, unit_of
+from applications.market.risk import LEVELS, value_at_risk
+from applications.market.saved import MarketModel
 from applications.market.symbols import STANDARD_BINS
 
 
@@ -23,8 +25,10 @@ class Outlook:
         probability: Its probability.
         since: The first date of its present spell.
         lasted: The length of that spell so far.
-        expected_remaining: How much longer it should last, if it is indeed the regime.
-        var_1: The loss (100 × log change) that the next return exceeds with probability 1%.
+        expected_remaining: How much longer it should last, counting as zero the chance that it
+            is already over.
+        var_1: The loss (100 × log change) that the next return exceeds with probability 1%, by
+            the ladder.
         var_5: The same for 5%.
     """
 
@@ -40,18 +44,19 @@ class Outlook:
 
 @dataclass(frozen=True, eq=False)
 class Regimes:
-    """A history as told by a model that was fitted to all of it; see `backtest` for a fair test.
+    """A history as told by a regime model; see `backtest` for a fair test.
 
     Attributes:
         model: The fitted model.
         prices: The prices, cleaned.
         days: By date: `return`, `p_turbulent`, `regime`, and `p_` for each other regime.
         spells: A row for each stay in a regime: `regime`, `start`, `end`, `length`, and the
-            `change` in price in percent.
+            `change` in price in percent, or in a rate in basis points.
         today: The outlook at the last close.
         smoothed: Whether `days` and `spells` use later prices too.
         evidence: The gain in log-likelihood over independent returns, less BIC's charge for the
             extra parameters. Below zero, the regimes may be mere noise.
+        in_sample: Whether the model was fitted to these prices.
     """
 
     model: RegimeModel
@@ -61,10 +66,17 @@ class Regimes:
     today: Outlook
     smoothed: bool
     evidence: float
+    in_sample: bool = True
 
 
 def find_regimes(
-    prices: Prices, regimes: int = 2, bins: int = STANDARD_BINS, smooth: bool = False, seed: int = 0
+    prices: Prices,
+    regimes: int = 2,
+    bins: int = STANDARD_BINS,
+    smooth: bool = False,
+    seed: int = 0,
+    model: MarketModel | None = None,
+    threads: int | None = None,
 ) -> Regimes:
     """Fit a model to a price history, and date its regimes.
 
@@ -74,6 +86,8 @@ def find_regimes(
         bins: How many symbols to cut the returns into.
         smooth: Judge each date by later prices too, and not only by those up to its close.
         seed: Seed of the fit's random starts.
+        model: Models that were fitted before, to use in place of a fit.
+        threads: How many to use; by default, all cores.
 
     Example:
         >>> import hmm_datasets
@@ -83,24 +97,26 @@ def find_regimes(
         'turbulent'
     """
     prices = clean_prices(prices)
-    model = RegimeModel.train(prices, regimes, bins, seed)
+    models = model or MarketModel.train(prices, regimes, bins, seed, threads)
     returns = log_returns(prices)
-    probabilities = model.probabilities(prices, smooth)
+    at_risk = value_at_risk(returns, models.ladder_for(prices), threads)
+    probabilities = models.regimes.probabilities(prices, smooth)
     days = day_table(returns, probabilities)
-    spells = _spells(days)
-    last = spells.iloc[-1]
-    at_risk = calibrate(model.forecasts(prices).losses(), returns.to_numpy())[-1]
+    spells = _spells(days, unit_of(prices))
+    last, probability = spells.iloc[-1], float(probabilities.iloc[-1].max())
+    # A Markov chain has no memory: the time to come does not depend on the time so far.
+    further_stay = float(models.regimes.describe().loc[last["regime"], "duration"]) - 1
     today = Outlook(
         date=last["end"],
         regime=last["regime"],
-        probability=float(probabilities.iloc[-1].max()),
+        probability=probability,
         since=last["start"],
         lasted=int(last["length"]),
-        # A Markov chain has no memory: the time to come does not depend on the time so far.
-        expected_remaining=float(model.describe().loc[last["regime"], "duration"]) - 1,
+        expected_remaining=probability * further_stay,
         **dict(zip(LEVELS, at_risk.tolist(), strict=True)),
     )
-    return Regimes(model, prices, days, spells, today, smooth, _evidence(model, returns))
+    evidence = _evidence(models.regimes, returns)
+    return Regimes(models.regimes, prices, days, spells, today, smooth, evidence, model is None)
 
 
 def day_table(returns: pd.Series, probabilities: pd.DataFrame, **first: Any) -> pd.DataFrame:
@@ -111,23 +127,24 @@ def day_table(returns: pd.Series, probabilities: pd.DataFrame, **first: Any) -> 
     return pd.DataFrame(columns | {f"p_{name}": probabilities[name] for name in calmer})
 
 
-def _spells(days: pd.DataFrame) -> pd.DataFrame:
+def _spells(days: pd.DataFrame, unit: str) -> pd.DataFrame:
     regime = days["regime"].to_numpy()
     starts = np.flatnonzero(np.append(True, regime[1:] != regime[:-1]))
     stops = np.append(starts[1:], len(days))
+    total = np.add.reduceat(days["return"].to_numpy(), starts)
     columns = {
         "regime": regime[starts],
         "start": days.index[starts],
         "end": days.index[stops - 1],
         "length": stops - starts,
-        "change": 100 * np.expm1(np.add.reduceat(days["return"].to_numpy(), starts) / 100),
+        "change": total if unit == "bp" else 100 * np.expm1(total / 100),
     }
     return pd.DataFrame(columns)
 
 
 def _evidence(model: RegimeModel, returns: pd.Series) -> float:
     counts = model.bins.counts(returns)
-    independent = counts @ np.log(counts / len(returns))
+    independent = xlogy(counts, counts / len(returns)).sum()
     gain = model.hmm.log_likelihood(model.bins.encode(returns)) - independent
     regimes = len(model.names)
     extra_parameters = (regimes - 1) * (len(model.bins) - 1 + regimes)

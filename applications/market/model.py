@@ -26,7 +26,7 @@ RESTARTS = 2
 PRIOR_PERIODS, BIN_PSEUDOCOUNT = 10, 0.5
 MAX_ITER, TOLERANCE = 300, 0.01  # A hundredth of a nat over the whole history changes nothing.
 FREAK = 4  # A return of this many of the wildest regime's deviations belongs to no calmer one.
-_KIND = "market regimes"
+KIND = "market regimes"
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +57,12 @@ class RegimeModel:
 
     @classmethod
     def train(
-        cls, prices: Prices, regimes: int = 2, bins: int = STANDARD_BINS, seed: int = 0
+        cls,
+        prices: Prices,
+        regimes: int = 2,
+        bins: int = STANDARD_BINS,
+        seed: int = 0,
+        threads: int | None = None,
     ) -> "RegimeModel":
         """Fit by Baum-Welch, starting from days that are grouped by recent volatility.
 
@@ -66,6 +71,7 @@ class RegimeModel:
             regimes: How many levels of volatility to tell apart.
             bins: How many symbols to cut the returns into; ties may leave fewer.
             seed: Seed of the further, random starts that three regimes or more get.
+            threads: How many to use; by default, all cores.
         """
         series = log_returns(prices)
         check_history(series, regimes, bins)
@@ -81,12 +87,13 @@ class RegimeModel:
                 tol=TOLERANCE,
                 pseudocount=Prior(0, PRIOR_PERIODS * start.transition, BIN_PSEUDOCOUNT),
                 frozen=Frozen(start=True),
+                threads=threads,
             )
             for start in _starts(returns, cuts, regimes, seed)
         ]
         best = max(fits, key=lambda fit: fit.history[-1]).model
 
-        deviations = _deviations(best.smooth(symbols), returns)
+        deviations = _deviations(best.smooth(symbols, threads=threads), returns)
         order = np.argsort(deviations, kind="stable")
         hmm = best.reorder(order.tolist()).replace(states=_names(regimes))
         return cls(hmm, cuts, np.sort(returns), deviations[order], Period.of(series.index))
@@ -122,22 +129,26 @@ class RegimeModel:
 
     def save(self, file: FilePath) -> None:
         """Write the model to one file, atomically."""
-        content = {
+        storage.save(file, KIND, self.to_dict())
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the content of the model's file."""
+        return {
             "hmm": self.hmm.to_dict(),
             "edges": self.bins.edges,
             "sample": self.sample,
             "deviations": self.deviations,
             "period": {"name": self.period.name, "per_year": self.period.per_year},
         }
-        storage.save(file, _KIND, content)
 
     @classmethod
     def load(cls, file: FilePath) -> "RegimeModel":
         """Read a model that `save` wrote."""
-        return storage.load(file, _KIND, cls._from_dict)
+        return storage.load(file, KIND, cls.from_dict)
 
     @classmethod
-    def _from_dict(cls, content: dict[str, Any]) -> "RegimeModel":
+    def from_dict(cls, content: dict[str, Any]) -> "RegimeModel":
+        """Check and rebuild what `to_dict` gave."""
         hmm = HMM.from_dict(content["hmm"])
         arrays = [np.asarray(content[key], float) for key in ("edges", "sample", "deviations")]
         edges, sample, deviations = arrays
@@ -154,11 +165,7 @@ class RegimeModel:
 
     def _returns(self, prices: Prices) -> pd.Series:
         returns = log_returns(prices)
-        if len(returns) > WINDOW and (name := Period.of(returns.index).name) != self.period.name:
-            raise InputError(
-                f"the model was trained on a price every {self.period.name}, but these come "
-                f"every {name}; resample them, or train a model on them"
-            )
+        self.period.check(returns)
         return returns
 
 
@@ -173,19 +180,19 @@ def returns_needed(regimes: int, bins: int) -> int:
     return max(MIN_RETURNS, 2 * regimes * bins)
 
 
-def check_history(returns: pd.Series, regimes: int, bins: int) -> None:
+def check_history(returns: pd.Series, regimes: int = 2, bins: int = STANDARD_BINS) -> None:
     """Refuse a history that is too short, or too still, to have regimes."""
     if len(returns) < (needed := returns_needed(regimes, bins)):
         raise InputError(
-            f"the history is too short: it has {len(returns)} returns, and {regimes} regimes in "
-            f"{bins} bins need at least {needed}; supply a longer history"
+            f"the history is too short: it has {len(returns)} returns, and the model needs at "
+            f"least {needed}; supply a longer history"
         )
     # Rounding hides the noise in the last digits of a price that grows at a fixed rate.
     if len(Bins.from_returns(returns.round(9), bins)) < 2:
         cause = "the price is constant" if not returns.any() else "the returns are all but constant"
         raise InputError(
             f"{cause} from {returns.index[0]:%Y-%m-%d} to {returns.index[-1]:%Y-%m-%d}, so there "
-            "are no regimes to find; use a column or a span of time in which the price moves"
+            "is nothing to model; use a column or a span of time in which the price moves"
         )
 
 

@@ -1,6 +1,6 @@
 """A sound price history, its returns, and the period between them."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -17,6 +17,8 @@ DAYS_A_YEAR = 365.25
 TRADING_DAYS = 252  # The convention for annualising; markets that never close have 365.
 # The usual periods: the least and the most days from one date to the next, and how many a year.
 _PERIODS = {"week": (6, 8, 52), "month": (28, 31, 12), "quarter": (89, 92, 4)}
+_BARS_A_DAY = 1.5  # A daily export may have one more row, for the price at the moment.
+_TELLING_GAPS = 5  # Among fewer dates, a weekend and a holiday may be the usual gap.
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,16 @@ class Period:
                 return cls(name, per_year)
         return cls("period", DAYS_A_YEAR / float(gaps.mean()))
 
+    def check(self, returns: pd.Series) -> None:
+        """Refuse returns that a model of this period cannot be applied to."""
+        if returns.empty:
+            raise InputError("there is no return to apply the model to; supply two prices or more")
+        if len(returns) > _TELLING_GAPS and (name := Period.of(returns.index).name) != self.name:
+            raise InputError(
+                f"the model was trained on a price every {self.name}, but these come "
+                f"every {name}; resample them, or train a model on them"
+            )
+
     def count(self, number: float) -> str:
         """Return, say, "1 day" or "12 weeks"."""
         return f"{number:,.0f} {self.name}{'' if round(number) == 1 else 's'}"
@@ -46,26 +58,44 @@ class Period:
 def log_returns(prices: Prices) -> pd.Series:
     """Return 100 × the change in log price, dated by the later of its two prices.
 
+    For rates (see `as_prices`) it is 100 × the change in the rate, which is in basis points.
+
     Example:
         >>> prices = pd.Series([100, 110], pd.to_datetime(["2024-01-02", "2024-01-03"]))
         >>> log_returns(prices).round(2).tolist()
         [9.53]
     """
-    return (100 * np.log(clean_prices(prices)).diff()).iloc[1:].rename("return")
+    prices = clean_prices(prices)
+    levels = prices if values_of(prices) == "rates" else np.log(prices)
+    returns = (100 * levels.diff()).iloc[1:].rename("return")
+    # Returns and rates are published to a few decimals, and equal ones must fall in the same bin.
+    return returns if values_of(prices) == "prices" else returns.round(9)
 
 
-def clean_prices(prices: Prices, lines: Sequence[int] = ()) -> pd.Series:
+def values_of(prices: Prices) -> str:
+    """Return what `as_prices` took the numbers for."""
+    return str(prices.attrs.get("values", "prices"))
+
+
+def unit_of(prices: Prices) -> str:
+    """Return the unit of the returns: "%", or "bp" for the changes of a rate."""
+    return "bp" if values_of(prices) == "rates" else "%"
+
+
+def clean_prices(prices: Prices, lines: Sequence[int] = (), signed: bool = False) -> pd.Series:
     """Return one positive price for each date that has one, oldest first.
 
     Args:
         prices: Prices by date. Of a table, such as yfinance's, the best close is taken.
         lines: The line of its file that each price came from, for messages.
+        signed: Allow numbers at or below zero, as rates always are allowed.
     """
     if isinstance(prices, pd.DataFrame):
         prices = _closes(prices)
     if not isinstance(prices, pd.Series) or not pd.api.types.is_numeric_dtype(prices):
         raise InputError("prices must be a pandas Series of numbers, indexed by date")
     values, dates = prices.to_numpy(float, na_value=np.nan), _days(prices.index)
+    refuse_intraday(prices.index, dates)
     rows = np.flatnonzero(~np.isnan(values))
     rows = rows[dates[rows].argsort(kind="stable")]
     values, dates = values[rows], dates[rows]
@@ -73,11 +103,12 @@ def clean_prices(prices: Prices, lines: Sequence[int] = ()) -> pd.Series:
     def quote(at: int) -> str:
         return f"{values[at]:.12g}" + (f" (line {lines[rows[at]]})" if lines else "")
 
-    if (bad := np.flatnonzero((values <= 0) | np.isinf(values))).size:
+    least = -np.inf if signed or values_of(prices) == "rates" else 0
+    if (bad := np.flatnonzero((values <= least) | np.isinf(values))).size:
         raise InputError(
-            f"the price on {dates[bad[0]]:%Y-%m-%d} is {quote(bad[0])}, and a log return needs "
-            "a positive, finite price; remove the rows at or below zero, or, if these are "
-            "returns, give the prices instead"
+            f"the number on {dates[bad[0]]:%Y-%m-%d} is {quote(bad[0])}, and a price must be "
+            "positive and finite; remove such rows or, if these are not prices, pass --values "
+            "returns, percent, rates or log-prices"
         )
     repeated = dates.duplicated()
     if (clash := np.flatnonzero(repeated[1:] & (values[1:] != values[:-1]))).size:
@@ -86,7 +117,18 @@ def clean_prices(prices: Prices, lines: Sequence[int] = ()) -> pd.Series:
             f"{quote(clash[0])} and {quote(clash[0] + 1)}; keep one ticker, and one closing price "
             "for each date"
         )
-    return pd.Series(values[~repeated], dates[~repeated].rename("date"), name=prices.name)
+    cleaned = pd.Series(values[~repeated], dates[~repeated].rename("date"), name=prices.name)
+    cleaned.attrs.update(prices.attrs)
+    return cleaned
+
+
+def refuse_intraday(stamps: Iterable[Hashable], days: pd.DatetimeIndex) -> None:
+    """Refuse times of which most days have several."""
+    if days.has_duplicates and (a_day := len(set(stamps)) / days.nunique()) > _BARS_A_DAY:
+        raise InputError(
+            f"these are intraday bars, about {a_day:,.0f} a day, and the models take one price a "
+            "day or fewer; export daily bars, or keep the last bar of each day"
+        )
 
 
 def _closes(frame: pd.DataFrame) -> pd.Series:

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from applications.market.columns import Column, choose_column
-from applications.market.prices import clean_prices
+from applications.market.prices import refuse_intraday
+from applications.market.values import Splits, as_prices, named_column, values_with_signs
 from applications.market.zones import exchange_days
 from applications.reading import about
 from applications.tables import SAMPLE_ROWS, Row, Table, is_date, is_number, read_table
@@ -24,6 +25,8 @@ def read_prices(
     column: str | None = None,
     date_order: str | None = None,
     time_zone: str | None = None,
+    values: str | None = None,
+    splits: Splits = None,
 ) -> pd.Series:
     """Read the closing prices in delimited text or a workbook; adjusted closes, if it has them.
 
@@ -32,9 +35,11 @@ def read_prices(
         column: The heading or number (from 1) of the prices, or one of the file's tickers.
         date_order: "dmy", "mdy" or "ymd", for dates that are ambiguous throughout the file.
         time_zone: The exchange's, such as "Asia/Tokyo", for times that are written in another.
+        values: What the numbers are, if not prices; see `as_prices`.
+        splits: The dates of share splits, or "none"; see `as_prices`.
 
     Returns:
-        Positive prices by date, oldest first, named after their column. Days without a price
+        Prices by date, oldest first, named after their column. Days without a price
         are left out, and `attrs["skipped"]` counts them; `attrs["description"]` says how the file
         was read.
 
@@ -55,7 +60,7 @@ def read_prices(
         if at != date and any(map(is_number, cells[at]))
     ]
     rows, column = _one_ticker(table, date, columns, None if column is None else str(column))
-    chosen = choose_column(columns, column, table.name)
+    chosen = choose_column(columns, column or named_column(columns, values), table.name)
     amounts = rows.numbers(chosen.position, _NO_VALUE)
     priced = rows.take(~np.isnan(amounts))
     if not len(priced):
@@ -63,7 +68,9 @@ def read_prices(
     dates = exchange_days(priced.column(date), priced.place, date_order, time_zone)
     with about(table.name):
         series = pd.Series(amounts[~np.isnan(amounts)], dates, name=chosen.name)
-        prices = clean_prices(series, priced.lines.tolist())
+        refuse_intraday(priced.column(date), dates)
+        values = values_with_signs(values, priced.column(chosen.position))
+        prices = as_prices(series, values, splits, priced.lines.tolist())
     prices.attrs.update(skipped=len(rows) - len(priced), description=table.description)
     return prices
 

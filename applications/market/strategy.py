@@ -47,6 +47,13 @@ class Difference:
         """What the interval shows: "better", "worse", or "no clear difference"."""
         return "better" if self.low > 0 else "worse" if self.high < 0 else "no clear difference"
 
+    def judged(self, style: str) -> str:
+        """Put the difference into words that claim no more than its interval shows."""
+        if np.isnan(self.low):
+            return f"{self.value:{style}}: the test is too short to judge"
+        interval = f"95% interval {self.low:{style}} to {self.high:{style}}"
+        return f"{self.value:{style}} ({interval}): {self.verdict}"
+
 
 def risk_off(returns: pd.Series, invested: pd.Series, cost: float) -> pd.Series:
     """Return the returns of holding only when `invested`, less `cost` basis points a trade.

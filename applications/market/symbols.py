@@ -38,6 +38,11 @@ class Bins:
         """Return the bin of each return."""
         return np.searchsorted(self.edges, np.asarray(returns, dtype=float), side="right")
 
+    def bounds(self, returns: ArrayLike) -> NDArray[np.float64]:
+        """Return the (T, 2) lower and upper ends of each return's bin."""
+        ends = np.concatenate([[-np.inf], self.edges, [np.inf]])
+        return np.column_stack([ends[:-1], ends[1:]])[self.encode(returns)]
+
     def counts(self, returns: ArrayLike) -> NDArray[np.intp]:
         """Return how many of `returns` fall in each bin."""
         return np.bincount(self.encode(returns), minlength=len(self))

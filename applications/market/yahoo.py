@@ -1,11 +1,13 @@
 """A ticker's prices from Yahoo Finance, through yfinance."""
 
 import re
+from functools import partial
+from types import ModuleType
 from typing import Any
 
 import pandas as pd
 
-from applications.market.prices import clean_prices
+from applications.market.values import as_prices
 from applications.reading import about
 from hmmcore import InputError
 
@@ -17,12 +19,13 @@ class DownloadError(InputError):
     """Prices that could not be fetched. No other data are ever put in their place."""
 
 
-def fetch_prices(ticker: str, session: Any = None) -> pd.Series:
+def fetch_prices(ticker: str, session: Any = None, values: str = "prices") -> pd.Series:
     """Download the whole history of a ticker's daily closes, adjusted for splits and dividends.
 
     Args:
         ticker: Yahoo's symbol, such as "^GSPC", "AAPL" or "7203.T".
         session: An HTTP session for yfinance to use; by default it makes its own.
+        values: What the closes are, such as "rates" for ^TNX; see `as_prices`.
 
     Raises:
         DownloadError: The ticker is unknown, Yahoo limits the rate, or it cannot be reached.
@@ -34,10 +37,8 @@ def fetch_prices(ticker: str, session: Any = None) -> pd.Series:
     import yfinance
     from yfinance.exceptions import YFRateLimitError, YFTickerMissingError
 
-    # Left to itself, yfinance turns most failures into the same empty table.
-    hidden, yfinance.config.debug.hide_exceptions = yfinance.config.debug.hide_exceptions, False
     try:
-        history = yfinance.Ticker(ticker, session=session).history(period="max", auto_adjust=True)
+        history = _history(yfinance, ticker, session)
     except YFRateLimitError as error:
         raise DownloadError(
             f"{ticker}: Yahoo Finance's rate limit was reached (too many requests); "
@@ -56,14 +57,26 @@ def fetch_prices(ticker: str, session: Any = None) -> pd.Series:
             ) from error
         raise DownloadError(
             f"{ticker}: Yahoo Finance sent a reply that yfinance could not use "
-            f"({type(error).__name__}); try again later, upgrade yfinance, {_BY_HAND}"
+            f"({type(error).__name__}); check the spelling of the ticker, try again later, "
+            f"upgrade yfinance, {_BY_HAND}"
         ) from error
-    finally:
-        yfinance.config.debug.hide_exceptions = hidden
     if history.empty:
         raise _unknown(ticker)
     with about(ticker):
-        return clean_prices(history["Close"].rename(ticker))
+        return as_prices(history["Close"].rename("adjusted close"), values).rename(ticker)
+
+
+def _history(yfinance: ModuleType, ticker: str, session: Any) -> pd.DataFrame:
+    """Ask for errors to be raised: left to itself, yfinance turns most into an empty table."""
+    download = partial(yfinance.Ticker(ticker, session=session).history, "max", auto_adjust=True)
+    if not hasattr(yfinance, "config"):  # Before version 1.0.
+        return download(raise_errors=True)
+    debug = yfinance.config.debug
+    hidden, debug.hide_exceptions = debug.hide_exceptions, False
+    try:
+        return download()
+    finally:
+        debug.hide_exceptions = hidden
 
 
 def _unknown(ticker: str) -> DownloadError:

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from applications.market import backtest, demo, find_regimes, plot_regimes
+from applications.market import backtest, demo, find_regimes, forecast_risk, plot_regimes
 
 
 def test_regimes_answers_in_one_screen(hmm, price_file, tmp_path):
@@ -38,7 +38,7 @@ def test_backtest_reports_what_the_library_finds(hmm, price_file, prices, tmp_pa
 def test_a_test_of_one_day_claims_nothing(hmm, price_file, tmp_path):
     picture = tmp_path / "b.svg"
     result = hmm("market", "backtest", price_file, "--test-from", "2015-12-28", "--plot", picture)
-    assert result.out.count("too short to judge") == 3
+    assert result.out.count("too short to judge") == 6
     assert "nan" not in result.out
 
 
@@ -48,14 +48,52 @@ def test_weekly_prices_are_reported_in_weeks(hmm, prices, price_file):
     assert "weeks" in hmm("market", "backtest", price_file).out
 
 
-def test_holes_gaps_and_splits_are_pointed_out(hmm, prices, price_file):
-    prices["2013-05-01":] /= 2
+def test_holes_and_gaps_are_pointed_out(hmm, prices, price_file):
     prices["2011-03-01"] = np.nan
     prices.drop(prices["2012-01":"2012-03"].index).to_csv(price_file)
     notes = hmm("market", "regimes", price_file).err
-    assert "Skipped 1 row " in notes
+    assert "'Close' taken for prices; skipped 1 row " in notes
     assert "94 days before 2012-04-02" in notes
-    assert "leaps on 2013-05-01" in notes
+
+
+def test_risk_reports_what_the_library_finds(hmm, price_file, prices, tmp_path):
+    rows, picture = tmp_path / "ahead.tsv", tmp_path / "risk.png"
+    question = ["market", "risk", price_file, "--level", 2.5, "--horizon", 10]
+    summary = json.loads(hmm(*question, "--json", "-o", rows, "--plot", picture).out)
+    risk = forecast_risk(prices, 2.5, 10)
+    assert summary["value_at_risk"] == risk.lower.value_at_risk
+    assert summary["upper"]["expected_shortfall"] == risk.upper.expected_shortfall
+    pd.testing.assert_frame_equal(pd.read_table(rows, index_col="horizon"), risk.ahead)
+    assert picture.read_bytes().startswith(b"\x89PNG")
+    assert f"{risk.lower.expected_shortfall:.2f}" in hmm(*question).out
+
+
+def test_a_saved_model_is_applied_to_later_prices(hmm, price_file, prices, tmp_path):
+    def run(command, *options):
+        return json.loads(hmm("market", command, price_file, "--json", *options).out)
+
+    model = tmp_path / "m.hmm"
+    trained = run("train", "-o", model)
+    assert run("risk", "--model", model) == run("risk")
+    assert run("regimes", "--model", model) == run("regimes") | {"in_sample": False}
+
+    prices["2015-12":].to_csv(price_file)  # Far too few to fit to.
+    later = run("regimes", "--model", model)
+    assert (later["regime"], later["regimes"]) == ("turbulent", trained["regimes"])
+    assert hmm("market", "regimes", price_file, "--model", model, "--regimes", 3).code == 2
+    as_rates = hmm("market", "risk", price_file, "--model", model, "--values", "rates")
+    assert "trained on prices" in as_rates.err
+
+
+def test_rates_are_in_basis_points_and_are_not_traded(hmm, prices, price_file, tmp_path):
+    rates = np.log(prices / prices.median()).round(3).rename("DGS2")
+    rates.to_csv(price_file)
+    options = [price_file, "--values", "rates", "--plot", tmp_path / "p.png"]
+    test = hmm("market", "backtest", *options, "--test-from", "2015")
+    assert "as rates" in test.out.splitlines()[0]
+    assert "Sharpe" not in test.out
+    assert " bp at 1%" in hmm("market", "regimes", *options).out
+    assert "Value at risk, bp" in hmm("market", "risk", *options).out
 
 
 @pytest.mark.parametrize(
@@ -68,6 +106,9 @@ def test_holes_gaps_and_splits_are_pointed_out(hmm, prices, price_file):
         (["--column", "Open"], "one of 'Close'"),
         (["--date-order", "sideways"], "dmy, mdy or ymd"),
         (["--test-from", "1999"], "prices.csv: cannot test from 1999-01-01"),
+        (["--values", "guess"], "one of prices, log-prices"),
+        (["--values", "rates", "--cost", 1], "no effect"),
+        (["--splits", "2012-01-01"], "no return on '2012-01-01'"),
         (["--json", "-o", "-"], "cannot share"),
     ],
 )
@@ -88,3 +129,4 @@ def test_the_demo_names_its_data_and_beats_its_baseline(no_corpora):
     result = demo.run()
     assert "WTI" in result.data
     assert result.figures["log_score"] > result.figures["baseline_log_score"] + 0.02
+    assert f"2019-01-03, the market was {result.figures['regime']}" in result.answer

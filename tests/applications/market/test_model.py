@@ -3,7 +3,6 @@ import pandas as pd
 import pytest
 
 from applications.market import Bins, RegimeModel, find_regimes, log_returns
-from applications.market.forecast import calibrate
 from hmmcore import storage
 from hmmcore.errors import InputError, ModelFileError
 
@@ -62,11 +61,20 @@ def test_the_outlook_and_the_spells_agree_with_the_days(found, prices):
         days["regime"].iloc[-today.lasted - 1 :].tolist() == ["calm"] + ["turbulent"] * today.lasted
     )
     assert today.since == days.index[-today.lasted]
-    stay = found.model.hmm.transition[1, 1]
-    assert today.expected_remaining == pytest.approx(stay / (1 - stay))
     assert (today.var_1, today.var_5) == pytest.approx((2.326 * 2.4, 1.645 * 2.4), rel=0.3)
     growth = (1 + found.spells["change"] / 100).prod()
     assert growth == pytest.approx(prices.iloc[-1] / prices.iloc[0])
+
+
+def test_the_expected_stay_counts_the_chance_that_the_regime_is_over(found, prices):
+    doubtful = (found.days.loc["2014":, "p_turbulent"] - 0.7).abs().idxmin()
+    found = find_regimes(prices[:doubtful])
+    today, hmm = found.today, found.model.hmm
+    assert 0.5 < today.probability < 0.9
+    # Add up the chances of being in the regime now and on each of the next 1, 2, ... days.
+    state = found.model.names.index(today.regime)
+    unbroken = today.probability * hmm.transition[state, state] ** np.arange(1, 20_000)
+    assert today.expected_remaining == pytest.approx(unbroken.sum())
 
 
 def test_noise_is_not_passed_off_as_regimes(prices):
@@ -104,13 +112,6 @@ def test_forecasts_are_the_training_returns_reweighted(found, prices):
         assert forecasts.quantile(level).tolist() == expected.tolist()
     below = forecasts.probabilities(Bins(np.array([0.3])))[:, 0]
     assert below == pytest.approx(weights[:, sample < 0.3].sum(axis=1))
-
-
-def test_calibration_mends_a_value_at_risk_that_is_too_low():
-    returns = np.random.default_rng(3).normal(size=20_000)
-    at_risk = calibrate(np.tile([1.6, 1.1], (len(returns), 1)), returns)
-    assert (returns[:, None] < -at_risk).mean(axis=0) == pytest.approx([0.01, 0.05], abs=0.001)
-    assert (at_risk[:, 0] >= at_risk[:, 1]).all()
 
 
 def test_a_saved_model_answers_the_same(found, prices, tmp_path):

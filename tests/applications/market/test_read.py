@@ -122,7 +122,8 @@ def test_rows_without_a_price_are_counted(read):
     ],
 )
 def test_the_whole_column_decides_the_decimal_mark(read, cells, expected):
-    assert read("Date\tClose\n2020-01-02\t{}\n2020-01-03\t{}".format(*cells)).tolist() == expected
+    text = "Date\tClose\n2020-01-02\t{}\n2020-01-03\t{}".format(*cells)
+    assert read(text, splits="none").tolist() == expected
 
 
 def test_short_years_lie_in_the_past(read):
@@ -171,7 +172,7 @@ def test_months_in_sections_under_a_preamble(read):
         " Annual: January-December \n,Lo,Hi\n  1927,  29.47,  1.0\n\nCopyright 2024\n"
     )
     with pytest.warns(UserWarning, match="line 10 and 3 more: left out"):
-        values = read(text, column="Lo")
+        values = read(text, column="Lo", values="rates")
     assert values.to_dict() == {pd.Timestamp("1926-07"): 2.96, pd.Timestamp("1926-09"): 0.36}
 
 

@@ -1,30 +1,32 @@
 """The real yfinance, talking to a fake Yahoo that lives in its HTTP session."""
 
 import json
+from urllib.parse import urlencode
 
 import pandas as pd
 import pytest
-import requests
 import yfinance
+from curl_cffi import requests
 from yfinance.data import SingletonMeta
 
 import hmm_datasets
 from applications.market import DownloadError, demo, fetch_prices
 
+TELLS_STATUS = hasattr(yfinance, "config")  # Version 0.2 swallows the status of a look-up.
 
-class FakeYahoo(requests.adapters.BaseAdapter):
+
+class FakeYahoo:
     def __init__(self, prices):
-        super().__init__()
         self.prices, self.trouble, self.quote_status, self.urls = prices, None, 200, []
 
-    def send(self, request, **_):
-        self.urls.append(request.url)
+    def request(self, method, url, params=None, **_):
+        self.urls.append(f"{url}?{urlencode(params or {})}")
         if self.trouble == "offline":
-            raise requests.ConnectionError("no route")
+            raise requests.exceptions.ConnectionError("no route")
         response = requests.Response()
-        response.status_code, body = self.answer(request.url)
-        response._content = (body if isinstance(body, str) else json.dumps(body)).encode()
-        response.url, response.request = request.url, request
+        response.status_code, body = self.answer(url)
+        response.content = (body if isinstance(body, str) else json.dumps(body)).encode()
+        response.url, response.ok = url, response.status_code < 400
         return response
 
     def answer(self, url):
@@ -32,6 +34,8 @@ class FakeYahoo(requests.adapters.BaseAdapter):
             return {"limit": (429, "Too Many Requests"), "down": (503, "<html>")}[self.trouble]
         if "/finance/quote" in url:
             return self.quote_status, {"quoteResponse": {"result": [], "error": None}}
+        if "/timeseries/" in url:
+            return 200, {"timeseries": {"result": [{}], "error": None}}
         if "/chart/" not in url:
             return 200, "crumb"
         if "NOSUCH" in url:
@@ -54,18 +58,13 @@ class FakeYahoo(requests.adapters.BaseAdapter):
         }
         return 200, {"chart": {"result": [result], "error": None}}
 
-    def close(self):
-        pass
-
 
 @pytest.fixture
 def yahoo(prices, monkeypatch, tmp_path):
     """Make every session that yfinance opens the fake one, with nothing remembered."""
-    fake, session = FakeYahoo(prices), requests.Session()
-    session.mount("https://", fake)
-    session.mount("http://", fake)
-    for module in ("base", "data", "scrapers.history"):
-        monkeypatch.setattr(f"yfinance.{module}.new_session", lambda: session)
+    fake = FakeYahoo(prices)
+    monkeypatch.setattr(requests.Session, "request", fake.request)
+    monkeypatch.setattr("requests.Session.send", lambda *_, **__: pytest.fail("requests was used"))
     monkeypatch.setattr("curl_cffi.Curl.perform", lambda *_, **__: pytest.fail("curl was used"))
     monkeypatch.setattr(SingletonMeta, "_instances", {})
     monkeypatch.setattr("yfinance.base._tz_info_fetch_ctr", 0)
@@ -78,15 +77,15 @@ def test_the_whole_adjusted_history_comes_on_the_exchanges_dates(yahoo, prices):
     assert fetched.index.tolist() == prices.index.tolist()
     assert fetched.tolist() == pytest.approx(prices.tolist())
     assert "period1=-" in yahoo.urls[-1]  # From before 1970, and not the default month.
-    assert yfinance.config.debug.hide_exceptions
+    assert not hasattr(yfinance, "config") or yfinance.config.debug.hide_exceptions
 
 
 @pytest.mark.parametrize(
     ("ticker", "trouble", "quote_status", "message"),
     [
         ("NOSUCH", None, 200, "unknown ticker"),
-        ("NOSUCH", None, 401, "unknown ticker"),
-        ("NOSUCH", None, 404, "unknown ticker"),
+        ("NOSUCH", None, 401, "unknown ticker" if TELLS_STATUS else "spelling"),
+        ("NOSUCH", None, 404, "unknown ticker" if TELLS_STATUS else "spelling"),
         ("AAPL", "limit", 200, "rate limit"),
         ("AAPL", "offline", 200, "offline"),
         ("AAPL", "down", 200, "a reply that yfinance could not use"),
@@ -113,7 +112,7 @@ def test_a_ticker_gives_what_its_file_gives(yahoo, hmm, price_file):
 def test_the_demo_saves_the_index_and_uses_it(yahoo, no_corpora, prices):
     yahoo.prices = prices.set_axis(pd.bdate_range("1996-01-02", periods=len(prices)))
     assert demo.run(download=True).data == "S&P 500 daily closes, 1996 to 2001"
-    assert "%5EGSPC" in yahoo.urls[-1]
+    assert "^GSPC" in yahoo.urls[-1]
     assert hmm_datasets.locate("sp500")
 
 

@@ -1,0 +1,221 @@
+"""What a column's numbers are: prices, or something from which returns can be had."""
+
+import re
+import warnings
+from collections.abc import Iterable, Sequence
+from datetime import date
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from applications.market.columns import Column
+from applications.market.prices import Prices, clean_prices, log_returns, values_of
+from hmmcore import InputError, InputWarning
+from hmmcore.support import Floats
+
+Splits: TypeAlias = "str | Iterable[str | date] | None"
+
+MEANINGS = {
+    "prices": "prices",
+    "log-prices": "natural logarithms of prices",
+    "rates": "rates in percent, whose changes are in basis points",
+    "returns": "simple returns, as fractions",
+    "percent": "simple returns, in percent",
+}
+_RETURNS = r"\b(returns?|ret|rets|change|chg|pct)\b|%"
+_HEADINGS = {
+    "returns": _RETURNS,
+    "percent": _RETURNS,
+    "log-prices": r"\b(log|ln)(price|close)?\b",
+    # A bare "rate" is as often one of exchange, and so a price. The codes are FRED's.
+    "rates": r"\b(yields?|interest|coupon|sofr|sonia|libor|euribor|fedfunds|dff|\d+ (yr|mo)|"
+    r"(d?gs|dtb|dfii)\d+(mo)?)\b",
+}
+_NAMES_A_PRICE = r"\b(index|etf|fund|total return)\b"
+TELLING_LENGTH = 50  # A few prices may jump about by chance.
+MAX_LOG_PRICE = 50.0
+MAX_USUAL_RETURN = 0.5
+# As 100 × the change in log price: a two-for-one split is -69, and a one-for-three is 110.
+SPLIT_FALL, SPLIT_RISE = -60.0, 100.0
+SPLIT_RATIOS = np.array([5 / 4, 4 / 3, 3 / 2, 2, 5 / 2, *range(3, 1001)])
+LONG_GAP = 20  # Periods without a price; closures of exchanges are shorter.
+
+
+def as_prices(
+    numbers: Prices, values: str | None = None, splits: Splits = None, lines: Sequence[int] = ()
+) -> pd.Series:
+    """Turn dated numbers into the series that the other functions take.
+
+    Returns are compounded into an index that starts at 100. Rates stay as they are, and are known
+    by `attrs["values"]`.
+
+    Args:
+        numbers: The numbers by date.
+        values: "prices", "log-prices", "rates" (in percent), "returns" (simple, as fractions) or
+            "percent". By default they are prices, unless they or their name plainly say otherwise.
+        splits: The first dates at a new share price, or "none". It is needed if a price that is not
+            named as adjusted falls by about half or more, or about triples.
+        lines: The line of its file that each number came from, for messages.
+
+    Example:
+        >>> returns = pd.Series([10, -50], pd.to_datetime(["2024-01-03", "2024-01-04"]))
+        >>> as_prices(returns, "percent").round(6).tolist()
+        [100.0, 110.0, 55.0]
+    """
+    if values not in (None, *MEANINGS):
+        raise InputError(f"--values must be one of {', '.join(MEANINGS)}, not {values!r}")
+    priced = values in (None, "prices")
+    if splits is not None and not priced:
+        raise InputError(f"--splits applies to prices, and not to --values {values}")
+    series = clean_prices(numbers, lines, signed=not priced)
+    if values is None:
+        _check_prices(series)
+    if priced:
+        series = _without_splits(series, splits)
+    elif values == "log-prices":
+        series = _from_logs(series)
+    elif values != "rates":
+        series = _compounded(series / 100 if values == "percent" else series)
+    series.attrs["values"] = values or "prices"
+    _warn_of_gaps(series.index)
+    return series
+
+
+def how_read(prices: pd.Series) -> str:
+    """Say in one line how the file was read, and what its numbers were taken for."""
+    parts = [
+        prices.attrs.get("description"),
+        f"{prices.name!r} taken for {MEANINGS[values_of(prices)]}",
+    ]
+    if skipped := prices.attrs.get("skipped"):
+        parts.append(f"skipped {skipped:,} row{'s' * (skipped > 1)} without a number")
+    for day, ratio in prices.attrs.get("splits", {}).items():
+        parts.append(f"a {max(ratio, 1):.4g}-for-{max(1 / ratio, 1):.4g} split on {day}")
+    return "; ".join(filter(None, parts))
+
+
+def named_column(columns: Sequence[Column], values: str | None) -> str | None:
+    """Return the number of the only column whose heading names these values, if there is one."""
+    pattern = _HEADINGS.get(values or "")
+    named = [column for column in columns if pattern and re.search(pattern, column.words)]
+    return str(named[0].position + 1) if len(named) == 1 else None
+
+
+def values_with_signs(values: str | None, cells: Sequence[str]) -> str | None:
+    """Return what the numbers are, given that a spreadsheet may show the return 0.01 as "1%"."""
+    if values not in (None, "returns") or not any("%" in cell for cell in cells):
+        return values
+    if values is None:
+        raise InputError(
+            "these are percentages, not prices; pass --values percent or --values rates"
+        )
+    return "percent"
+
+
+def _check_prices(series: pd.Series) -> None:
+    """Refuse positive numbers that are plainly something else."""
+    words, numbers = _words(series), series.to_numpy()
+    kinds = [kind for kind, pattern in _HEADINGS.items() if re.search(pattern, words)]
+    if len(numbers) >= TELLING_LENGTH and _forgets(numbers):
+        raise InputError(
+            "the numbers do not follow on from one another as prices do; say what they are with "
+            "--values returns or --values percent (subtract 1 from gross returns), or insist "
+            "with --values prices"
+        )
+    if kinds and ("log-prices" in kinds or not re.search(_NAMES_A_PRICE, words)):
+        raise InputError(
+            f"{series.name!r} is not the name of a price; say what the numbers are with "
+            f"{' or '.join(f'--values {kind}' for kind in kinds)}, or insist with --values prices"
+        )
+
+
+def _words(series: pd.Series) -> str:
+    return Column(0, (str(series.name),)).words
+
+
+def _forgets(numbers: Floats) -> bool:
+    """Tell whether a number is about as far from the one before it as from any other."""
+    step, spread = np.abs(np.diff(numbers)).mean(), np.abs(numbers - np.median(numbers)).mean()
+    return bool(step > spread)
+
+
+def _from_logs(logs: pd.Series) -> pd.Series:
+    if (largest := logs.abs().max()) > MAX_LOG_PRICE:
+        raise InputError(f"{largest:g} is too large for the logarithm of a price; check --values")
+    return np.exp(logs)
+
+
+def _compounded(returns: pd.Series) -> pd.Series:
+    """Return what 100 grows to, from one period before the first return."""
+    if len(returns) < 2:
+        raise InputError("the history is too short: it has fewer than two returns")
+    if returns.median() > MAX_USUAL_RETURN:
+        raise InputError(
+            f"the usual return would be {returns.median():+.0%}; check --values and --column, "
+            "and subtract 1 from gross returns"
+        )
+    if returns.min() <= -1:
+        raise InputError(
+            f"the return on {returns.idxmin():%Y-%m-%d} would be {returns.min():.0%}, which "
+            "leaves nothing; for returns in percent, pass --values percent"
+        )
+    eve = returns.index[0] - returns.index.to_series().diff().median().floor("D")
+    growth = np.append(1, 1 + returns.to_numpy()).cumprod()
+    return pd.Series(100 * growth, returns.index.insert(0, eve), name=returns.name)
+
+
+def _without_splits(prices: pd.Series, splits: Splits) -> pd.Series:
+    """Scale the prices before each split by the usual ratio that is nearest to its leap."""
+    returns = log_returns(prices)
+    if splits is None:
+        leaps = returns[(returns < SPLIT_FALL) | (returns > SPLIT_RISE)]
+        if len(leaps) and not re.search(r"\badj", _words(prices)):
+            moves = [
+                f"{np.expm1(leap / 100):+.0%} on {day:%Y-%m-%d}" for day, leap in leaps.items()
+            ]
+            raise InputError(
+                f"the price moves {', '.join(moves)}, which may be a split or a real move; name "
+                f"the splits, as in --splits {','.join(leaps.index.strftime('%Y-%m-%d'))}, or pass "
+                "--splits none, or use adjusted closes"
+            )
+        return prices
+    ratios = {}
+    for day in _split_dates(splits, returns.index):
+        leap = returns[day] / 100
+        if abs(leap) < np.log(SPLIT_RATIOS[0]) / 2:
+            raise InputError(
+                f"the price moves only {np.expm1(leap):+.1%} on {day:%Y-%m-%d}, which is no split; "
+                "give --splits the first date at the new price"
+            )
+        nearest = SPLIT_RATIOS[np.abs(np.log(SPLIT_RATIOS) - abs(leap)).argmin()]
+        ratios[f"{day:%Y-%m-%d}"] = ratio = float(nearest ** -np.sign(leap))
+        prices = prices.where(prices.index >= day, prices / ratio)
+    prices.attrs["splits"] = ratios
+    return prices
+
+
+def _split_dates(splits: str | Iterable[str | date], dates: pd.DatetimeIndex) -> list[pd.Timestamp]:
+    texts = [
+        str(each).strip() for each in (splits.split(",") if isinstance(splits, str) else splits)
+    ]
+    if [text.lower() for text in texts] == ["none"]:
+        return []
+    days = pd.to_datetime(texts, format="ISO8601", errors="coerce")
+    for text, day in zip(texts, days, strict=True):
+        if day not in dates:
+            raise InputError(
+                f"there is no return on {text!r}; give --splits the first date at each new price, "
+                "as 2020-08-31, or none"
+            )
+    return sorted(set(days))
+
+
+def _warn_of_gaps(dates: pd.DatetimeIndex) -> None:
+    gaps = dates.to_series().diff().dt.days
+    if len(dates) > 2 and gaps.max() > LONG_GAP * gaps.median():
+        message = (
+            f"No prices for {gaps.max():,.0f} days before {gaps.idxmax():%Y-%m-%d}; "
+            "the change across that gap counts as one return."
+        )
+        warnings.warn(message, InputWarning, stacklevel=3)
