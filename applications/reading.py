@@ -112,7 +112,7 @@ def _detect(data: bytes) -> tuple[bytes, str]:
     sample = data.ljust(4)  # In less, the library does not look for a mark.
     found = UnicodeDammit(sample, user_encodings=[UTF_8, WINDOWS])
     encoding = found.detector.sniffed_encoding or found.original_encoding or UTF_8
-    return data[len(sample) - len(found.markup) :], encoding
+    return data[len(sample) - len(found.detector.markup) :], encoding
 
 
 class _Pieces(io.RawIOBase):

@@ -1,12 +1,15 @@
+from .cells import FORMULA as FORMULA
 from .cells import is_date as is_date
 from .cells import is_missing as is_missing
 from .cells import is_number as is_number
+from .cells import parse_numbers as parse_numbers
 from .dates import Dates as Dates
 from .dates import parse_dates as parse_dates
 from .rows import SAMPLE_ROWS as SAMPLE_ROWS
 from .rows import Row as Row
 from .rows import Rows as Rows
 from .rows import read_rows as read_rows
+from .rows import trimmed as trimmed
 from .source import Source as Source
 from .source import read_source as read_source
 from .table import Table as Table

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 
 import numpy as np
@@ -15,6 +15,8 @@ _MISSING = re.compile(r"[-–—.?]*|n[/.]?[ad]\.?|<na>|nan|null|none|#[^\d\s]\S
 _DECORATION = re.compile(r"^[A-Z]{0,2}\$|^[A-Z]{3}\s|\s[A-Z]{3}$|%$|[\s'’$¢£¥€₹₩₽₺₪₿]")
 _WITH_POINT = re.compile(r"[-+]?((\d+|[1-9]\d{0,2}(,\d\d\d?)*,\d{3})(\.\d*)?|\.\d+)([eE][-+]?\d+)?")
 _DECIMAL_POINT = re.compile(r"\.(?!\d{3}\b)|\b0\.|\d{4}\.")  # One that cannot group thousands.
+# What a spreadsheet would compute, and not a plain "-", "-5" or "@name". Writers put "'" before it.
+FORMULA = re.compile(r'"?(=.*\w|[-+@](?=.*\w).*[(|!=+*^&])')
 _SWAP_MARKS = str.maketrans(",.", ".,")
 MONTH = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 _CLOCK = re.compile(r"[t\s,]+\d\d?:\d\d.*|^(mon|tue|wed|thu|fri|sat|sun)[a-z]*")
@@ -23,6 +25,8 @@ _DATE = re.compile(
     r"|(1[6-9]|2\d)\d\d([-/m]\d\d|(0[1-9]|1[0-2])([0-3]\d)?)"
     rf"|(\d{{1,4}}(st|nd|rd|th)?\W{{0,2}})?({MONTH})[a-z]*\W{{0,2}}\d[\w\s,/-]{{1,9}}"
 )
+
+Place = Callable[[int], str]  # Gives the file and line of a cell, for messages.
 
 
 def is_missing(cell: str) -> bool:
@@ -51,14 +55,14 @@ def without_clock(cell: str) -> str:
     return _CLOCK.sub("", unicodedata.normalize("NFKC", cell[:80]).lower()).strip(" ,'")
 
 
-def parse_numbers(cells: list[str], place: Callable[[int], str], separator: str) -> Floats:
+def parse_numbers(
+    cells: list[str], place: Place, separator: str, missing: Collection[str] = ()
+) -> Floats:
     """Return the numbers in a column, which may carry a currency and marks between thousands.
 
-    Args:
-        cells: The column. A missing value gives NaN.
-        place: Gives the file and line of a cell, for messages.
-        separator: That of the file, for a semicolon suggests decimal commas.
+    A missing value gives NaN. A semicolon as the file's `separator` suggests decimal commas.
     """
+    cells = ["" if cell in missing else cell for cell in cells] if missing else cells
     joined = " ".join(cells)
     if "_" not in joined and ("." not in joined or _DECIMAL_POINT.search(joined)):
         with suppress(ValueError):  # Most columns need no more than this.

@@ -4,18 +4,18 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from itertools import chain, groupby
+from itertools import chain, dropwhile, groupby
+from operator import not_
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from applications.tables.cells import is_number, is_value
 from applications.tables.source import Source, read_source
 from hmmcore import InputError
-from hmmcore.support import FilePath
+from hmmcore.support import Array, FilePath, Flags, Ints, counted
 
 SAMPLE_ROWS = 200  # The layout is detected from this many; titles are far fewer.
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
@@ -42,17 +42,18 @@ class Rows:
 
     source: Source
     separator: str
-    cells: NDArray[np.object_]
-    starts: NDArray[np.int64]
-    widths: NDArray[np.int64]
-    lines: NDArray[np.int64]
-    after_blank: NDArray[np.bool_]
+    cells: Array
+    starts: Ints
+    widths: Ints
+    lines: Ints
+    after_blank: Flags
 
     def __len__(self) -> int:
         return len(self.lines)
 
     def __iter__(self) -> Iterator[Row]:
-        return map(self.row, range(len(self)))
+        spans = zip(self.starts.tolist(), (self.starts + self.widths).tolist(), strict=True)
+        return (tuple(map(str.strip, self.cells[start:stop].tolist())) for start, stop in spans)
 
     @property
     def name(self) -> str:
@@ -65,8 +66,7 @@ class Rows:
         width = int(self.widths.max(initial=0))
         how = f", separated by {SEPARATORS.get(self.separator, repr(self.separator))}" * (width > 1)
         how = f", from the sheet {self.source.sheet!r}" if self.source.sheet else how
-        rows = f"{len(self):,} row{'s' * (len(self) != 1)}"
-        return f"{self.name}: {rows} of {width:,} column{'s' * (width != 1)}{how}"
+        return f"{self.name}: {counted(len(self), 'row')} of {counted(width, 'column')}{how}"
 
     def place(self, row: int) -> str:
         """Return the file and line of a row, with which to begin a message."""
@@ -92,50 +92,24 @@ def read_rows(
     is_header: RowTest | None = None,
     *,
     loose_quotes: bool = False,
+    ragged: bool = False,
     comment: str | None = None,
 ) -> Rows:
     """Split a file into the rows that hold anything. The arguments are those of `read_table`."""
     source = read_source(file)
-    text = source.text
-    if hint := _EXCEL_HINT.match(text):
-        text = text[hint.end() :]
+    text = re.sub(r"(?s)\A```\w*(\n.*)```\s*\Z", r"\1", source.text)  # Pasted from Markdown.
     if comment:  # A NUL, which no text holds, stands in for the line and keeps its number.
         text = re.sub(f"(?m)^{re.escape(comment)}.*", "\0", text)
     if " \n" in text or text.endswith(" "):
         text = re.sub(r"(?m)(?<! ) +$", "", text)
-
-    def split(text: str, separator: str) -> Rows:
-        return _split(source, text, separator, loose_quotes and not source.sheet)
-
-    if hint or source.sheet:
-        rows = split(text, hint[1] if hint else "\t")
+    if hint := _EXCEL_HINT.match(text):
+        separator, text = hint[1], text[hint.end() :]
     else:
-        head = "\n".join(text[: SAMPLE_ROWS * 5000].lstrip().split("\n")[:SAMPLE_ROWS])
-        samples = {mark: list(split(head, mark)) for mark in (*SEPARATORS, ONE_COLUMN)}
-        rows = split(text, _separator(samples, is_header))
-    if not len(rows):
-        raise InputError(f"{source.name}: the file is empty")
-    if rows.row(-1)[-1].endswith("\0"):
-        raise InputError(f"{rows.place(-1)}: a quotation mark opens here and never closes")
-    return rows
-
-
-def usual_width(rows: list[Row]) -> int:
-    """Return the commonest number of cells; of several, the one that comes last."""
-    return Counter(map(len, reversed(rows))).most_common(1)[0][0] if rows else 0
-
-
-def _split(source: Source, text: str, separator: str, loose: bool) -> Rows:
-    # A last line of NUL is a row of its own, unless an open quotation swallows it.
-    lines: Iterable[str] = chain(io.StringIO(text), ["\0"])
-    if separator == " ":
-        lines = (" ".join(line.split()) + "\n" for line in lines)
-    if loose or separator == ONE_COLUMN:
-        lines = _requoted(lines, separator) if '"' in text else lines
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+        separator = "\t" if source.sheet else _separator(text, is_header, loose_quotes, ragged)
+    prose = ragged and separator == " " and not is_header
+    reader = _reader(text, separator, (loose_quotes or prose) and not source.sheet, strict=True)
     cells: list[str] = []
-    widths, numbers, gaps = [], [], []
-    line, gap = 1, False
+    widths, lines, gaps, line, gap = [], [], [], 1, False
     try:
         for row in reader:
             if not row or (not row[0] and len(row) > 1 and not "".join(row).strip()):
@@ -143,62 +117,73 @@ def _split(source: Source, text: str, separator: str, loose: bool) -> Rows:
             elif row[0] != "\0":
                 cells += row
                 widths.append(len(row))
-                numbers.append(line)
+                lines.append(line)
                 gaps.append(gap)
                 gap = False
             line = reader.line_num + 1
-    except csv.Error:  # The open quotation outgrew the limit on a cell's size.
-        cells, widths, numbers, gaps = [*cells, "\0"], [*widths, 1], [*numbers, line], [*gaps, gap]
-    sizes, flat = np.array(widths, np.int64), np.array([*cells, ""], object)
-    starts = sizes.cumsum() - sizes
+    except csv.Error as error:
+        cause = f"a quotation mark is misplaced or never closes ({error})"
+        raise InputError(f"{source.name}, line {line}: {cause}") from None
+    if not cells:
+        raise InputError(f"{source.name}: the file is empty")
+    flat, sizes = np.array([*cells, ""], object), np.array(widths)
     return Rows(
-        source, separator, flat, starts, sizes, np.array(numbers, int), np.array(gaps, bool)
+        source, separator, flat, sizes.cumsum() - sizes, sizes, *map(np.array, (lines, gaps))
     )
 
 
-def _requoted(lines: Iterable[str], separator: str) -> Iterator[str]:
-    """Escape each quotation mark that is not one of a pair around a whole cell."""
-    mark = re.escape(separator)
-    inside = r'[^"\s]' if separator == " " else r'[^"\t]'
-    cell = re.compile(rf' *(?:("(?:{inside}|"")*") *?|([^{mark}]*)){mark}')
-    for line in lines:
-        if '"' in line:
-            found = cell.findall(line.rstrip("\n") + separator)
-            line = separator.join(
-                pair or '"' + bare.replace('"', '""') + '"' for pair, bare in found
-            )
-        yield line
+def trimmed(row: Row) -> Row:
+    """Return a row without the empty cells with which a spreadsheet pads it."""
+    return row if not row or row[-1] else tuple(dropwhile(not_, row[::-1]))[::-1]
 
 
-def _separator(samples: dict[str, list[Row]], is_header: RowTest | None) -> str:
+def usual_width(rows: list[Row]) -> int:
+    """Return the commonest number of cells; of several, the one that comes last."""
+    return Counter(map(len, reversed(rows))).most_common(1)[0][0] if rows else 0
+
+
+def _reader(text: str, separator: str, loose: bool, *, strict: bool = False) -> Any:
+    """Return a `csv.reader`. If `loose`, only a pair of quotation marks around a cell counts."""
+    mark, inside = re.escape(separator), r'[^"\s]' if separator == " " else r'[^"\t\n]'
+    if separator == " ":
+        text = "\n".join(" ".join(line.split()) for line in text.split("\n"))
+    if (loose or separator == ONE_COLUMN) and '"' in text:
+        cell = rf'(?m)(?<![^{mark}\n]) *(?:("(?:{inside}|"")*") *?(?={mark}|$)|("[^{mark}\n]*))'
+        text = re.sub(cell, lambda m: m[1] or '"' + m[2].replace('"', '""') + '"', text)
+    text = re.sub(f'" +(?={mark})', '"', text) if '" ' in text else text
+    return csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+def _separator(text: str, is_header: RowTest | None, loose: bool, ragged: bool) -> str:
     """Return the separator that splits the longest unbroken run of rows."""
-
-    def run(mark: str) -> int:
-        runs = groupby(len(row) > 1 for row in samples[mark])
-        return max((len(list(rows)) for split, rows in runs if split), default=0)
-
-    def body(mark: str) -> list[Row]:
-        return samples[mark][len(samples[mark]) // 2 :]
-
-    def commas_in_numbers(mark: str) -> bool:
-        return all(is_number(cell) for row in body(mark) for cell in row if "," in cell)
-
-    def headed(mark: str) -> bool:
-        split = usual_width(body(mark)) > 1
-        rows = (row for row in samples[mark] if mark == ONE_COLUMN or (split and len(row) > 1))
-        return is_header is not None and any(map(is_header, rows))
-
-    rare = max("\t;|", key=run)
-    likely = 2 * run(rare) > run(",") and (run(rare) >= run(",") or commas_in_numbers(rare))
-    if likely and any(len(row) > 1 for row in body(rare)) and headed(rare) >= headed(","):
+    head = "\n".join(text[: csv.field_size_limit() // 2].lstrip().split("\n")[:SAMPLE_ROWS])
+    body, run, headed, numeric, prose = {}, {}, {}, {}, {}
+    for mark in (*SEPARATORS, ONE_COLUMN):
+        found = (tuple(map(str.strip, row)) for row in _reader(head, mark, loose))
+        rows = [row for row in found if any(row) and row[0] != "\0"]
+        runs = groupby(len(row) > 1 for row in rows)
+        run[mark] = max((len(list(each)) for split, each in runs if split), default=0)
+        body[mark] = rows[len(rows) // 2 :]  # Below any titles.
+        numeric[mark] = all(is_number(cell) for cell in chain(*body[mark]) if "," in cell)
+        split = usual_width(body[mark]) > 1
+        headers = (row for row in rows if mark == ONE_COLUMN or (split and len(row) > 1))
+        headed[mark] = is_header is not None and any(map(is_header, headers))
+        spaces = sum(len(cell.split()[1:]) for cell in chain(*rows))
+        prose[mark] = spaces > 2 * sum(len(row) - 1 for row in rows) and not headed[mark]
+    if ragged and all(prose[mark] for mark in "\t;|,"):
+        return " "
+    rare = max("\t;|", key=run.__getitem__)
+    likely = 2 * run[rare] > run[","] and (run[rare] >= run[","] or numeric[rare])
+    if likely and any(len(row) > 1 for row in body[rare]) and headed[rare] >= headed[","]:
         return rare
-    if headed(","):
-        return ","
-    if headed(ONE_COLUMN) and not headed(" "):
-        return ONE_COLUMN if commas_in_numbers(ONE_COLUMN) or usual_width(body(",")) < 2 else ","
+    if headed[","] or (headed[ONE_COLUMN] and not headed[" "]):
+        whole = not headed[","] and (numeric[ONE_COLUMN] or usual_width(body[","]) < 2)
+        return ONE_COLUMN if whole else ","
     # Spaces also occur inside cells, so they must give rows of one width and explain any commas.
-    width = usual_width(body(" "))
-    even = width > 1 and 5 * sum(len(row) != width for row in body(" ")) <= len(body(" "))
-    words = even and len(samples[" "][0]) == 1 and not any(map(is_value, chain(*body(" "))))
-    free = run(" ") > 2 * run(",") or (run(" ") > run(",") and commas_in_numbers(" "))
-    return " " if free and (headed(" ") or (even and not (words and is_header is None))) else ","
+    width = usual_width(body[" "])
+    even = width > 1 and 5 * sum(len(row) != width for row in body[" "]) <= len(body[" "])
+    words = " " not in head.lstrip("\0\n").partition("\n")[0] and not any(
+        map(is_value, chain(*body[" "]))
+    )
+    free = run[" "] > 2 * run[","] or (run[" "] > run[","] and numeric[" "])
+    return " " if free and (headed[" "] or (even and (is_header or not words))) else ","

@@ -1,15 +1,15 @@
 """A table: the one place that finds the header, and holds every row to it."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import filterfalse, pairwise
 from warnings import warn
 
 import numpy as np
 
 from applications.tables.cells import is_missing, is_number, is_value, parse_numbers
-from applications.tables.rows import SAMPLE_ROWS, Row, Rows, RowTest, read_rows, usual_width
+from applications.tables.rows import SAMPLE_ROWS, Row, Rows, read_rows, trimmed, usual_width
 from applications.tables.source import Source
 from hmmcore import InputError, InputWarning
 from hmmcore.support import FilePath, Floats
@@ -36,7 +36,8 @@ class Table(Rows):
     def description(self) -> str:
         """One line that says how the file was read."""
         header = f"header on line {self.header_line}" if self.headings else "no header"
-        return f"{super().description}, {header}"
+        gaps = self.widths.max(initial=0) == 1 and self.after_blank[1:].any()
+        return f"{super().description}, {header}" + ", empty lines skipped" * bool(gaps)
 
     def find(self, *headings: str) -> int | None:
         """Return the position of the first of these headings that the table has."""
@@ -48,13 +49,11 @@ class Table(Rows):
         if isinstance(column, int):
             return column
         rows = (self.headings, *(row for row in self.above if len(row) == len(self.headings)))
-        if (
-            at := next((n for row in rows if (n := find_heading(row, column)) is not None), None)
-        ) is None:
+        places = (find_heading(row, column) for row in rows)  # A header may have several rows.
+        if (at := next((at for at in places if at is not None), None)) is None:
             found = ", ".join(map(repr, (self.headings or self.row(0))[:20]))
-            raise InputError(
-                f"{self.name}: no column is called {column!r}; the first row has {found}"
-            )
+            cause = f"no column is called {column!r}; the first row has {found}"
+            raise InputError(f"{self.name}: {cause}")
         if self.headings.count(self.headings[at]) > 1:
             raise InputError(f"{self.name}: several columns are called {column!r}; rename one")
         return at
@@ -65,9 +64,7 @@ class Table(Rows):
 
     def numbers(self, column: str | int, missing: Collection[str] = ()) -> Floats:
         """Return a column as numbers, with NaN for empty cells, NA and the like, and `missing`."""
-        cells = self.column(column)
-        cells = ["" if cell in missing else cell for cell in cells] if missing else cells
-        return parse_numbers(cells, self.place, self.separator)
+        return parse_numbers(self.column(column), self.place, self.separator, missing)
 
 
 def find_heading(cells: Sequence[str], heading: str) -> int | None:
@@ -80,7 +77,7 @@ def find_heading(cells: Sequence[str], heading: str) -> int | None:
 
 def read_table(
     file: FilePath | Source,
-    header: Collection[str] | RowTest = (),
+    header: Collection[str] | Callable[[Row], bool] = (),
     *,
     loose_quotes: bool = False,
     ragged: bool = False,
@@ -99,57 +96,58 @@ def read_table(
         InputError: The file is empty or is not text, or a row does not fit the header.
     """
 
-    def named(row: Row) -> int:
+    def score(row: Row) -> int:
+        """Count how well a row answers to `header`."""
         if callable(header):
             return header(row)
         return sum(find_heading(row, name) is not None for name in header)
 
-    test = (lambda row: named(row) > 0) if header else None
-    rows = read_rows(file, test, loose_quotes=loose_quotes, comment=comment)
+    test = (lambda row: score(row) > 0) if header else None
+    rows = read_rows(file, test, loose_quotes=loose_quotes, ragged=ragged, comment=comment)
     sample = list(rows.take(slice(SAMPLE_ROWS)))
+    reach = max(1, *(len(trimmed(row)) for row in sample))
+    sample = [row[:reach] for row in sample]
     width, valued = usual_width(sample), _valued(sample)
-    first = next((at for at, row in enumerate(sample) if _is_data(row, valued, width)), 0)
-
-    full = [at for at, row in enumerate(sample) if _is_full(row, width)]
-
-    def merit(at: int) -> tuple[int, bool, int, int, int]:
-        row = sample[at]
-        breaks = sum(n not in full or rows.after_blank[n] for n in range(at + 1, first + 1))
-        words = sum(not is_value(cell) for cell in row[:width])
-        return named(row), len(_trimmed(row)) >= width, -breaks, words, -at
-
-    # Only names tell a header from data of its own kind, and a title from a header of its width.
-    if callable(header):
-        known = [at for at in full if at <= first + (0 if valued else 10) and named(sample[at])]
-    else:
-        known = [at for at, row in enumerate(sample) if len(row) >= width - 1 and named(row)]
-    unknown = [at for at in full if at < first] if valued or callable(header) else full[:1]
-    top = max(known or unknown, key=merit, default=None)
-    if top is not None:
-        first = top + 1
-        while first < len(sample) - 1 and width > 1 and _is_wordy(sample[first], valued):
-            if not callable(header):  # A caller with a test knows what else its headers hold.
-                if any(_share(sample[first], row) for row in sample[first + 1 :]):
-                    break
-                warn(
-                    f"{rows.place(first)}: left out, as a row of units", InputWarning, stacklevel=2
-                )
-            first += 1
-    headings = () if top is None else _trimmed(sample[top])
-    table = Table(**vars(rows), headings=headings, above=tuple(sample[:first]))
-    table = replace(
-        table.take(slice(first, None)), header_line=0 if top is None else rows.lines[top]
-    )
+    top, first = _find_header(rows, sample, valued, list(map(score, sample)), callable(header))
+    while top is not None and width > 1 and _is_units(sample[first:], valued, callable(header)):
+        if not callable(header):  # A caller with a test knows what else its headers hold.
+            warn(f"{rows.place(first)}: left out, as a row of units", InputWarning, stacklevel=2)
+        first += 1
+    headings, line = ((), 0) if top is None else (trimmed(sample[top]), int(rows.lines[top]))
+    data = vars(rows.take(slice(first, None)))
+    table = Table(**data, headings=headings, above=tuple(sample[:first]), header_line=line)
     return _fitted(_without_extras(table, valued), valued, width, ragged)
 
 
-def _trimmed(row: Row) -> Row:
-    return row[: max((at + 1 for at, cell in enumerate(row) if cell), default=0)]
+def _find_header(
+    rows: Rows, sample: list[Row], valued: list[int], scores: list[int], optional: bool
+) -> tuple[int | None, int]:
+    """Return the row of the header, if there is one, and the first row below it or the titles."""
+    width = usual_width(sample)
+    # R leaves one heading out, and pandas leaves one empty.
+    full = [
+        2 * sum(map(bool, row)) >= width and len(trimmed(row)) >= min(width, 2) for row in sample
+    ]
+    keyed = [is_value("".join(row[valued[0] :][:1])) if valued else True for row in sample]
+    first = next((at for at in range(len(sample)) if full[at] and keyed[at]), 0)
 
+    def is_named(at: int) -> bool:
+        row = sample[at]
+        if not scores[at] or not (full[at] or (len(row) == width - 1 and not optional)):
+            return False
+        # Below what looks like data, a name may be a mere cell of it.
+        others = (other for other in sample[at + 1 :] if other != row or width == 1)
+        return at <= first or not (any(map(is_value, row)) or _shares(row, others))
 
-def _is_full(row: Row, width: int) -> bool:
-    """Tell whether a row has cells enough for a header; R leaves one out, and pandas one empty."""
-    return 2 * sum(map(bool, row)) >= width and (len(_trimmed(row)) > 1 or width == 1)
+    def merit(at: int) -> tuple[int, bool, int, int, int]:
+        breaks = sum(not full[n] or rows.after_blank[n] for n in range(at + 1, first + 1))
+        words = sum(not is_value(cell) for cell in sample[at][:width])
+        return scores[at], len(trimmed(sample[at])) >= width, -breaks, words, -at
+
+    # Without numbers or dates, only names tell a header from data.
+    unnamed = [at for at in range(first) if full[at]] if valued or optional else [first]
+    top = max(list(filter(is_named, range(len(sample)))) or unnamed, key=merit, default=None)
+    return top, first if top is None else top + 1
 
 
 def _valued(sample: list[Row]) -> list[int]:
@@ -157,9 +155,7 @@ def _valued(sample: list[Row]) -> list[int]:
     width = usual_width(sample)
     body = [row for row in sample if len(row) == width]
     body = body[(len(body) - 1) // 2 :] if len(body) > 3 else body[-1:]
-    columns = (
-        [cell for cell in column if not is_missing(cell)] for column in zip(*body, strict=True)
-    )
+    columns = (list(filterfalse(is_missing, column)) for column in zip(*body, strict=True))
     return [at for at, cells in enumerate(columns) if 2 * sum(map(is_value, cells)) > len(cells)]
 
 
@@ -168,20 +164,18 @@ def _clashes(row: Row, valued: list[int]) -> bool:
     return any(not (is_value(row[at]) or is_missing(row[at])) for at in valued if at < len(row))
 
 
-def _is_data(row: Row, valued: list[int], width: int) -> bool:
-    if not valued:
-        return _is_full(row, width)
-    has_key = valued[0] < len(row) and is_value(row[valued[0]])
-    return has_key and (len(_trimmed(row)) > 1 or width == 1)
+def _is_units(rows: list[Row], valued: list[int], in_header: bool) -> bool:
+    """Tell whether the first row has words or dashes where the others have numbers or dates."""
+    if len(rows) < (2 if in_header else 4) or not valued or any(map(is_value, rows[0])):
+        return False
+    wordy = _clashes(rows[0], valued) or set(rows[0]) <= {"", "-"}
+    return wordy and (in_header or not _shares(rows[0], rows[1:]))
 
 
-def _is_wordy(row: Row, valued: list[int]) -> bool:
-    """Tell whether a row has words where the data have numbers or dates, and none of those."""
-    return _clashes(row, valued) and not any(map(is_value, row))
-
-
-def _share(row: Row, other: Row) -> bool:
-    return any(cell and cell == same for cell, same in zip(row, other, strict=False))
+def _shares(row: Row, others: Iterable[Row]) -> bool:
+    """Tell whether a cell of a row recurs in its column, as data do."""
+    pairs = (pair for other in others for pair in zip(row, other, strict=False))
+    return any(cell == same and cell not in ("", "-") for cell, same in pairs)
 
 
 def _without_extras(table: Table, valued: list[int]) -> Table:
@@ -189,12 +183,12 @@ def _without_extras(table: Table, valued: list[int]) -> Table:
     if not len(table) or table.widths.max() < 2:
         return table
     keep = np.ones(len(table), bool)
-    above = {_trimmed(row) for row in table.above}
+    above = {trimmed(row) for row in table.above}
     firsts = {row[0] for row in above if row}
     for row in [row for row, cell in enumerate(table.at(0)) if cell in firsts]:
-        keep[row] = _trimmed(table.row(row)) not in above
+        keep[row] = trimmed(table.row(row)) not in above
         titled = row and keep[row - 1] and _is_remark(table, row - 1, valued)
-        if titled and _trimmed(table.row(row)) == table.headings:
+        if titled and trimmed(table.row(row)) == table.headings:
             keep[row:] = False
             break
     for row in np.flatnonzero(keep)[:0:-1][:MOST_FOOTERS]:
@@ -222,18 +216,21 @@ def _is_remark(table: Table, row: int, valued: list[int]) -> bool:
 def _is_total(table: Table, valued: list[int]) -> bool:
     """Tell whether the last row is called a total, and is also unlike the rows above it."""
     last, rest = table.row(-1), table.take(slice(-1))
-    if not _TOTAL.fullmatch(label := next(filter(None, last), "")):
-        return False
-    if label in rest.at(last.index(label)):
+    label = next(filter(None, last), "")
+    if not _TOTAL.fullmatch(label) or label in rest.at(last.index(label)):
         return False
     for at, cell in enumerate(last):
         cells = rest.at(at)
-        if at in valued and is_number(cell) and all(map(is_number, cells)) and len(cells) > 2:
-            *numbers, total = parse_numbers([*cells, cell], table.place, table.separator)
-            if np.isclose(sum(numbers), total):
+        if is_missing(cell):
+            if not cell and all(cells):
                 return True
-        elif (is_value(cell) != (at in valued)) if cell else all(cells):
+        elif is_value(cell) != (at in valued):
             return True
+        elif len(cells) > 1 and all(map(is_number, [cell, *cells])):
+            *numbers, total = parse_numbers([*cells, cell], table.place, table.separator)
+            summary = np.mean if label.lower().startswith(("mean", "av")) else np.sum
+            if set(numbers) != {total} and np.isclose(summary(numbers), total, atol=0.005):
+                return True
     return False
 
 
@@ -241,27 +238,20 @@ def _fitted(table: Table, valued: list[int], usual: int, ragged: bool) -> Table:
     """Return the table with its row names recognised, or refuse a row that does not fit."""
     if _has_row_names(table):
         table = replace(table, headings=("", *table.headings))
-    width = len(table.headings) or usual
-    if not table.headings and (ragged or table.separator != ","):
-        width = table.widths.max() if ragged else width
+    width = len(table.headings) or (int(table.widths.max()) if ragged else usual)
     wrong = np.zeros(len(table), bool)
     for row in np.flatnonzero(table.widths > width).tolist():
         wrong[row] = any(table.row(row)[width:])
-    short = np.flatnonzero(table.widths < width).tolist()
-    if short and not ragged:
+    if not ragged and (short := np.flatnonzero(table.widths < width).tolist()):
         # Where the last column is often empty, a row may stop before it, if its cells are in place.
-        optional = table.separator != " " and table.at(width - 1).count("") > max(
-            1, len(table) / 10
-        )
+        often = table.at(width - 1).count("") > max(1, len(table) / 10) and table.separator != " "
         for row in short:
-            cells = table.row(row)
-            wrong[row] = _clashes(cells, valued) or not (
-                optional or (len(cells) == 1 and 0 in valued)
-            )
+            only_key = table.widths[row] == 1 and 0 in valued
+            wrong[row] = _clashes(table.row(row), valued) or not (often or only_key)
     if wrong.any():
         row = int(wrong.argmax())
         raise InputError(
-            f"{table.place(row)}: this row has {len(_trimmed(table.row(row)))} cells where {width} "
+            f"{table.place(row)}: this row has {len(trimmed(table.row(row)))} cells where {width} "
             "are expected; give each column a heading and each row a cell for it, and quote any "
             "value that holds the separator"
         )

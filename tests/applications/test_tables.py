@@ -35,7 +35,9 @@ def test_any_separator_gives_the_same_column(separator, title, header):
         ("sky\nlight rain\nlight snow\nheavy rain\n", ("heavy rain",)),
         ("sep=:\na:b,c\n1:2,3\n", ("1", "2,3")),
         ('a,b\n"1,5", "say ""hi"""\n', ("1,5", 'say "hi"')),
+        ('a,b\n"1" , "2" \n', ("1", "2")),
         ("a\tb\tc\n1\t\t3\n", ("1", "", "3")),
+        ("```csv\na,b\n1,2\n```\n", ("1", "2")),
         ("a,b,\n1,2,\n3,4,\n", ("3", "4")),
     ],
 )
@@ -49,6 +51,7 @@ def test_marks_inside_cells_are_not_taken_for_the_separator(text, last):
         ("sky\nlight rain\nheavy snow\n", "sky", ["light rain", "heavy snow"]),
         ("sky type\nlight rain\nheavy snow\n", "sky type", ["light rain", "heavy snow"]),
         ("sky type\nlight rain\nheavy snow\n", "type", ["rain", "snow"]),
+        ("x,\n1,\n2,\n", "x", ["1", "2"]),
         ("mm\n1,5\n2,25\n", "mm", ["1,5", "2,25"]),
         ('x\na\n""\n\n  \nb\n""\n', "x", ["a", "", "b", ""]),
         ('"a","b"\n"p","u","X"\n"q","v","Y"\n', "b", ["X", "Y"]),
@@ -57,7 +60,7 @@ def test_marks_inside_cells_are_not_taken_for_the_separator(text, last):
         ("a,b\n1,u,X\n2,v,Y\n", "b", ["X", "Y"]),
         ("id,1,2\n7,1,2\n8,2,2\n", "2", ["2", "2"]),
         ("x\ngood\npoor\naverage\n", "x", ["good", "poor", "average"]),
-        ("x,n\ngood,1\npoor,3\nfair,2\naverage,2\n", "x", ["good", "poor", "fair", "average"]),
+        ("x,n\ngood,1\npoor,3\nfair,2\naverage,3\n", "x", ["good", "poor", "fair", "average"]),
         ("n,x\n1,add\n2,mul\n3,total\n", "x", ["add", "mul", "total"]),
         ("n,x\nlow,a\n1,b\n2,a\n3,b\n", "x", ["a", "b", "a", "b"]),
         ("x,remark\na,odd\nb\nc\n", "x", ["a", "b", "c"]),
@@ -74,6 +77,8 @@ def test_every_row_of_data_is_kept_in_its_column(text, heading, cells):
         "day,sky,mm\n1,a,0\n2,b,4\n3,a,1\nSum:,3,5\nSource: the roof\n",
         "sky,mm\na,0\nb,4\na,1\nTotal,5\n",
         "who,sky\nann,a\nbob,b\nann,a\nTotal,3\n",
+        "sky,mm\na,0\nb,4\na,1\nAverage,1.67\n",
+        "day,sky\n-,-\n1,a\n2,b\n3,a\n",
         "day,sky,mm\n-,kind,mm\n1,a,0\n2,b,4\n3,a,1\n",
         "day,sky,mm\n1,a,0\nday,sky,mm\n2,b,4\n3,a,1\n",
         "who,sky\nann,a\nwho,sky\nbob,b\nann,a\n",
@@ -91,11 +96,13 @@ def test_rows_that_are_no_data_are_left_out_with_a_note(text):
     [
         ("\n,,\n", "is empty"),
         ('a,x\n1,2\n3,"4\n5,6\n', "line 3: a quotation mark"),
+        ('a,x\n1,"u\n2,v\n3,"w\n', "line 2: a quotation mark"),
         ("id,x,n\n1,view,3\n1,light, rain,2\n1,view,1\n", "line 3: this row has 4 cells where 3"),
         ("id,x,n\n1,view,3\n1,2\n1,view,1\n", "line 3: this row has 2 cells where 3"),
         ("id x n\n1 view 3\n1 cart 3\n1 light rain 2\n", "line 4: this row has 4 cells"),
         ("day,x\n1,12,5\n2,13,1\n", "line 2: this row has 3 cells"),
         ("Title\na,b\n1,2\n", "no column is called 'x'; the first row has 'a', 'b'"),
+        ("a,b\nu,v\nx,v\nu,v\n", "no column is called 'x'"),
         ("x,x\n1,2\n", "several columns are called 'x'"),
     ],
 )
@@ -118,6 +125,11 @@ def test_loose_quotes_and_comments(separator):
     assert list(rows) == [('"', "``"), ("so", "RB"), (",", ","), ('5"', "CD"), ('"', '"')]
     assert rows.lines.tolist() == [2, 3, 4, 6, 7]
     assert not rows.after_blank.any()
+
+
+def test_loose_quotes_leave_a_quoted_cell_whole():
+    rows = read_rows(Source("t", 'a,b\n"x,""y""",1\n",",2\n"z,3\n'), loose_quotes=True)
+    assert rows.at(0) == ["a", 'x,"y"', ",", '"z']
 
 
 @pytest.mark.parametrize(
