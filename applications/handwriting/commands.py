@@ -6,20 +6,26 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from applications import options
+from applications.handwriting.show import show_readings, write_readings
 from applications.reading import about, name_of
-from applications.recognition.show import runners_up, show_evaluation
-from applications.terminal import percent, say, say_json, say_table
+from applications.recognition.show import show_evaluation
+from applications.terminal import note, say, say_json
 
 if TYPE_CHECKING:
-    from applications.handwriting.model import CharacterRecognizer
+    from applications.handwriting import CharacterRecognizer, Drawing
 
 app = typer.Typer(help="Recognise handwritten characters from pen strokes.", no_args_is_help=True)
 
 File = Annotated[
-    Path, typer.Argument(metavar="FILE", help="UNIPEN, JSON strokes or 8-point CSV; - for stdin.")
+    Path, typer.Argument(metavar="FILE", help="JSON, InkML, UNIPEN or CSV; - for stdin.")
 ]
 YDown = Annotated[
-    bool, typer.Option("--y-down", help="The file's y axis points down, as a screen's does.")
+    bool | None,
+    typer.Option(
+        "--y-down/--y-up",
+        help="Which way the file's y axis points; down is a screen's. By default it is detected.",
+        show_default=False,
+    ),
 ]
 
 
@@ -27,7 +33,7 @@ YDown = Annotated[
 def train(
     file: File,
     output: options.SaveModel,
-    y_down: YDown = False,
+    y_down: YDown = None,
     states: Annotated[int, typer.Option("--states", min=1, help="States in each model.")] = 12,
     styles: Annotated[int, typer.Option("--styles", min=1, help="Models for each character.")] = 8,
     either_way: Annotated[
@@ -38,10 +44,10 @@ def train(
     as_json: options.Json = False,
 ) -> None:
     """Learn characters from labelled drawings."""
-    options.check_outputs([file], output)
-    from applications.handwriting import CharacterRecognizer, read_drawings
+    options.check_outputs([file], output, writes=[".hmm"])
+    from applications.handwriting import CharacterRecognizer
 
-    drawings = read_drawings(file, y_down=y_down)
+    drawings = _drawings(file, y_down)
     with about(name_of(file)):
         recognizer = CharacterRecognizer.train(
             drawings,
@@ -52,11 +58,11 @@ def train(
             threads=threads,
         )
     recognizer.save(output)
-    labels = recognizer.labels
+    labels, count = recognizer.labels, sum(not drawing.blank for drawing in drawings)
     if as_json:
-        say_json({"model": output, "labels": labels, "drawings": len(drawings)})
+        say_json({"model": output, "labels": labels, "drawings": count})
     else:
-        say(f"Learnt {len(labels)} characters from {len(drawings):,} drawings: {', '.join(labels)}")
+        say(f"Learnt {len(labels)} characters from {count:,} drawings: {', '.join(labels)}")
         say(f"Saved {output}")
 
 
@@ -64,55 +70,53 @@ def train(
 def recognize(
     file: File,
     model: options.Model = None,
-    y_down: YDown = False,
+    y_down: YDown = None,
     top: options.Top = 3,
+    output: options.Output = None,
     plot: options.Plot = None,
+    threads: options.Threads = None,
     as_json: options.Json = False,
 ) -> None:
-    """Say which character each drawing is, and how sure that is."""
-    options.check_outputs([file, model], plot=plot)
-    from applications.handwriting import read_drawings
-
-    recognizer, drawings = _recognizer(model), read_drawings(file, y_down=y_down)
-    readings = list(enumerate(recognizer.recognize_many(drawings), 1))
+    """Say which character each drawing is, if any, and how sure that is."""
+    options.check_outputs([file, model], output, plot=plot)
+    recognizer, drawings = _recognizer(model), _drawings(file, y_down)
+    readings = recognizer.recognize_many(drawings, threads=threads)
     if plot:
         from applications.handwriting import plot_states
 
         plot_states(recognizer, *drawings).save(plot)
-    if as_json:
-        say_json(
-            [
-                {
-                    "drawing": number,
-                    "label": each.label,
-                    "confidence": each.confidence,
-                    "ranking": [{"label": name, "confidence": p} for name, p in each.ranking[:top]],
-                }
-                for number, each in readings
-            ]
-        )
-        return
-    header = ["Drawing", "Label", "Confidence", "Then"][: 3 + (top > 1)]
-    rows = ((n, r.label, percent(r.confidence), runners_up(r.ranking, top)) for n, r in readings)
-    say_table(header, (row[: len(header)] for row in rows))
+    if output:
+        write_readings(readings, top, output)
+    if as_json or not output:
+        show_readings(readings, top, as_json)
 
 
 @app.command()
 def evaluate(
     file: File,
     model: options.Model = None,
-    y_down: YDown = False,
+    y_down: YDown = None,
     plot: options.Plot = None,
+    threads: options.Threads = None,
     as_json: options.Json = False,
 ) -> None:
     """Score a model on labelled drawings that did not train it."""
     options.check_outputs([file, model], plot=plot)
-    from applications.handwriting import evaluate_recognizer, read_drawings
+    from applications.handwriting import evaluate_recognizer
 
-    recognizer, drawings = _recognizer(model), read_drawings(file, y_down=y_down)
+    recognizer, drawings = _recognizer(model), _drawings(file, y_down)
     with about(name_of(file)):
-        evaluation = evaluate_recognizer(recognizer, drawings)
+        evaluation = evaluate_recognizer(recognizer, drawings, threads=threads)
     show_evaluation(evaluation, "drawings", as_json, plot)
+
+
+def _drawings(file: Path, y_down: bool | None) -> "list[Drawing]":
+    from applications.handwriting.read import read_and_describe
+
+    drawings, description = read_and_describe(file, y_down)
+    if description:
+        note(description)
+    return drawings
 
 
 def _recognizer(model: Path | None) -> "CharacterRecognizer":

@@ -11,6 +11,7 @@ from applications.handwriting.model import N_STATES, N_STYLES, CharacterRecogniz
 from applications.handwriting.plot import plot_states
 from applications.handwriting.read import read_drawings
 from applications.handwriting.symbols import N_STEPS, resample
+from applications.recognition.answer import NONE
 from applications.recognition.confusion_plot import plot_confusion
 from hmmcore.support import Floats
 
@@ -22,12 +23,14 @@ def run(download: bool = False) -> DemoResult:
     folder = hmm_datasets.fetch("pendigits") if download else hmm_datasets.locate("pendigits")
     if folder:
         name, data = "pendigits", "Pendigits pen trajectories"
-        train, test = (read_drawings(folder / f"pendigits-{part}") for part in ("train", "test"))
+        train, test = (
+            read_drawings(folder / f"pendigits-{part}", y_down=False) for part in ("train", "test")
+        )
         split = f"{len(train):,} digits by 30 writers and scored on {len(test):,} by 14 others"
         notes = []
     else:
         name, data = "pendigits-8-points", "Pendigits, eight points a digit (embedded sample)"
-        drawings = read_drawings(hmm_datasets.embedded(name))
+        drawings = read_drawings(hmm_datasets.embedded(name), y_down=False)
         train, test = drawings[:SAMPLE_TRAINING], drawings[-SAMPLE_TEST:]
         split = f"{len(train):,} digits and scored on {len(test):,} others"
         notes = [
@@ -40,7 +43,19 @@ def run(download: bool = False) -> DemoResult:
     baseline = float(nearest.score(_flat(test), [drawing.label for drawing in test]))
     one_each = {drawing.label: drawing for drawing in reversed(test)}
 
+    verdict = "better than" if result.accuracy > baseline else "no better than"
+
     return DemoResult(
+        answer=(
+            f"It reads {result.accuracy:.1%} of {len(result.truth):,} new digits correctly, which "
+            f"is {verdict} copying the label of the most similar training digit ({baseline:.1%})."
+        ),
+        terms={
+            "State": "One stage of writing a digit, such as the top bar of a 7.",
+            "Style": "One way of writing a digit, such as a 7 with or without a crossbar.",
+            "Nearest neighbour": "The baseline: it gives the label of the most similar drawing.",
+            NONE: "The answer for a drawing that is like no digit. It counts as a mistake.",
+        },
         title="Handwriting",
         question="Which digit did the pen write?",
         data=data,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from hmmcore.support import Floats
 
 MAX_COORDINATE = 1e15  # Far beyond any tablet, and its square is still finite.
 MAX_COLUMNS = 5  # After x and y may come time, pressure or tilt.
+UPSIDE_DOWN = ((1, 0), (0, -1))
 
 
 @dataclass(frozen=True, eq=False, init=False)
@@ -21,7 +23,11 @@ class Drawing:
     Args:
         strokes: For each stroke, its (x, y) points. Further columns, such as time, are dropped.
         label: The character, if it is known.
-        y_down: Whether y grows downwards, as on a screen. In `strokes` it always grows upwards.
+        y_down: Whether y grows downwards, as on a screen; `strokes` are then turned so that it
+            grows upwards. By default a recogniser finds the direction for itself.
+
+    Attributes:
+        y_known: Whether `y_down` was given.
 
     Example:
         >>> seven = Drawing([[(0, 9), (6, 9), (2, 0)], [(2, 4), (6, 4)]], "7")
@@ -31,25 +37,40 @@ class Drawing:
 
     strokes: tuple[Floats, ...]
     label: str | None
+    y_known: bool
 
     def __init__(
-        self, strokes: Iterable[ArrayLike], label: object = None, *, y_down: bool = False
+        self, strokes: Iterable[ArrayLike], label: object = None, *, y_down: bool | None = None
     ) -> None:
         if not isinstance(strokes, Iterable):
             raise InputError("a drawing must be a list of strokes")
         checked = (_stroke(stroke, number) for number, stroke in enumerate(strokes, 1))
-        kept = tuple(points * (1, -1) if y_down else points for points in checked if len(points))
+        filled = [points for points in checked if len(points)]
+        if len({points.shape[1] for points in filled}) > 1:
+            raise InputError("the points differ in length; each must be [x, y] or [x, y, time]")
+        kept = tuple(points[:, :2] * (1, -1 if y_down else 1) for points in filled)
         object.__setattr__(self, "strokes", kept)
         object.__setattr__(self, "label", None if label is None else str(label))
-        if not kept:
-            raise InputError("the drawing has no points")
-        if ((points := self.points) == points[0]).all():
-            raise InputError("the drawing is a single point, which has no shape")
+        object.__setattr__(self, "y_known", y_down is not None)
 
     @property
     def points(self) -> Floats:
         """The points of all strokes, in order."""
-        return np.concatenate(self.strokes)
+        return np.concatenate(self.strokes) if self.strokes else np.empty((0, 2))
+
+    @cached_property
+    def blank(self) -> bool:
+        """Whether it has no shape to read, being empty or a single point."""
+        points = self.points
+        return bool((points == points[:1]).all())
+
+    def transformed(self, matrix: ArrayLike) -> "Drawing":
+        """Return the drawing with each point (x, y) multiplied by a 2 × 2 matrix."""
+        return self.with_strokes(stroke @ np.asarray(matrix) for stroke in self.strokes)
+
+    def with_strokes(self, strokes: Iterable[ArrayLike]) -> "Drawing":
+        """Return a drawing with this one's label and direction of y, and other strokes."""
+        return Drawing(strokes, self.label, y_down=False if self.y_known else None)
 
 
 def _stroke(stroke: Any, number: int) -> Floats:
@@ -63,4 +84,4 @@ def _stroke(stroke: Any, number: int) -> Floats:
         raise InputError(f"stroke {number} must be a list of points, like [[x, y], [x, y], ...]")
     if not abs(points[:, :2]).max() < MAX_COORDINATE:
         raise InputError(f"stroke {number} has a coordinate that is missing or absurdly large")
-    return points[:, :2]
+    return points

@@ -1,34 +1,41 @@
 """The character recogniser: a few left-to-right HMMs for each character, one for each style."""
 
-import os
+import warnings
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
 import hmm_datasets
-from applications.handwriting.drawing import Drawing
-from applications.handwriting.read import read_drawings
-from applications.handwriting.symbols import N_STEPS, N_STREAMS, pen_symbols
-from applications.recognition.answer import Reading as Reading
-from applications.recognition.class_models import (
-    Alignment,
-    ClassModels,
-    log_posteriors,
-    rankings,
+from applications.handwriting.corpus import (
+    Drawings,
+    altered,
+    as_drawings,
+    fingerprints_of,
+    labelled,
 )
-from applications.recognition.held_out import Fingerprints, checked_fingerprints, fingerprints
-from hmmcore import HMM, InputError, storage
-from hmmcore.support import FilePath, Floats, checks
+from applications.handwriting.drawing import UPSIDE_DOWN, Drawing
+from applications.handwriting.shortlist import Shortlist
+from applications.handwriting.symbols import N_STEPS, N_STREAMS, pen_symbols
+from applications.handwriting.ways import Ways, weigh_ways
+from applications.recognition.answer import Reading as Reading
+from applications.recognition.class_models import Alignment, ClassModels, rankings
+from applications.recognition.held_out import Fingerprints, checked_fingerprints
+from hmmcore import HMM, InputError, InputWarning, storage
+from hmmcore.support import FilePath, checks
 
 KIND = "handwriting"
 N_STATES = 12
 N_STYLES = 8  # People start a character in different places, and go round it either way.
-BACKWARDS = 0.1  # If `either_way`, the prior odds that a character was drawn in reverse.
-_BATCH = 2000  # Drawings coded at once.
-
-Drawings = FilePath | Iterable[Drawing]
+COPIES_IN_ALL = 2000  # A small set gets more altered copies of each drawing than a large one,
+MAX_COPIES = 9  # up to this many.
+# The prior probability that a drawing's y axis is the other way up. Where one character upside
+# down is another, it takes strong evidence, such as that of the other drawings in a file.
+EVEN, UNLIKELY = 0.5, 1e-3
+N_PROBES = 20  # Drawings of each character on which such twins are looked for.
+TWIN_LOSS = 0.2  # A character that loses this much probability, if y may be either way, has one.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,6 +51,8 @@ class CharacterRecognizer:
     classes: ClassModels
     trained_on: Fingerprints
     either_way: bool
+    y_known: bool = False  # Whether the training drawings were known to be the right way up.
+    upside_down: float = UNLIKELY
 
     @classmethod
     def train(
@@ -53,29 +62,63 @@ class CharacterRecognizer:
         n_states: int = N_STATES,
         n_styles: int = N_STYLES,
         either_way: bool = False,
+        copies: int | None = None,
         seed: int = 0,
         threads: int | None = None,
     ) -> Self:
-        """Learn any set of characters or gestures.
+        """Learn any set of characters or gestures. For one writer, three of each will do.
 
         Args:
-            drawings: Labelled drawings, or a file of them.
+            drawings: Labelled drawings, or a file of them. Blank ones are left out.
             n_states: States in each model.
             n_styles: Models for each character; fewer unless there are ten drawings for each.
             either_way: Whether a character drawn backwards is still that character. It is so for
                 digits, but not for a swipe to the left.
-            seed: Seed of the grouping into styles.
+            copies: How many slanted, stretched or jagged copies of each drawing to learn from as
+                well. By default from nine, for a few drawings, to none for over 2,000.
+            seed: Seed of those copies and of the grouping into styles.
             threads: By default `HMM_THREADS`, or all cores.
         """
         from applications import HMMClassifier  # It imports scikit-learn, slowly.
 
         checks.whole("the number of states", n_states, 1, N_STEPS)
-        drawings, labels = labelled(drawings)
+        drawings = _usable(labelled(drawings))
+        if copies is None:
+            copies = min(COPIES_IN_ALL // len(drawings), MAX_COPIES)
+        rng = checks.generator(seed)
+        examples = drawings + altered(drawings * checks.whole("copies", copies, 0, 100), rng)
         classifier = HMMClassifier(
             n_states, n_styles=n_styles, fit_prior=False, random_state=seed, threads=threads
         )
-        classifier.fit(pen_symbols(drawings), labels)
-        return cls(classifier.fitted_, np.unique(fingerprints_of(drawings)), either_way)
+        # Each character's drawings are dealt to calibration's folds in turn, with their copies.
+        labels = [str(drawing.label) for drawing in drawings]
+        groups = np.argsort(np.argsort(labels, kind="stable"))
+        classifier.fit(pen_symbols(examples), labels * (1 + copies), np.tile(groups, 1 + copies))
+        y_known = all(drawing.y_known for drawing in drawings)
+        trained_on = np.unique(fingerprints_of(drawings))
+        recognizer = cls(classifier.fitted_, trained_on, either_way, y_known, EVEN)
+        if not (twins := recognizer._twins(drawings, rng, threads)):
+            return recognizer
+        if not y_known:
+            warnings.warn(
+                f"upside down, {', '.join(map(repr, twins))} can be taken for another character; "
+                "keep the y axis of later drawings the same way up, or give its direction for all",
+                InputWarning,
+                stacklevel=2,
+            )
+        return replace(recognizer, upside_down=UNLIKELY)
+
+    def _twins(
+        self, drawings: list[Drawing], rng: np.random.Generator, threads: int | None
+    ) -> list[str]:
+        """Return the characters that are lost when the direction of y is left to likelihood."""
+        labels = np.array([drawing.label for drawing in drawings])
+        chosen = [rng.choice(np.flatnonzero(labels == label), N_PROBES) for label in self.labels]
+        probes = altered([drawings[i] for i in np.ravel(chosen)], rng)
+        ways = weigh_ways(self._shortlist, probes, [True] * len(probes), self.either_way, threads)
+        losses = np.exp(ways.log_probabilities(0.0)) - np.exp(ways.log_probabilities(EVEN))
+        own = losses.reshape(len(chosen), N_PROBES, -1).mean(axis=1).diagonal()
+        return [label for label, loss in zip(self.labels, own, strict=True) if loss > TWIN_LOSS]
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -88,84 +131,102 @@ class CharacterRecognizer:
         return {label: self.classes.of(label) for label in self.labels}
 
     def recognize(self, drawing: Drawing | Iterable[Any]) -> Reading:
-        """Rank the characters for a `Drawing`, or for a list of strokes whose y axis points up."""
+        """Rank the characters for a `Drawing`, or for a list of strokes.
+
+        The `label` is None for a scribble, a shape that is no character, or a blank.
+        """
         if not isinstance(drawing, Drawing):
             drawing = Drawing(drawing)
         return self.recognize_many([drawing])[0]
 
-    def recognize_many(self, drawings: Drawings) -> list[Reading]:
-        """Do the same for many drawings, or a file of them, far faster than one by one."""
-        drawings, readings = as_drawings(drawings), []
-        for first in range(0, len(drawings), _BATCH):
-            joint = np.logaddexp.reduce(self._evidence(drawings[first : first + _BATCH]), axis=0)
-            scores = log_posteriors(joint, self.classes.priors, sharpness=1)
-            readings += [Reading(ranking) for ranking in rankings(self.labels, scores)]
-        return readings
+    def recognize_many(self, drawings: Drawings, *, threads: int | None = None) -> list[Reading]:
+        """Do the same for many drawings, or a file of them, far faster than one by one.
+
+        Where the direction of y is not given, clear drawings help to settle it for doubtful ones.
+        """
+        drawings = as_drawings(drawings)
+        ways = self._ways(drawings, threads)
+        ranked = rankings(self.labels, ways.log_probabilities(ways.share(self.upside_down)))
+        return [Reading(() if d.blank else r) for d, r in zip(drawings, ranked, strict=True)]
+
+    def upright(self, drawings: Drawings) -> list[Drawing]:
+        """Return the drawings, with those that were read upside down turned over."""
+        drawings = as_drawings(drawings)
+        ways = self._ways(drawings)
+        turned = ways.turned(ways.share(self.upside_down)) > 0.5
+        pairs = zip(drawings, turned, strict=True)
+        return [drawing.transformed(UPSIDE_DOWN) if turn else drawing for drawing, turn in pairs]
 
     def align(self, drawing: Drawing, label: str) -> Alignment:
         """Return the best `style` of a character for a drawing, and its 32 `states`."""
-        forwards = self.classes.align(pen_symbols([drawing])[0], label)
-        if self._evidence([drawing])[:, 0, self.labels.index(label)].argmax() == 0:
-            return forwards
-        found = self.classes.align(pen_symbols([drawing], backwards=True)[0], label)
-        return Alignment(found.style, found.states[::-1])
+        self.classes.of(label)  # It refuses an unknown label.
+        turned, backwards = self._ways([drawing]).best(self.labels.index(label), self.upside_down)
+        read = drawing.transformed(UPSIDE_DOWN) if turned else drawing
+        found = self.classes.align(pen_symbols([read], backwards=backwards)[0], label)
+        return Alignment(found.style, found.states[:: -1 if backwards else 1])
 
-    def _evidence(self, drawings: Sequence[Drawing]) -> Floats:
-        """Return calibrated log-likelihoods, of shape (ways of reading, drawings, characters)."""
-        odds = {False: 1.0, True: BACKWARDS} if self.either_way else {False: 1.0}
-        scores = (self.classes.log_likelihoods(pen_symbols(drawings, backwards=b)) for b in odds)
-        return (
-            self.classes.sharpness * np.array([*scores]) + np.log([*odds.values()])[:, None, None]
-        )
+    def _ways(self, drawings: Sequence[Drawing], threads: int | None = None) -> Ways:
+        doubtful = [
+            not (drawing.blank or (self.y_known and drawing.y_known)) for drawing in drawings
+        ]
+        return weigh_ways(self._shortlist, drawings, doubtful, self.either_way, threads)
+
+    @cached_property
+    def _shortlist(self) -> Shortlist:
+        return Shortlist(self.classes)
 
     def save(self, file: FilePath) -> None:
         """Write the recogniser to one file."""
-        content = {"trained_on": self.trained_on, "either_way": self.either_way}
-        storage.save(file, KIND, {"classes": self.classes.to_dict(), **content})
+        content = {
+            "classes": self.classes.to_dict(),
+            "trained_on": self.trained_on,
+            "either_way": self.either_way,
+            "y_known": self.y_known,
+            "upside_down": self.upside_down,
+        }
+        storage.save(file, KIND, content)
 
     @classmethod
     def load(cls, file: FilePath) -> Self:
         """Read what `save` wrote."""
-        return storage.load(file, KIND, cls._from_dict)
+        return storage.load(file, KIND, cls._from_dict, migrations={1: _from_format_1})
 
     @classmethod
     def _from_dict(cls, tree: dict[str, Any]) -> Self:
         classes = ClassModels.from_dict(tree["classes"])
         if len(classes.symbols.streams) != N_STREAMS or classes.labels.dtype.kind != "U":
             raise InputError("its models do not read pen strokes")
-        return cls(classes, checked_fingerprints(tree["trained_on"]), bool(tree["either_way"]))
+        if not 0 < tree["upside_down"] <= EVEN:
+            raise InputError("its prior on the direction of y is damaged")
+        return cls(
+            classes,
+            checked_fingerprints(tree["trained_on"]),
+            bool(tree["either_way"]),
+            bool(tree["y_known"]),
+            tree["upside_down"],
+        )
 
     @classmethod
     def shipped(cls) -> Self:
-        """Return the recogniser of the digits "0" to "9", trained on pendigits' 30 writers."""
+        """Return the recogniser of the digits "0" to "9", trained on pendigits and UNIPEN."""
         return cls.load(hmm_datasets.embedded("handwriting-model"))
 
     def __repr__(self) -> str:
         return f"<CharacterRecognizer of {', '.join(self.labels)}>"
 
 
-def as_drawings(drawings: Drawings) -> list[Drawing]:
-    """Return a list of drawings, read from a file if need be."""
-    if isinstance(drawings, str | os.PathLike):
-        return read_drawings(drawings)
-    drawings = list(drawings)
-    if not all(isinstance(drawing, Drawing) for drawing in drawings):
-        raise InputError("give a file, or a list of Drawing(strokes, label)")
-    return drawings
+def _usable(drawings: list[Drawing]) -> list[Drawing]:
+    kept = [drawing for drawing in drawings if not drawing.blank]
+    labels = {drawing.label for drawing in kept}
+    if lost := sorted({d.label for d in drawings if d.label and d.label not in labels}):
+        raise InputError(f"every drawing of {lost[0]!r} is blank")
+    if len(labels) < 2:
+        raise InputError(f"training needs two characters or more, not only {kept[0].label!r}")
+    if n_blank := len(drawings) - len(kept):
+        warnings.warn(f"left out {n_blank:,} blank drawing(s)", InputWarning, stacklevel=3)
+    return kept
 
 
-def labelled(drawings: Drawings) -> tuple[list[Drawing], list[str]]:
-    """Return the drawings and their labels, none of which may be missing."""
-    drawings = as_drawings(drawings)
-    if not drawings:
-        raise InputError("there are no drawings")
-    for number, drawing in enumerate(drawings, 1):
-        if drawing.label is None:
-            raise InputError(f"drawing {number} has no label")
-    return drawings, [str(drawing.label) for drawing in drawings]
-
-
-def fingerprints_of(drawings: Sequence[Drawing]) -> Fingerprints:
-    """Return a number for each drawing that its file format, position and size do not change."""
-    shapes = (drawing.points - drawing.points.min(axis=0) for drawing in drawings)
-    return fingerprints(shape * (1e6 / shape.max()) for shape in shapes)
+def _from_format_1(tree: dict[str, Any]) -> dict[str, Any]:
+    """Those models took y to point up, and were never searched for twins."""
+    return tree | {"y_known": True, "upside_down": UNLIKELY}

@@ -4,6 +4,8 @@ import math
 
 import numpy as np
 from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
 from matplotlib.collections import LineCollection
 from matplotlib.colors import BoundaryNorm
 
@@ -13,9 +15,10 @@ from applications.handwriting.symbols import resample
 from applications.terminal import percent
 from hmmcore import InputError
 from hmmcore.style import RED, Picture, styled
+from hmmcore.support import Array
 
 MAX_DRAWINGS = 30
-COLUMNS = 5
+COLUMNS = 4
 
 
 @styled
@@ -23,43 +26,47 @@ def plot_states(recognizer: CharacterRecognizer, *drawings: Drawing) -> Picture:
     """Draw up to 30 drawings, each step in the colour of its state in the best character's model.
 
     A dot marks where the pen came down; where it travelled through the air, the line is dotted.
+    A drawing that was read upside down is turned over.
     """
     if not drawings:
         raise InputError("there is no drawing to draw")
-    shown = drawings[:MAX_DRAWINGS]
+    shown = recognizer.upright(drawings)[:MAX_DRAWINGS]
+    readings = recognizer.recognize_many(drawings)[:MAX_DRAWINGS]
     n_columns, n_rows = min(len(shown), COLUMNS), math.ceil(len(shown) / COLUMNS)
-    side = 2.0 if len(shown) > 2 else 3.5
+    side = 1.5 if len(shown) > 2 else 3.0
     figure = Picture(figsize=(side * n_columns + 1, (side + 0.3) * n_rows))
     n_states = recognizer.classes.models[0].n_states
     shades = colormaps["viridis"].resampled(max(n_states, 2))
-    scale = BoundaryNorm(np.arange(shades.N + 1) + 0.5, shades.N)
+    colours = ScalarMappable(BoundaryNorm(np.arange(shades.N + 1) + 0.5, shades.N), shades)
 
-    panels = zip(shown, recognizer.recognize_many(shown), *resample(shown), strict=True)
-    for i, (drawing, reading, points, lifted) in enumerate(panels):
+    for i, (drawing, reading) in enumerate(zip(shown, readings, strict=True)):
         axes = figure.add_subplot(n_rows, n_columns, i + 1)
-        states = recognizer.align(drawing, reading.ranking[0][0]).states + 1
-        steps = np.stack((points[:-1], points[1:]), axis=1)
-        ink = LineCollection(
-            list(steps[~lifted]),
-            array=states[~lifted],
-            cmap=shades,
-            norm=scale,
-            lw=5,
-            capstyle="round",
-        )
-        axes.add_collection(ink)
-        x, y = steps[lifted].mean(axis=1).T
-        axes.scatter(x, y, 6, states[lifted], cmap=shades, norm=scale)
-        axes.plot(*points[0], "o", color="black", markersize=7)
-        axes.set(xlim=(-0.06, 1.06), ylim=(-0.06, 1.06), aspect="equal")
+        if reading.ranking:
+            states = recognizer.align(drawing, reading.ranking[0][0]).states + 1
+            _draw(axes, drawing, colours.to_rgba(states))
+        axes.set(xlim=(-0.08, 1.08), ylim=(-0.08, 1.08), aspect="equal")
         axes.set_axis_off()
-        title = f"“{reading.ranking[0][0][:12]}” {percent(reading.confidence)}"
-        if drawing.label in (None, reading.ranking[0][0]):
+        title = "None"
+        if reading.label is not None:
+            title = f"“{reading.label[:12]}” {percent(reading.confidence)}"
+        if drawing.label in (None, reading.label):
             axes.set_title(title, loc="center")
         else:
-            axes.set_title(f"{title}, but is “{str(drawing.label)[:12]}”", loc="center", color=RED)
+            axes.set_title(f"{title},\nbut is “{str(drawing.label)[:12]}”", loc="center", color=RED)
     ticks = range(1, n_states + 1, math.ceil(n_states / 12))
-    figure.colorbar(ink, ax=figure.axes, ticks=ticks, label="State", shrink=min(0.9, 2 / n_rows))
+    figure.colorbar(
+        colours, ax=figure.axes, ticks=ticks, label="State", shrink=min(0.9, 2 / n_rows)
+    )
     if len(shown) < len(drawings):
         figure.suptitle(f"The first {len(shown)} of {len(drawings):,} drawings")
     return figure
+
+
+def _draw(axes: Axes, drawing: Drawing, colours: Array) -> None:
+    (points,), (lifted,) = resample([drawing])
+    steps = np.stack((points[:-1], points[1:]), axis=1)
+    ink = LineCollection(list(steps[~lifted]), colors=colours[~lifted], lw=5, capstyle="round")
+    axes.add_collection(ink)
+    x, y = steps[lifted].mean(axis=1).T
+    axes.scatter(x, y, 6, colours[lifted])
+    axes.plot(*points[0], "o", color="black", markersize=7)

@@ -24,10 +24,12 @@ def resample(drawings: Sequence[Drawing]) -> tuple[Floats, Flags]:
         The (drawings, 33, 2) points, and for each of the 32 steps whether the pen is up, on its
         way from one stroke to the next.
     """
-    resampled = np.empty((len(drawings), N_STEPS + 1, 2))
+    resampled = np.full((len(drawings), N_STEPS + 1, 2), 0.5)
     lifted = np.zeros((len(drawings), N_STEPS), bool)
     fractions = np.linspace(0, 1, N_STEPS + 1)
     for drawing, out, up in zip(drawings, resampled, lifted, strict=True):
+        if drawing.blank:
+            continue
         points = drawing.points
         low, high = points.min(axis=0), points.max(axis=0)
         x, y = ((points - (low + high) / 2) / (high - low).max() + 0.5).T
@@ -53,6 +55,11 @@ def pen_symbols(drawings: Sequence[Drawing], *, backwards: bool = False) -> Arra
         (4, 1.0)
     """
     points, lifted = resample(drawings)
+    return path_symbols(points, lifted, backwards=backwards)
+
+
+def path_symbols(points: Floats, lifted: Flags, *, backwards: bool = False) -> Array:
+    """Do the same for what `resample` returned."""
     if backwards:
         points, lifted = points[:, ::-1], lifted[:, ::-1]
     moves = np.diff(points, axis=1)

@@ -14,7 +14,7 @@ from hmmcore import InputError, Sequences
 from hmmcore.support import Floats, checks
 
 SURPRISES = 0.2  # The share of the background that is spread evenly over all symbols.
-NEEDED_LEAD = 0.4  # The threshold, as a share of a typical lead,
+NEEDED_LEAD = 0.35  # The threshold, as a share of a typical lead,
 MAX_REJECTED = 0.01  # unless that would reject more than this share of known sequences.
 TYPICAL_LOG_ODDS = 7.0  # A sequence with a typical lead is known, by a thousand to one.
 

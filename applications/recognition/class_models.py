@@ -60,29 +60,34 @@ class ClassModels:
 
     def log_likelihoods(self, sequences: Any, threads: int | None = None) -> Floats:
         """Return log P(sequence | class), with a row for each sequence."""
-        return self.score_encoded(self._encode(observations(sequences)), threads)
+        return self.score_encoded(self.encode(sequences), threads)
 
     def score_encoded(self, data: Sequences, threads: int | None = None) -> Floats:
-        """Do the same for sequences that are encoded and long enough already."""
+        """Do the same for what `encode` returned."""
 
         def score(batch: Sequences) -> Floats:
             return np.array([model.log_likelihood(batch, threads=1) for model in self.models]).T
 
-        scores = np.concatenate(list(thread_map(score, _batches(data), threads)))
-        firsts = self.owners.searchsorted(np.arange(len(self.labels)))
-        return np.asarray(np.logaddexp.reduceat(scores + np.log(self.shares), firsts, axis=1))
+        return self.by_class(np.concatenate(list(thread_map(score, _batches(data), threads))))
+
+    def by_class(self, scores: Floats) -> Floats:
+        """Turn log-likelihoods with a column for each model into those of each class."""
+        return np.asarray(np.logaddexp.reduceat(scores + np.log(self.shares), self.firsts, axis=-1))
+
+    @property
+    def firsts(self) -> Ints:
+        """The index of each class's first model."""
+        return self.owners.searchsorted(np.arange(len(self.labels)))
 
     def log_probabilities(self, sequences: Any, threads: int | None = None) -> Floats:
         """Return log P(class | sequence), calibrated, with a row for each sequence."""
         return log_posteriors(self.log_likelihoods(sequences, threads), self.priors, self.sharpness)
 
-    def evidence(self, sequences: Any, threads: int | None = None) -> tuple[Floats, Floats]:
-        """Return `log_likelihoods`, and the log odds that each sequence is of any known class."""
-        data = self._encode(observations(sequences))
-        scores = self.score_encoded(data, threads)
+    def log_odds_known(self, data: Sequences, log_likelihoods: Floats) -> Floats:
+        """Return the log odds that each encoded sequence is of some class, rather than of none."""
         if self.background is None:
-            return scores, np.full(len(data), np.inf)
-        return scores, self.background.log_odds_known(data, scores.max(axis=1))
+            return np.full(len(data), np.inf)
+        return self.background.log_odds_known(data, log_likelihoods.max(axis=1))
 
     def of(self, label: Any) -> tuple[HMM, ...]:
         """Return the models of one class."""
@@ -90,19 +95,19 @@ class ClassModels:
 
     def align(self, sequence: Any, label: Any) -> Alignment:
         """Return the most probable model and path of one sequence, given its class."""
-        data = observations([sequence])
-        encoded, indices = self._encode(data)[0], self._indices(label)
+        encoded, indices = self.encode([sequence])[0], self._indices(label)
         paths = [self.models[m].viterbi(encoded) for m in indices]
         style = int(np.argmax([path.log_prob for path in paths] + np.log(self.shares[indices])))
-        return Alignment(style, paths[style].states[_evenly(len(encoded), len(data.values))])
+        return Alignment(style, paths[style].states[_evenly(len(encoded), len(sequence))])
 
     def _indices(self, label: Any) -> Ints:
         if label not in (labels := self.labels.tolist()):
             raise InputError(f"{label!r} is not one of the classes, {labels}")
         return np.flatnonzero(self.owners == labels.index(label))
 
-    def _encode(self, data: Sequences) -> Sequences:
-        return stretched(self.symbols.encode(data), self.min_length)
+    def encode(self, sequences: Any) -> Sequences:
+        """Return soft codes that are long enough to cross the models."""
+        return stretched(self.symbols.encode(observations(sequences)), self.min_length)
 
     def to_dict(self) -> dict[str, Any]:
         """Return a tree that `hmmcore.storage` can save. The models' arrays are stacked."""

@@ -151,8 +151,10 @@ class HMMClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         The `label` of such a sequence is None. `predict` always chooses a class.
         """
         check_is_fitted(self)
-        data, fitted = self._batch(X), self.fitted_
-        scores, known = fitted.evidence(data, self.threads)
+        fitted = self.fitted_
+        data = fitted.encode(self._batch(X))
+        scores = fitted.score_encoded(data, self.threads)
+        known = fitted.log_odds_known(data, scores)
         scores = log_posteriors(scores, fitted.priors, fitted.sharpness)
         ranked = rankings(fitted.labels.tolist(), scores + log_sigmoid(known)[:, None])
         return list(map(Reading, ranked))

@@ -1,4 +1,5 @@
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -193,3 +194,12 @@ def test_one_sequence_is_not_taken_for_many(x):
     classifier = HMMClassifier(2).fit([["walk", "shop"], ["shop", "walk"]], [0, 1])
     with pytest.raises(InputError, match=r"pass \[x\]"):
         classifier.predict(x)
+
+
+def test_format_2_files_answer_as_they_did():
+    saved = Path(__file__).parents[1] / "format-2"
+    codebook = Codebook.load(saved / "codebook.hmm")
+    classifier = HMMClassifier.load(saved / "classifier.hmm")
+    X, y = gestures(3, seed=1)
+    frames = [pd.DataFrame(x, columns=["x", "y"])[["y", "x"]] for x in [*X, X[0] * (-1, 1)]]
+    assert [r.label for r in classifier.recognize(codebook.transform(frames))] == [*y, None]

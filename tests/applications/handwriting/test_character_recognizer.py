@@ -1,4 +1,6 @@
 import json
+from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,6 +16,8 @@ from applications.handwriting import (
     read_drawings,
     resample,
 )
+from applications.handwriting.shortlist import Shortlist
+from hmmcore import InputWarning
 
 ROUND = np.linspace(0, 2 * np.pi, 30)
 DIGITS = {
@@ -57,11 +61,12 @@ def test_the_shipped_model_reads_plain_digits_at_any_size_and_either_way(shipped
     moved = shipped.recognize([stroke * 0.003 - 40 for stroke in strokes])
     assert reading.label == moved.label == digit
     assert reading.confidence == pytest.approx(moved.confidence)
-    assert shipped.recognize([stroke[::-1] for stroke in strokes[::-1]]).label == digit
+    backwards = Drawing([stroke[::-1] for stroke in strokes[::-1]], y_down=False)
+    assert shipped.recognize(backwards).label == digit
 
 
 def test_states_run_against_the_pen_when_it_goes_backwards(shipped):
-    two, owt = Drawing(DIGITS["2"], "3"), Drawing([DIGITS["2"][0][::-1]])
+    two, owt = Drawing(DIGITS["2"], "3"), Drawing([DIGITS["2"][0][::-1]], y_down=False)
     forwards = shipped.align(two, "2").states
     assert (forwards[0], forwards[-1], np.diff(forwards).min()) == (0, 11, 0)
     np.testing.assert_array_equal(shipped.align(owt, "2").states, forwards[::-1])
@@ -71,7 +76,7 @@ def test_states_run_against_the_pen_when_it_goes_backwards(shipped):
 def test_the_shipped_model_is_scored_only_on_the_writers_it_has_not_seen(shipped):
     rows = read_drawings(hmm_datasets.embedded("pendigits-8-points"))[::10]
     result = evaluate_recognizer(shipped, rows)
-    assert result.n_left_out / len(rows) == pytest.approx(7494 / 10992, abs=0.04)
+    assert result.n_left_out / len(rows) == pytest.approx(7494 / 2 / 10992, abs=0.04)
     assert result.accuracy > 0.96
 
 
@@ -119,3 +124,117 @@ def test_unseen_writers(corpus):
     figures = demo.run().figures
     assert (figures["training_drawings"], figures["test_drawings"]) == (7494, 3498)
     assert figures["accuracy"] >= 0.988
+
+
+@pytest.mark.parametrize("digit", DIGITS)
+def test_the_direction_of_y_is_found(shipped, digit):
+    drawing = Drawing([np.array(stroke) * (1, -1) for stroke in DIGITS[digit]])
+    assert shipped.recognize(drawing).label == digit
+    assert shipped.recognize(drawing).confidence == pytest.approx(
+        shipped.recognize(DIGITS[digit]).confidence, abs=1e-3
+    )
+    if digit in "247":
+        np.testing.assert_allclose(shipped.upright([drawing])[0].strokes[0], DIGITS[digit][0])
+
+
+def test_a_direction_that_is_given_is_believed(shipped):
+    assert shipped.recognize(Drawing(DIGITS["2"], y_down=False)).label == "2"
+    assert shipped.recognize(Drawing(DIGITS["2"], y_down=True)).label != "2"
+
+
+def test_scribbles_and_blanks_are_no_digit(shipped):
+    headings = np.random.default_rng(0).normal(0, 0.9, (50, 60)).cumsum(axis=1)
+    scribbles = [Drawing([np.c_[np.cos(a), np.sin(a)].cumsum(axis=0)]) for a in headings]
+    assert np.mean([r.label is None for r in shipped.recognize_many(scribbles)]) >= 0.9
+    for blank in ([], [[(5, 5)]], [[(5, 5), (5, 5)], []]):
+        assert shipped.recognize(blank).ranking == ()
+    assert shipped.recognize_many([]) == []
+    assert plot_states(shipped, Drawing([]), scribbles[0]).axes[0].get_title() == "None"
+
+
+def test_the_shortlist_gives_the_answers_of_all_the_models(shipped):
+    rows = read_drawings(hmm_datasets.embedded("pendigits-8-points"), y_down=False)[::100]
+    exact = shipped.classes.log_likelihoods(pen_symbols(rows))
+    found = Shortlist(shipped.classes).log_likelihoods(shipped.classes.encode(pen_symbols(rows)), 1)
+    np.testing.assert_array_equal(found.argmax(axis=1), exact.argmax(axis=1))
+    np.testing.assert_allclose(found.max(axis=1), exact.max(axis=1), atol=0.01)
+
+
+SHAPES = {
+    "tick": [(0, 1), (1, 0), (3, 3)],
+    "box": [(0, 2), (2, 2), (2, 0), (0, 0), (0, 2)],
+    "zigzag": [(0, 0), (1, 3), (2, 0), (3, 3), (4, 0), (5, 3)],
+    "up": [(0, 0), (0, 3)],
+    "down": [(0, 3), (0, 0)],
+}
+
+
+def by_mouse(names, seed, y_sign=-1, **options):
+    rng, drawings = np.random.default_rng(seed), []
+    for name in names:
+        corners = 40 * (SHAPES[name] + rng.normal(0, 0.15, np.shape(SHAPES[name])))
+        path = np.concatenate([np.linspace(a, b, 15) for a, b in pairwise(corners)])
+        drawings.append(Drawing([np.rint(path) * (1, y_sign)], name, **options))
+    return drawings
+
+
+def test_three_drawings_teach_a_shape_either_way_up_and_no_other(tmp_path):
+    CharacterRecognizer.train(by_mouse(["tick", "box"] * 3, 0)).save(tmp_path / "model")
+    recognizer = CharacterRecognizer.load(tmp_path / "model")
+    for y_sign in (1, -1):
+        for drawing in by_mouse(["tick", "box"] * 3, 1, y_sign):
+            assert recognizer.recognize(drawing).label == drawing.label
+    assert {r.label for r in recognizer.recognize_many(by_mouse(["zigzag"] * 5, 2))} == {None}
+
+
+def test_mirror_images_are_read_as_given_unless_the_file_shows_otherwise():
+    names = ["up", "down", "tick"]
+    with pytest.warns(InputWarning, match="'down', 'up' can be taken for another"):
+        recognizer = CharacterRecognizer.train(by_mouse(names * 3, 0))
+    for drawing in by_mouse(names * 2, 1):
+        assert recognizer.recognize(drawing).confidence > 0.9
+        assert recognizer.recognize(drawing).label == drawing.label
+    turned = by_mouse(names * 10, 2, y_sign=1)
+    assert [r.label for r in recognizer.recognize_many(turned)] == names * 10
+
+
+def test_a_dot_keeps_its_row_and_trains_nothing(hmm, tmp_path):
+    items = [{"label": d, "strokes": s} for d, s in [*DIGITS.items(), ("1", [[(5, 5)]])]]
+    (file := tmp_path / "ink.json").write_text(json.dumps(items), encoding="utf-8")
+    result = hmm("handwriting", "recognize", file, "--json", "-o", tmp_path / "rows.tsv")
+    assert [row["label"] for row in json.loads(result.out)] == [*DIGITS, None]
+    assert "drawing 6: the drawing is a single point" in result.err
+    assert (
+        (tmp_path / "rows.tsv").read_text(encoding="utf-8").splitlines()[6].startswith("6\t\t0.0")
+    )
+    scores = json.loads(hmm("handwriting", "evaluate", file, "--json").out)
+    assert (scores["correct"], scores["rejected"], scores["total"]) == (5, 1, 6)
+    assert "from 5 drawings" in hmm("handwriting", "train", file, "-o", tmp_path / "model").out
+
+
+def test_any_strokes_get_probabilities(shipped):
+    rng = np.random.default_rng(0)
+    drawings = [
+        Drawing(
+            rng.integers(-2, 3, (rng.integers(4), 2)) * 10.0 ** rng.integers(-200, 14, 2)
+            for _ in range(rng.integers(5))
+        )
+        for _ in range(200)
+    ]
+    for reading in shipped.recognize_many(drawings):
+        assert 0 <= sum(probability for _, probability in reading.ranking) <= 1 + 1e-9
+
+
+def test_format_2_files_answer_as_they_did():
+    saved = Path(__file__).parents[2] / "format-2"
+    recognizer = CharacterRecognizer.load(saved / "characters.hmm")
+    readings = recognizer.recognize_many(by_mouse(["tick", "box", "zigzag"], 1, y_sign=1))
+    assert [reading.label for reading in readings] == ["tick", "box", None]
+
+
+def test_the_shipped_model_on_unseen_writers_either_way_up(shipped, corpus):
+    for y_down in (None, True):  # With True the strokes are turned over, and then made anew.
+        read = read_drawings(corpus("pendigits") / "pendigits-test", y_down=y_down)
+        result = evaluate_recognizer(shipped, [Drawing(d.strokes, d.label) for d in read])
+        assert (len(result.truth), result.held_out) == (3498, True)
+        assert result.accuracy >= 0.99
