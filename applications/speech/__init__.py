@@ -1,4 +1,4 @@
-"""Isolated-word recognition: mel cepstra, soft codes, and one left-to-right HMM for each word."""
+"""Spoken words: mel cepstra, soft codes, and HMMs of words, silence and noise joined into one."""
 
 import lazy_loader
 

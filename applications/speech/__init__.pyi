@@ -1,11 +1,12 @@
-from .corpus import Clip as Clip
-from .corpus import find_clips as find_clips
+from .clips import Clip as Clip
+from .clips import read_transcripts as read_transcripts
 from .evaluate import evaluate_by_speaker as evaluate_by_speaker
 from .evaluate import evaluate_recognizer as evaluate_recognizer
+from .features import STREAMS as STREAMS
+from .features import word_features as word_features
+from .layouts import find_clips as find_clips
 from .model import Recognition as Recognition
 from .model import WordRecognizer as WordRecognizer
 from .plot import plot_alignment as plot_alignment
 from .read import RATE as RATE
 from .read import read_audio as read_audio
-from .symbols import STREAMS as STREAMS
-from .symbols import word_features as word_features

@@ -1,30 +1,26 @@
-"""The word recogniser: codebooks, and one left-to-right HMM for each word."""
+"""The word recogniser: codebooks, and HMMs of each word, of silence, of noise and of other words."""
 
-import warnings
-from collections import Counter
+import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from itertools import islice
 from typing import Any, Self
 
 import numpy as np
 
 import hmm_datasets
 from applications.recognition.answer import Reading
-from applications.recognition.class_models import ClassModels, rankings
+from applications.recognition.class_models import rankings
 from applications.recognition.held_out import Fingerprints, checked_fingerprints
-from applications.recognition.quantiser import Quantiser
+from applications.speech import saving
+from applications.speech.coder import Coder
+from applications.speech.confidence import Calibration
 from applications.speech.corpus import Corpus, read_examples
-from applications.speech.endpoints import PAUSE, Utterance, find_word, find_words
-from applications.speech.read import MAX_WORD_SECONDS, Audio, read_audio
-from applications.speech.spectrum import N_BANDS, N_BINS, Frames, mel_filters
-from applications.speech.symbols import (
-    FEW_CODES,
-    MANY_CODES,
-    MANY_FRAMES,
-    STREAMS,
-    features,
-    variations,
-)
+from applications.speech.features import features
+from applications.speech.network import Network, Span
+from applications.speech.read import MAX_SECONDS, MAX_WORD_SECONDS, Audio, read_audio
+from applications.speech.spectrum import FRAME_SECONDS, mel_bands
+from applications.speech.training import Material, learn
 from hmmcore import HMM, InputError, Sequences, storage
 from hmmcore.support import FilePath, Ints, checks
 
@@ -32,10 +28,11 @@ KIND = "speech"
 NO_WORD = "(no word)"
 N_STATES = 12  # About three for each sound of a short word.
 MAX_STATES = 100
-PSEUDOCOUNT = 0.05
 COPIES_IN_ALL = 2500  # A small corpus gets more altered copies of each clip than a large one,
-MAX_COPIES = 7  # up to this many.
-_BATCH = 1000  # Utterances coded at once.
+MAX_COPIES = 15  # up to this many.
+UNKNOWN = 0.1
+IN_A_STRING = 3.0  # What neighbours add to the log odds that a word is in the vocabulary.
+_BATCH = 200  # Recordings coded at once.
 
 
 @dataclass(frozen=True)
@@ -44,10 +41,10 @@ class Recognition(Reading):
 
     Attributes:
         ranking: Every word of the vocabulary with its probability, best first; empty if there
-            was no speech.
+            was no speech. What they lack of 1 is the chance that it was not one of these words.
         start: When the speech starts, in seconds.
         end: When it ends.
-        n_parts: How many sounds, parted by pauses, were taken together as the word.
+        n_parts: How many words it seems to hold.
     """
 
     start: float | None = None
@@ -56,13 +53,13 @@ class Recognition(Reading):
 
     @property
     def word(self) -> str | None:
-        """The most probable word, or None for silence or noise."""
+        """The most probable word, or None for silence, noise, another word or several words."""
         return self.label
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class WordRecognizer:
-    """Recognises isolated words. Make one with `train`, `load` or `shipped`.
+    """Recognises words, alone or in strings. Make one with `train`, `load` or `shipped`.
 
     A recording is a file, or `(samples, rate)`.
 
@@ -73,9 +70,9 @@ class WordRecognizer:
         '7'
     """
 
-    filters: Frames
-    quantiser: Quantiser
-    classes: ClassModels
+    coder: Coder
+    network: Network
+    calibration: Calibration
     trained_on: Fingerprints
 
     @classmethod
@@ -84,88 +81,120 @@ class WordRecognizer:
         corpus: Corpus,
         *,
         n_states: int = N_STATES,
-        copies: int | None = None,
+        copies: int | Sequence[int] | None = None,
+        unknown: float = UNKNOWN,
         seed: int = 0,
         threads: int | None = None,
     ) -> Self:
         """Learn a vocabulary. Three takes of each word are enough for one speaker.
 
         Args:
-            corpus: A folder, laid out as `find_clips` describes, or a list of `Clip`s. Those that
-                hold no speech are left out, with a warning.
+            corpus: A folder for `find_clips`, a table for `read_transcripts`, or a list of `Clip`s.
+                Those that have words but hold no speech are left out, with a warning.
             n_states: States in each word's model, besides the silence at either end.
             copies: How many altered copies of each clip to learn from as well, in other voices
-                and tones. By default from one, for thousands of clips, to seven.
+                and rooms: one number, or one for each clip. By default from one, for thousands of
+                clips, to fifteen.
+            unknown: The share of words that you expect to be outside the vocabulary. With more,
+                the recogniser is quicker to answer "no word".
             seed: Seed of those copies and of the codebooks.
             threads: By default `HMM_THREADS`, or all cores.
         """
         checks.whole("the number of states", n_states, 1, MAX_STATES)
-        examples = read_examples(corpus)
-        spoken = [(e, e.utterance) for e in examples if e.utterance is not None]
-        words = [example.word for example, _ in spoken]
-        if unheard := sorted({example.word for example in examples} - {*words}):
-            raise InputError(f"no recording of {unheard[0]!r} holds any speech")
-        if len({*words}) < 2:
-            raise InputError(f"training needs two words or more, but there is only {words[0]!r}")
-        for example in examples:
-            if example.utterance is None:
-                warnings.warn(f"{example.name}: left out, as it holds no speech", stacklevel=2)
+        if not 0 < unknown < 1:
+            raise InputError(f"unknown must be a share between 0 and 1, not {unknown!r}")
+        examples, rng = read_examples(corpus), checks.generator(seed)
         if copies is None:
-            copies = default_copies(len(spoken))
-        each, rng = 1 + checks.whole("copies", copies, 0, 100), checks.generator(seed)
-        frames = [f for _, utterance in spoken for f in variations(utterance, copies, rng)]
-        groups = _sources(words, [example.speaker for example, _ in spoken])
-        quantiser, classes = fit_features(
-            frames, np.repeat(words, each), np.repeat(groups, each), n_states, seed, threads
-        )
-        trained_on = np.unique(np.array([example.fingerprint for example, _ in spoken], "<u8"))
-        return cls(mel_filters(), quantiser, classes, trained_on)
+            copies = default_copies(len(examples))
+        each = list(copies) if isinstance(copies, Iterable) else [copies] * len(examples)
+        if len(each) != len(examples):
+            raise InputError(f"copies has {len(each)} entries for {len(examples)} recordings")
+        counts = [checks.whole("copies", count, 0, 100) for count in each]
+        material = Material.of(examples, counts, n_states, rng)
+        trained_on = np.unique(np.array([e.fingerprint for e in material.examples], "<u8"))
+        return cls(*learn(material, n_states, unknown, rng, threads), trained_on)
 
     @property
     def words(self) -> tuple[str, ...]:
         """The vocabulary, sorted."""
-        return tuple(self.classes.labels.tolist())
+        return self.network.words
 
     @property
     def models(self) -> dict[str, HMM]:
         """Each word's HMM. Its first and last states are the silence around the word."""
-        return dict(zip(self.words, self.classes.models, strict=True))
+        return dict(zip(self.words, self.network.rivals, strict=False))
 
-    def recognize(self, audio: Audio) -> Recognition:
-        """Rank the words for a recording of one; its `word` is None for silence or noise."""
-        return self.rank([find_word(read_audio(audio, MAX_WORD_SECONDS))])[0]
+    def recognize(self, audio: Audio, *, threads: int | None = None) -> Recognition:
+        """Rank the words for a recording of one; its `word` is None for anything else."""
+        return self.rank([audio], threads=threads)[0]
 
-    def split(self, audio: Audio, pause: float = PAUSE) -> list[Recognition]:
-        """Cut a recording of several words at pauses of `pause` seconds, and recognise each."""
-        if not 0 < pause < np.inf:
-            raise InputError(f"the pause must be more than 0 seconds, not {pause}")
-        return self.rank(find_words(read_audio(audio), pause))
-
-    def rank(self, utterances: Sequence[Utterance | None]) -> list[Recognition]:
-        """Recognise speech that has been cut out of its recordings."""
-        spoken = [(i, utterance) for i, utterance in enumerate(utterances) if utterance]
-        results, words = [Recognition()] * len(utterances), self.words
-        for first in range(0, len(spoken), _BATCH):
-            batch = spoken[first : first + _BATCH]
-            scores = self.classes.log_probabilities(self.symbols(u for _, u in batch))
-            for (i, utterance), ranking in zip(batch, rankings(words, scores), strict=True):
-                results[i] = Recognition(ranking, utterance.start, utterance.end, utterance.n_parts)
+    def rank(self, utterances: Iterable[Audio], *, threads: int | None = None) -> list[Recognition]:
+        """Do the same for many recordings, which is quicker than one by one."""
+        results, waiting = [], iter(utterances)
+        while batch := list(islice(waiting, _BATCH)):
+            heard = self.decode(self.symbols(batch, MAX_WORD_SECONDS), math.inf, threads=threads)
+            results += [words[0] if words else Recognition() for words in heard]
         return results
 
-    def symbols(self, utterances: Iterable[Utterance]) -> Sequences:
-        """Return the soft codes that the word models read."""
-        return self.quantiser.encode([features(u.bands(self.filters)) for u in utterances])
+    def split(
+        self, audio: Audio, pause: float = 0.0, *, threads: int | None = None
+    ) -> list[Recognition]:
+        """Recognise each word of a string. It needs no pauses.
 
-    def align(self, utterance: Utterance, word: str) -> Ints:
-        """Return the state of a word's model at each frame, along the best path."""
-        return self.classes.align(self.symbols([utterance])[0], word).states
+        Sounds that are less than `pause` seconds apart are taken together, as one word.
+        """
+        if not 0 <= pause < math.inf:
+            raise InputError(f"the pause must be 0 seconds or more, not {pause}")
+        return self.decode(self.symbols([audio]), pause, threads=threads)[0]
+
+    def symbols(self, utterances: Iterable[Audio], max_seconds: float = MAX_SECONDS) -> Sequences:
+        """Return the soft codes of some recordings, which the models read."""
+        return self.coder.encode(
+            [features(mel_bands(read_audio(audio, max_seconds))) for audio in utterances]
+        )
+
+    def decode(
+        self, symbols: Sequences, pause: float = 0.0, *, threads: int | None = None
+    ) -> list[list[Recognition]]:
+        """Return what `split` does, for each recording's `symbols`."""
+        found = [_grouped(spans, pause) for spans in self.network.find(symbols, threads)]
+        # A group of several sounds is judged as a whole, and then sound by sound.
+        asked = [
+            (i, span, len(groups) > 1)
+            for i, groups in enumerate(found)
+            for group in groups
+            for span in [group[0].through(group[-1]), *(group if len(group) > 1 else ())]
+        ]
+        leads = self.network.leads(symbols, [(i, span) for i, span, _ in asked], threads)
+        shifts = IN_A_STRING * np.array([in_string for _, _, in_string in asked])
+        scores = self.calibration.log_probabilities(leads, shifts)
+        readings = map(Reading, rankings(self.words, scores))
+
+        def answer(group: list[Span]) -> Recognition:
+            whole, *sounds = islice(readings, 1 + len(group) if len(group) > 1 else 1)
+            # It is one word only if no second sound in it is a word.
+            alone = sorted(sound.unknown for sound in sounds)[1] if sounds else 1.0
+            return Recognition(
+                tuple((word, alone * probability) for word, probability in whole.ranking),
+                round(group[0].start * FRAME_SECONDS, 2),
+                round((group[-1].stop - 1) * FRAME_SECONDS, 2),
+                max(sum(sound.label is not None for sound in sounds), 1),
+            )
+
+        return [list(map(answer, groups)) for groups in found]
+
+    def align(self, utterance: Audio, word: str) -> Ints:
+        """Return the state of a word's model at each frame of a recording, along the best path."""
+        if word not in self.words:
+            raise InputError(f"{word!r} is not one of the words, {', '.join(self.words)}")
+        return self.models[word].viterbi(self.symbols([utterance])[0]).states
 
     def save(self, file: FilePath) -> None:
         """Write the recogniser to one file."""
         content = {
-            "filters": self.filters,
-            "quantiser": self.quantiser.to_dict(),
-            "classes": self.classes.to_dict(),
+            "coder": self.coder.to_dict(),
+            "parts": saving.parts_to_dict(self.network.parts),
+            "calibration": asdict(self.calibration),
             "trained_on": self.trained_on,
         }
         storage.save(file, KIND, content)
@@ -173,28 +202,19 @@ class WordRecognizer:
     @classmethod
     def load(cls, file: FilePath) -> Self:
         """Read what `save` wrote."""
-        return storage.load(file, KIND, cls._from_dict)
+        return storage.load(file, KIND, cls._from_dict, migrations={1: saving.from_format_1})
 
     @classmethod
     def shipped(cls) -> Self:
-        """Return the recogniser of the English digits "0" to "9", trained on FSDD."""
+        """Return the recogniser of the English digits "0" to "9" and "oh", for any voice."""
         return cls.load(hmm_datasets.embedded("spoken-digits-model"))
 
     @classmethod
     def _from_dict(cls, tree: dict[str, Any]) -> Self:
-        filters = checks.weights("the mel filters", tree["filters"]).astype(np.float32)
-        quantiser = Quantiser.from_dict(tree["quantiser"])
-        classes = ClassModels.from_dict(tree["classes"])
-        if not (
-            filters.shape == (N_BINS, N_BANDS)
-            and 0 < filters.max() <= 1
-            and len(quantiser.mean) == STREAMS[-1].stop
-            and len(quantiser.books) == len(classes.symbols.streams)
-            and len(classes.labels) == len(classes.models)
-            and classes.labels.dtype.kind == "U"
-        ):
-            raise InputError("the parts of the recogniser do not fit together")
-        return cls(filters, quantiser, classes, checked_fingerprints(tree["trained_on"]))
+        coder = Coder.from_dict(tree["coder"])
+        network = Network(saving.parts_from_dict(tree["parts"], coder.sizes))
+        calibration = Calibration(**tree["calibration"])
+        return cls(coder, network, calibration, checked_fingerprints(tree["trained_on"]))
 
     def __repr__(self) -> str:
         return f"<WordRecognizer of {', '.join(self.words)}>"
@@ -205,45 +225,11 @@ def default_copies(n_clips: int) -> int:
     return min(max(COPIES_IN_ALL // n_clips, 1), MAX_COPIES)
 
 
-def fit_features(
-    frames: Sequence[Frames],
-    words: Any,
-    groups: Any = None,
-    n_states: int = N_STATES,
-    seed: int = 0,
-    threads: int | None = None,
-) -> tuple[Quantiser, ClassModels]:
-    """Fit the codebooks and the word models to the features of labelled words."""
-    # These import scikit-learn, which takes longer than recognising a word may.
-    from applications.recognition.classifier import HMMClassifier
-    from applications.recognition.codebook import Codebook
-
-    data = Sequences(frames)
-    n_codes = MANY_CODES if len(data.values) >= MANY_FRAMES else FEW_CODES
-    codebook = Codebook(n_codes, streams=STREAMS, standardize=False, random_state=seed)
-    classifier = HMMClassifier(
-        n_states,
-        margins=True,
-        pseudocount=PSEUDOCOUNT,
-        fit_prior=False,  # How often a word was recorded says nothing of how often it is said.
-        random_state=seed,
-        threads=threads,
-    )
-    classifier.fit(codebook.fit_transform(data), words, groups)
-    return codebook.quantiser_, classifier.fitted_
-
-
-def _sources(words: list[str], speakers: list[str | None]) -> list[str]:
-    """Return what calibration should hold out together with each clip and its copies.
-
-    That is its speaker if there are three or more, so that confidences hold for a stranger.
-    Otherwise it is its take: the first of each word, the second, and so on.
-    """
-    if None not in speakers and len({*speakers}) >= 3:
-        return list(map(str, speakers))
-    seen: Counter[str] = Counter()
-    takes = []
-    for word in words:
-        seen[word] += 1
-        takes.append(f"{seen[word]:06}")
-    return takes
+def _grouped(spans: list[Span], pause: float) -> list[list[Span]]:
+    groups: list[list[Span]] = []
+    for span in spans:
+        if groups and (span.start - groups[-1][-1].stop) * FRAME_SECONDS < pause:
+            groups[-1].append(span)
+        else:
+            groups.append([span])
+    return groups

@@ -1,7 +1,6 @@
 """Reading sound: any common file becomes one channel at 8 kHz."""
 
 import os
-import re
 from collections.abc import Iterator
 from numbers import Real
 from pathlib import Path
@@ -12,6 +11,7 @@ import soxr
 from numpy.typing import ArrayLike, NDArray
 
 from applications.reading import about
+from applications.speech.truncation import check_whole
 from hmmcore import InputError
 from hmmcore.support import FilePath
 
@@ -25,9 +25,7 @@ MAX_WORD_SECONDS = 15
 MAX_SECONDS = 3600
 MAX_CHANNELS = 64
 _BLOCK = 1 << 21  # Samples read at once, so that a long file is never held at its own rate.
-_STREAMED = 0x7F00_0000  # A WAV written to a pipe claims a length of this or more.
-_UNKNOWN = 1 << 62  # And libsndfile gives a length past this for a stream that states none.
-_MP3_SLACK = 0.1  # Seconds. Encoders differ by a frame or so in what they count.
+_UNKNOWN = 1 << 62  # libsndfile gives a length past this for a stream that states none.
 _FORMATS = "WAV, FLAC, OGG or MP3"
 
 
@@ -60,7 +58,8 @@ def read_audio(audio: Audio, max_seconds: float = MAX_SECONDS) -> Samples:
             raise InputError("it holds no sound; it is empty, or was cut short")
         if (seconds := len(samples) / RATE) < MIN_SECONDS:
             raise InputError(f"it is too short for a word: {seconds:.3f} s, under {MIN_SECONDS} s")
-    return np.asarray(samples - samples.mean())
+    samples -= samples.mean()
+    return samples
 
 
 def _from_array(values: ArrayLike, rate: float, max_seconds: float) -> Samples:
@@ -94,33 +93,10 @@ def _from_file(file: Path, max_seconds: float) -> Samples:
         with soundfile.SoundFile(file if os.name == "nt" else os.fsencode(file)) as sound:
             _check_size(sound.frames * (sound.frames < _UNKNOWN), sound.samplerate, max_seconds)
             samples = _resampled(_blocks(sound, max_seconds), sound.samplerate)
-            _check_whole(sound, file, len(samples) / RATE)
+            check_whole(file, len(samples) / RATE, sound.frames / sound.samplerate, sound.format)
             return samples
     except (soundfile.SoundFileError, TypeError):  # TypeError: a .raw file, which has no header.
         raise InputError(f"the file is damaged, or is not {_FORMATS} sound") from None
-
-
-def _check_whole(sound: soundfile.SoundFile, file: Path, seconds: float) -> None:
-    """Refuse a file that was cut short: libsndfile reads what is left, and at most logs it."""
-    log, stated = sound.extra_info, sound.frames / sound.samplerate
-    cut = re.search(r"^ ?(?:data|SSND) : (\d+) \(should be (\d+)\)", log, re.MULTILINE)
-    if cut and int(cut[2]) < int(cut[1]) < _STREAMED:
-        raise InputError(f"the file is truncated: it has {cut[2]} of its {cut[1]} bytes")
-    if "end-of-stream" in log.lower() and "Junk after the last page" in log:
-        raise InputError("the file is truncated: it stops in the middle of its sound")
-    if sound.format == "MP3" and seconds < stated - _MP3_SLACK and _states_its_length(file):
-        raise InputError(
-            f"the file is truncated or damaged: {seconds:.2f} of its {stated:.2f} s can be read"
-        )
-
-
-def _states_its_length(mp3: Path) -> bool:
-    """Tell whether an MP3 file opens with a count of its frames; if not, its length is a guess."""
-    with mp3.open("rb") as stream:
-        head = stream.read(10)
-        if head.startswith(b"ID3"):  # A tag comes first, with its size in four 7-bit digits.
-            stream.seek(sum(byte << 7 * i for i, byte in enumerate(head[:5:-1])), os.SEEK_CUR)
-        return re.search(b"Xing|Info", stream.read(64)) is not None
 
 
 def _blocks(sound: soundfile.SoundFile, max_seconds: float) -> Iterator[Samples]:
@@ -135,7 +111,7 @@ def _check_size(n_samples: int, rate: float, max_seconds: float) -> None:
     if not MIN_RATE <= rate <= MAX_RATE:
         raise InputError(f"its rate of {rate:g} Hz is outside {MIN_RATE:,} to {MAX_RATE:,} Hz")
     if n_samples > max_seconds * rate:
-        one_word = max_seconds < MAX_SECONDS
+        one_word = max_seconds <= MAX_WORD_SECONDS
         way_out = " for one word; if it holds several, use --split" if one_word else "; cut it up"
         raise InputError(
             f"it lasts {n_samples / rate:,.0f} s, over the limit of {max_seconds:,} s{way_out}"

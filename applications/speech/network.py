@@ -1,0 +1,119 @@
+"""Joining the parts: into a transcript, into a loop of all words, and into rivals for one word."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Self
+
+import numpy as np
+
+from applications.speech.parts import NOISE, OTHER, SILENCE, Parts, vocabulary
+from hmmcore import (
+    HMM,
+    Pattern,
+    Segment,
+    Sequences,
+    join,
+    one_of,
+    optional,
+    repeated,
+    segments,
+    series,
+)
+from hmmcore.support import Array, Floats
+
+WORD_COST = 35  # Nats for each further word or noise, lest every breath become a word.
+MARGIN = 15  # Frames of the silence beside a word that its rivals may claim.
+_BATCH = 1 << 13  # Frames that every model scores in turn, while they are in the cache.
+
+
+@lru_cache(maxsize=1024)
+def spoken(*words: str | Pattern) -> Pattern:
+    """Return the pattern of some words in turn, with optional silence around each."""
+    pause = optional(SILENCE)
+    return series(pause, *(series(word, pause) for word in words))
+
+
+@dataclass(frozen=True)
+class Span:
+    """Where speech lies in a recording: its frames, and the same with some silence around."""
+
+    start: int
+    stop: int
+    outer_start: int
+    outer_stop: int
+
+    def through(self, last: Self) -> "Span":
+        """Return the span from this one to the end of `last`."""
+        return Span(self.start, last.stop, self.outer_start, last.outer_stop)
+
+
+def word_spans(found: Sequence[Segment]) -> list[Span]:
+    """Return the spans of the segments that are neither silence nor noise."""
+
+    def margin(i: int) -> int:
+        silent = 0 <= i < len(found) and found[i].part == SILENCE
+        return min(found[i].stop - found[i].start, MARGIN) if silent else 0
+
+    return [
+        Span(each.start, each.stop, each.start - margin(i - 1), each.stop + margin(i + 1))
+        for i, each in enumerate(found)
+        if each.part not in (SILENCE, NOISE)
+    ]
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """The parts of a recogniser, and the models that are joined from them."""
+
+    parts: Parts
+
+    @cached_property
+    def words(self) -> tuple[str, ...]:
+        """The vocabulary, sorted."""
+        return vocabulary(self.parts)
+
+    @cached_property
+    def loop(self) -> HMM:
+        """The model of any string of words and noises, with or without pauses."""
+        pause = optional(SILENCE)
+        sound = series(one_of(*self.words, NOISE), pause)
+        return join(series(pause, repeated(sound, again=math.exp(-WORD_COST))), self.parts)
+
+    @cached_property
+    def rivals(self) -> list[HMM]:
+        """The model of each word on its own, and last that of anything else."""
+        return [join(spoken(each), self.parts) for each in (*self.words, one_of(OTHER, NOISE))]
+
+    def find(self, codes: Sequences, threads: int | None) -> list[list[Span]]:
+        """Return where the words of each recording are, on the best path through the loop."""
+        paths = self.loop.viterbi(codes, threads=threads)
+        return [word_spans(segments(path, self.parts)) for path in paths]
+
+    def leads(
+        self, codes: Sequences, spans: Sequence[tuple[int, Span]], threads: int | None
+    ) -> Floats:
+        """Return by how many nats a frame each word beats "anything else", in each span.
+
+        A span comes with the index of its recording, and gives a row of the result.
+        """
+        lengths = np.array([span.stop - span.start for _, span in spans])
+        pieces = (codes[i][span.outer_start : span.outer_stop] for i, span in spans)
+        scores = [np.empty((0, len(self.rivals)))]
+        for batch in _batches(pieces):
+            each = [rival.log_likelihood(batch, threads=threads) for rival in self.rivals]
+            scores.append(np.column_stack(each))
+        table = np.vstack(scores)
+        return np.asarray((table[:, :-1] - table[:, -1:]) / lengths[:, None])
+
+
+def _batches(pieces: Iterable[Array]) -> Iterator[Sequences]:
+    batch, size = [], 0
+    for piece in pieces:
+        batch.append(piece)
+        if (size := size + len(piece)) >= _BATCH:
+            yield Sequences(batch)
+            batch, size = [], 0
+    if batch:
+        yield Sequences(batch)

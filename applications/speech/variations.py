@@ -1,0 +1,99 @@
+"""Made-up training material: recordings in other voices and rooms, and noises of many kinds.
+
+Everything here works on the power in mel bands, where sounds simply add.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+import numpy as np
+from numpy.random import Generator
+
+from applications.speech.read import RATE
+from applications.speech.spectrum import HOP, N_BANDS, Frames, mel_bands, mel_filters
+from hmmcore.support import Array, Floats
+
+WARPS = np.exp(np.linspace(-0.18, 0.18, 13)).tolist()  # From a large man to a woman or a child.
+TONE_DB = 4  # The typical tilt of a microphone's response; finer ripples are weaker.
+MAX_PADDING = 30  # Frames of silence added at each end.
+NOISY_SHARE, NOISE_DB = 0.5, (-48, -18)  # Copies with background noise, and its level.
+CLICKED_SHARE, CLICK_DB = 0.2, (-20, 25)
+_ACROSS = np.linspace(0, 1, N_BANDS)
+_RIPPLES = np.array([np.cos(np.pi * k * _ACROSS) / k for k in range(1, 5)])
+
+
+def altered_copies(
+    power: Frames, count: int, noises: Sequence[Frames], rng: Generator
+) -> Iterator[Frames]:
+    """Yield the bands of a power spectrum as other speakers, microphones and rooms would give them.
+
+    Half of the background noise is from the recorded `noises`, if there are any.
+    """
+    for i in range(count):
+        # One warp from each of `count` equal ranges, so that a few copies cover all voices.
+        warp = WARPS[int((i + rng.random()) / count * len(WARPS))]
+        before, after = rng.integers(MAX_PADDING, size=2)
+        bands = np.zeros((before + len(power) + after, N_BANDS), np.float32)
+        bands[before:][: len(power)] = power @ mel_filters(warp) * _tone(rng)
+        peak = bands.sum(axis=1).max()
+        if rng.random() < NOISY_SHARE:
+            recorded = noises and rng.random() < 0.5
+            noise = noises[rng.integers(len(noises))] if recorded else _hiss(len(bands), rng)
+            bands += _at_level(np.resize(noise, bands.shape), peak, rng.uniform(*NOISE_DB))
+        if rng.random() < CLICKED_SHARE:
+            pause = bands[:before] if before > after else bands[len(bands) - after :]
+            if len(pause) > MAX_PADDING // 3:
+                click = _hiss(len(pause), rng) * _blow(len(pause), rng.uniform(0.2, 1.5), rng)
+                pause += _at_level(click, peak, rng.uniform(*CLICK_DB))
+        yield bands
+
+
+def made_up_noises(count: int, rng: Generator) -> Iterator[Frames]:
+    """Yield hiss, hum and beeps that are steady, swell, come as a burst, or die away."""
+    for i in range(count):
+        length = int(rng.integers(60, 150))
+        sound = _hiss(length, rng) if i % 3 else _hum(length, rng)
+        frames = np.arange(length)[:, None]
+        shapes = (
+            np.ones((length, 1)),
+            np.hanning(length)[:, None] ** 2,
+            abs(frames - length / 2) < rng.uniform(5, 25),
+            _blow(length, rng.uniform(0.5, 8), rng),
+        )
+        room = _at_level(_hiss(length, rng), 1, rng.uniform(-70, -20))
+        yield np.asarray(_at_level(sound * shapes[i % 4], 1, 0) + room, np.float32)
+
+
+def _tone(rng: Generator) -> Floats:
+    return np.asarray(10 ** (TONE_DB * rng.standard_normal(len(_RIPPLES)) @ _RIPPLES / 10))
+
+
+def _hiss(length: int, rng: Generator) -> Array:
+    """Return noise of any colour from white to brown."""
+    white = _white_noise()
+    frames = white.take(rng.integers(len(white)) + np.arange(length), axis=0, mode="wrap")
+    return np.asarray(frames * _tone(rng) * 10 ** (-rng.uniform(0, 4) * _ACROSS))
+
+
+def _hum(length: int, rng: Generator) -> Frames:
+    """Return a tone of 50 to 3,000 Hz, pure or with harmonics."""
+    pitch = 50 * 60 ** rng.random()
+    harmonics = np.arange(1, min(RATE / 2 / pitch, rng.choice([2, 4, 20])))
+    phases = np.outer(np.arange(length * HOP) * 2 * np.pi * pitch / RATE, harmonics)
+    return mel_bands(np.sin(phases, dtype=np.float32) @ np.asarray(1 / harmonics, np.float32))
+
+
+def _blow(length: int, decay: float, rng: Generator) -> Floats:
+    """Return the course of a sound that starts at once, and falls by 4 dB in `decay` frames."""
+    since = np.arange(length)[:, None] - rng.uniform(1, length / 2)
+    return np.asarray(np.exp(np.minimum(3 * since, -since / decay)))
+
+
+def _at_level(bands: Array, reference: float, level_db: float) -> Array:
+    """Scale a sound so that its peak is `level_db` above a reference power."""
+    return np.asarray(bands / (bands.sum(axis=1).max() + 1e-20) * reference * 10 ** (level_db / 10))
+
+
+@cache
+def _white_noise() -> Frames:
+    return mel_bands(np.random.default_rng(0).standard_normal(10 * RATE, np.float32))
