@@ -7,10 +7,23 @@ import time
 from functools import partial
 
 import numpy as np
+import pandas as pd
 
 import hmm_datasets
 from benchmarks import harness
-from hmmcore import HMM, Prior, Sequences, baum_welch, gibbs, random_model, variational_bayes
+from hmmcore import (
+    HMM,
+    Normal,
+    Poisson,
+    Prior,
+    Sequences,
+    Streams,
+    baum_welch,
+    gibbs,
+    random_model,
+    sticky_model,
+    variational_bayes,
+)
 
 UPDATES = 10
 # Name: states, symbols, sequences, steps in each.
@@ -23,6 +36,7 @@ WORKLOADS = {
     "medium": (64, 256, 1, 20_000),
 }
 SEEDS = 10
+ROWS = 1_000_000  # In the table of measurements.
 PARTITION = 1_000_000  # Steps in a partition of the Dask bag.
 
 
@@ -75,6 +89,70 @@ def speed_row(name: str, n_states: int, n_symbols: int, count: int, length: int)
         harness.duration(sweeps / steps),
         f"{sweeps / em:.2f}",
     ]
+
+
+def measurements_row(n_states: int, n_columns: int = 3) -> list[str]:
+    """Fit normal rows and hmmlearn's diagonal Gaussians from one start, and compare their paths."""
+    from hmmlearn.hmm import GaussianHMM
+
+    rng = np.random.default_rng(n_states)
+    chain = sticky_model(n_states, 2)
+    means, sds = (
+        rng.normal(0, 1.5, (n_states, n_columns)),
+        rng.uniform(0.5, 1.5, (n_states, n_columns)),
+    )
+    states = chain.sample(ROWS, rng).states
+    x, guess = rng.normal(means[states], sds[states]), means + rng.normal(0, 0.3, means.shape)
+
+    def ours() -> HMM:
+        shapes = [Normal().covering(column) for column in x.T]
+        rows = [shape.rows(mean, 1.0) for shape, mean in zip(shapes, guess.T, strict=True)]
+        start = chain.replace(emission=Streams(rows, shapes))
+        return baum_welch(x, start, UPDATES, None, threads=1).model
+
+    def theirs() -> GaussianHMM:
+        peer = GaussianHMM(
+            n_states, "diag", n_iter=UPDATES, tol=-np.inf, init_params="", implementation="scaling"
+        )
+        peer.startprob_, peer.transmat_ = chain.start.copy(), chain.transition.copy()
+        peer.means_, peer.covars_ = guess.copy(), np.ones_like(guess)
+        return peer.fit(x)
+
+    model, peer = ours(), theirs()
+    our_time, their_time = (harness.best_of(job, 2, warm_up=False) for job in (ours, theirs))
+    found = np.column_stack([each["mean"] for each in model.emission.summary().values()])
+    return [
+        f"{n_states} states",
+        harness.duration(our_time / UPDATES),
+        harness.duration(their_time / UPDATES),
+        f"{their_time / our_time:.1f}×",
+        f"{(model.viterbi(x).states == peer.predict(x)).mean():.2%}",
+        f"{abs(found - peer.means_).max():.0e}",
+    ]
+
+
+def table_rows():
+    """Yield the optima that the defaults reach on public tables, if they are at hand."""
+    if not (folder := hmm_datasets.locate("tables")):
+        return
+    lives = Sequences(list(pd.read_csv(folder / "mvad.csv").iloc[:, 1:].to_numpy()))
+    for name, data, n_states, symbols in (
+        ("Old Faithful's waits", pd.read_csv(folder / "faithful.csv").waiting, 2, Normal()),
+        ("earthquakes a year", pd.read_csv(folder / "earthquakes.csv").earthquakes, 3, Poisson()),
+        ("mvad life courses", lives, 5, None),
+    ):
+        begin = time.perf_counter()
+        fits = [
+            baum_welch(data, n_states, seed=s, symbols=symbols, threads=1) for s in range(SEEDS)
+        ]
+        seconds, scores = (time.perf_counter() - begin) / SEEDS, [f.log_likelihood for f in fits]
+        yield [
+            name,
+            n_states,
+            f"{max(scores):.3f}",
+            f"{min(scores):.3f}",
+            harness.duration(seconds),
+        ]
 
 
 def problems():
@@ -173,6 +251,11 @@ def main() -> None:
         ["Data", "From the truth", "Median", "Worst", "Time", "hmmlearn: median", "Worst", "Time"],
         [optimum_row(*problem) for problem in problems()],
     )
+    measurements = harness.table(
+        ["Model", "Update", "hmmlearn", "Speed-up", "Same decoded state", "Largest gap in a mean"],
+        [measurements_row(2), measurements_row(4)],
+    )
+    tables = harness.table(["Data", "States", "Best", "Worst", "Time"], table_rows())
     memory = harness.table(
         ["Steps", "Data", "Client's peak memory", "Time", "Largest gap to the local fit"],
         [dask_row(4), dask_row(40)],
@@ -190,10 +273,21 @@ two bounds are checked to agree to 1e-9. The Gibbs time includes storing and ali
 
 {speed}
 
+Three columns of {ROWS:,} synthetic measurements, as `Normal` rows and as hmmlearn's diagonal
+`GaussianHMM` (scaling mode), for {UPDATES} updates from the same start. Our time includes choosing
+the bins and putting the values in them.
+
+{measurements}
+
 The log-likelihood that `baum_welch(data, n)` reaches over {SEEDS} seeds, beside one hmmlearn start
 of up to 100 updates. "From the truth" is where Baum-Welch ends if it starts at the true model.
 
 {optima}
+
+The same on public tables, with `Normal` rows for the waits and `Poisson` rows for the earthquakes.
+The search's moves were developed on mvad, among other data.
+
+{tables}
 
 Five Baum-Welch updates on a Dask bag that two worker processes generate. The client's process also
 holds the scheduler. The time includes making the data and starting the kernels on the workers.

@@ -1,7 +1,7 @@
 """Finding a good optimum: many starts race, and then the winner's states are tried elsewhere."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -24,7 +24,8 @@ FIRST_LAP = 4  # Updates before the worse half of the starts is dropped. Each la
 ROUGH_TOL = 1e-2  # Gains below this do not change which start is best.
 WORTHWHILE = 0.5  # Objectives closer than this are the same optimum, or as good as.
 MOST_STARTS, FEWEST_STARTS, MOST_RESTARTS = 32, 4, 10_000
-MOVES = 6  # How many moves of a state race in one round.
+MOVES = 8  # How many moves of a state race in one round.
+AGREEMENT = 0.25  # If this share of the starts ends at the best optimum, there are few others.
 
 # The search is scaled to the cost of an E-step, counted in products of two numbers.
 STEP_COST = 40  # What a step costs besides its transitions.
@@ -101,18 +102,25 @@ def _explore(
 
     with progress("Trying starts") as tick:
         race = _Race(data, update, stopping.max_iter, tick)
-        best = race.winner(places)
+        best, ends = race.run(places)
         if not given and restarts != 1 and len(update.fixed) > 2:
-            groups = exchangeable(update, data.allowed)
-            for _ in range(min(n_states, affordable // MOVES)):
+            # Where the starts disagree, try twice as many moves as starts before giving up.
+            patience = 1 if _reached(best, ends) >= AGREEMENT * count else 2 * count // MOVES
+            groups, failures = exchangeable(update, data.allowed), 0
+            for _round in range(min(patience + 2 * n_states, affordable // MOVES)):
                 if not (places := starts.moves(update, best.point.counts, groups, MOVES, rng)):
                     break
-                rival = race.winner(places)
-                if rival.point.objective < best.point.objective + WORTHWHILE:
+                rival, _ = race.run(places)
+                if rival.point.objective > best.point.objective + WORTHWHILE:
+                    best, failures = rival, 0
+                elif (failures := failures + 1) >= patience:
                     break
-                best = rival
-    reached = sum(end > best.point.objective - WORTHWHILE for end in race.ends)
-    return replace(_finish(best, stopping), n_starts=len(race.ends), n_reached=reached)
+    reached = max(_reached(best, ends), 1)  # If only moves got there, they did so from one start.
+    return replace(_finish(best, stopping), n_starts=count, n_reached=reached)
+
+
+def _reached(best: Climb, ends: list[float]) -> int:
+    return sum(end > best.point.objective - WORTHWHILE for end in ends)
 
 
 def _finish(climb: Climb, stopping: Stopping) -> Ascent:
@@ -122,28 +130,24 @@ def _finish(climb: Climb, stopping: Stopping) -> Ascent:
 
 @dataclass(frozen=True)
 class _Race:
-    """Successive halving: most starts show early that they lead nowhere.
-
-    Attributes:
-        ends: The objective at which each start so far was dropped, or won.
-    """
+    """Successive halving: most starts show early that they lead nowhere."""
 
     data: TrainingData
     update: Update
     max_iter: int
     tick: Callable[[float], None]
-    ends: list[float] = field(default_factory=list)
 
-    def winner(self, places: list[Rows]) -> Climb:
+    def run(self, places: list[Rows]) -> tuple[Climb, list[float]]:
+        """Return the winner, and the objective at which each start won or was dropped."""
         threads = useful_threads(self.update, self.data)
         running = list(thread_map(partial(Climb, self.data, self.update), places, threads))
-        lap = FIRST_LAP
+        ends, lap = [], FIRST_LAP
         while True:
             stopping = Stopping(min(lap, self.max_iter), ROUGH_TOL)
             run = partial(Climb.advance, stopping=stopping, tick=self.tick)
             running = sorted(thread_map(run, running, threads), key=lambda c: -c.point.objective)
             kept = (len(running) + 1) // 2 if len(running) > 2 else 0
-            self.ends.extend(climb.point.objective for climb in running[kept:])
+            ends += [climb.point.objective for climb in running[kept:]]
             if not kept:
-                return running[0]
+                return running[0], ends
             running, lap = running[:kept], 2 * lap

@@ -16,6 +16,7 @@ CHAINS = ((9.0, 5.0), (0.0, 1.0), (2.0, 1.0), (0.0, 0.3))
 EMISSIONS = (1.0, 4.0, 2.0)
 SOFTENING = 0.01  # The share of a start that is spread evenly, so that it rules nothing out.
 WINDOW = 0.1  # A state starts on ordered symbols within a few times this share of the data.
+CLOSEST = 0.3  # The chance of merging the closest pair of states, or else the next, and so on.
 MERGES = 2  # How many plain merges of two states to try, where emptying a state can pay.
 
 
@@ -51,11 +52,13 @@ def moves(
     moved = []
     movable = [pair for pair in pairs if len(group_of[pair[0]]) > 2]
     for turn in range(count if movable else 0):
-        kept, freed = movable[(0 if turn % 3 < 2 else 1 + turn // 3) % len(movable)]
+        kept, freed = movable[(rng.geometric(CLOSEST) - 1) % len(movable)]
         rest, group = _merged(seen, kept, freed), group_of[kept]
-        work = (rest[0] + rest[1].sum(axis=0)[: len(rest[0])])[group]
-        if work.any():
-            moved.append(_split(update, rest, rng.choice(group, p=work / work.sum()), freed, rng))
+        if turn % 3 == 2:  # With no merge, a state adds part of another's job to its own.
+            rest, freed = seen, rng.choice(group)
+        group = group[group != freed]
+        doubt = _doubt(rest)[group] + 1e-9
+        moved.append(_split(update, rest, rng.choice(group, p=doubt / doubt.sum()), freed, rng))
     if update.empties_states:
         both_used = [pair for pair in pairs if counts.visits[list(pair)].min() >= 1]
         moved += [_merged(seen, *pair) for pair in both_used[:MERGES]]
@@ -79,6 +82,12 @@ def _closest_pairs(counts: Rows) -> list[tuple[int, int]]:
     return list(zip(firsts[order].tolist(), seconds[order].tolist(), strict=True))
 
 
+def _doubt(counts: Rows) -> Floats:
+    """Return (N,): the log-likelihood that each state's emissions cost, which a split may save."""
+    costs = (-array * np.log(normalised(array, array) + 1e-300) for array in counts[2:])
+    return np.asarray(sum(cost.reshape(len(cost), -1).sum(axis=1) for cost in costs))
+
+
 def _merged(counts: Rows, kept: int, freed: int) -> Rows:
     """Return the counts that would be seen if one state did the work of two."""
     rows = [array.copy() for array in counts]
@@ -88,19 +97,19 @@ def _merged(counts: Rows, kept: int, freed: int) -> Rows:
     return rows
 
 
-def _split(update: Update, counts: Rows, state: int, unused: int, rng: np.random.Generator) -> Rows:
-    """Return counts in which an unused state takes a random share of another's work."""
+def _split(update: Update, counts: Rows, state: int, taker: int, rng: np.random.Generator) -> Rows:
+    """Return counts in which one state takes a random share of another's work."""
     rows = [array.copy() for array in counts]
-    stays = rows[1][state, state]
+    stays, even = rows[1][state, state], rng.choice((0.2, 2.0))
     for i, array in [*enumerate(rows), (1, rows[1].T)]:
         if i in update.shapes:  # The lower values, or the higher.
             share = abs(rng.integers(2) - _ranks(array[state]))
         else:
-            share = rng.beta(2.0, 2.0, array.shape[1:])
-        array[unused] = share * array[state]
+            share = rng.beta(even, even, array.shape[1:])
+        array[taker] += share * array[state]
         array[state] *= 1 - share
-    if rng.random() < 0.5:  # Two lasting regimes, rather than two states that mix freely.
-        pair = [state, unused]
+    if not counts[1][taker].any() and rng.random() < 0.5:  # Two lasting regimes, that seldom mix.
+        pair = [state, taker]
         rows[1][np.ix_(pair, pair)] = stays * np.array([[0.45, 0.05], [0.05, 0.45]])
     return rows
 
