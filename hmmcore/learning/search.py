@@ -29,6 +29,8 @@ AGREEMENT = 0.25  # If this share of the starts ends at the best optimum, there 
 
 # The search is scaled to the cost of an E-step, counted in products of two numbers.
 STEP_COST = 40  # What a step costs besides its transitions.
+# What a free parameter costs. It is set high, since with very many the starts only race to memorise.
+PARAMETER_COST = 1000
 BUDGET = 1e9  # For one E-step of all the starts together.
 THREADS_PAY = 1e6  # In a smaller E-step, threads would only queue for the interpreter.
 
@@ -64,8 +66,7 @@ def search(
     if given:  # Its zeros may forbid a sequence to begin or end where an excerpt cuts it.
         return explore(data)
 
-    free_rows = [array for i, array in enumerate(update.fixed) if i not in update.shapes]
-    enough = max(EXCERPT_STEPS, STEPS_PER_PARAMETER * sum(array.size for array in free_rows))
+    enough = max(EXCERPT_STEPS, STEPS_PER_PARAMETER * _size(update))
     period = max(data.n_steps // enough, 1)
     best = data.on_excerpt(explore, period)
     if period > 1:
@@ -82,8 +83,13 @@ def useful_threads(update: Update, data: TrainingData) -> int | None:
 
 def step_cost(update: Update, data: TrainingData) -> int:
     """Return about how many products of two numbers an E-step is worth."""
-    n_parameters = sum(array.size for array in update.fixed)
-    return data.n_steps * (update.template.n_states**2 + STEP_COST) + STEP_COST * n_parameters
+    per_step = update.template.n_states**2 + STEP_COST
+    return data.n_steps * per_step + PARAMETER_COST * _size(update)
+
+
+def _size(update: Update) -> int:
+    """Return the number of entries in the rows that have no stated shape."""
+    return sum(array.size for i, array in enumerate(update.fixed) if i not in update.shapes)
 
 
 def _explore(

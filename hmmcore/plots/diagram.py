@@ -12,7 +12,7 @@ from hmmcore.style import GREY, Picture, colour, styled
 from hmmcore.support import display
 
 MOST_STATES = 24
-MOST_LABELLED = 40  # With more arrows than this, only their widths show their probabilities.
+MOST_LABELLED = 40  # With more arrows than this, the weak ones are faint and have no number.
 RADIUS, SPACING = 0.42, 2.3  # In inches.
 
 
@@ -79,12 +79,13 @@ def _arc(source: complex, target: complex) -> list[complex]:
 def _arrow(axes: Axes, points: list[complex], probability: float, *, labelled: bool) -> None:
     curve = Path([(p.real, p.imag) for p in points], [Path.MOVETO, *[Path.CURVE4] * 3])
     width = 0.6 + 2.4 * probability
+    ink = to_rgba(GREY, 1.0 if labelled else min(0.1 + 3 * probability, 1.0))
     axes.add_patch(
-        FancyArrowPatch(path=curve, arrowstyle="-|>", mutation_scale=13, lw=width, color=GREY)
+        FancyArrowPatch(path=curve, arrowstyle="-|>", mutation_scale=13, lw=width, color=ink)
     )
     middle = np.dot([1, 3, 3, 1], points) / 8
     axes.update_datalim([(middle.real, middle.imag)])
-    if labelled:
+    if labelled or probability > 0.25:
         text = f"{probability:.2f}" if 0.01 <= probability <= 0.99 else f"{probability:.4g}"
         backing = {"fc": "white", "ec": "none", "pad": 1}
         axes.text(middle.real, middle.imag, text, ha="center", va="center", size=9, bbox=backing)

@@ -22,6 +22,12 @@ def plot_matrices(model: HMM) -> Picture:
     """
     start, transition, *emission = display.tables(model)
     top = [display.Table("start", start.columns, [""], start.values.T), transition]
+    binary = [table for table in emission if len(table.columns) == 2 and not table.shaped]
+    if len(binary) > 2:  # One column says all of a stream with two symbols.
+        names = [f"{table.title} = {table.columns[1]}" for table in binary]
+        values = np.column_stack([table.values[:, 1] for table in binary])
+        others = [table for table in emission if not any(table is each for each in binary)]
+        emission = [display.Table("emission", transition.rows, names, values), *others]
     if len(emission) == 1:
         top.append(emission.pop())
     widths = [3.0 if t.shaped else float(np.clip(0.55 * len(t.columns), 0.55, 6.6)) for t in top]

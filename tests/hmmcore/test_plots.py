@@ -51,6 +51,12 @@ def test_many_streams_get_rows_of_panels_and_measurements_their_means():
     assert "heat mean sd 0 20 5 1 70 9" in " ".join(repr(model).split())
 
 
+def test_streams_of_two_symbols_share_a_panel():
+    marks = np.random.default_rng(0).random((2, 10))
+    model = sticky_model(2, 1).replace(emission=Streams([np.c_[1 - p, p] for p in marks.T]))
+    assert_allclose(plots.plot_matrices(model).axes[2].images[0].get_array(), marks)
+
+
 def test_a_huge_matrix_keeps_its_largest_entries():
     model = HMM([1], [[1]], np.eye(1, 49_000, 777))
     image = plots.plot_matrices(model).axes[2].images[0].get_array()
