@@ -27,7 +27,7 @@ PriceColumn = Annotated[
 ]
 Values = Annotated[
     str | None,
-    typer.Option("--values", help="The numbers: prices, log-prices, rates, returns or percent."),
+    typer.Option("--values", help="prices, log-prices, rates, returns, percent or log-returns."),
 ]
 Splits = Annotated[
     str | None,

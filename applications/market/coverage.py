@@ -62,14 +62,16 @@ class Coverage:
 
     @property
     def rate_verdict(self) -> str:
-        """What Kupiec's test shows: "as expected", "too many" or "too few"."""
+        """What Kupiec's test shows: "as expected", "too many", "too few" or "undecided"."""
         if self.kupiec_p >= SIGNIFICANCE:
-            return "as expected"
+            return "as expected" if self.expected >= 1 else "undecided"
         return "too many" if self.breaches > self.expected else "too few"
 
     @property
     def independence_verdict(self) -> str:
-        """What Christoffersen's test shows: "independent" or "not independent"."""
+        """What Christoffersen's test shows: "independent", "not independent" or "undecided"."""
+        if self.breaches < 2:
+            return "undecided"
         return "independent" if self.independence_p >= SIGNIFICANCE else "not independent"
 
 

@@ -107,7 +107,9 @@ def forecast_risk(
     returns = log_returns(prices)
     ladder, forecasts, outcomes = _apply(returns, ladder, threads)
     # The first period is read from the finer table, as the backtest reads it.
-    coming = [forecasts[-1:], ladder.totals(forecasts.weights[-1], horizon)[1:]]
+    coming = [forecasts[-1:]]
+    if horizon > 1:
+        coming.append(ladder.totals(forecasts.weights[-1], horizon)[1:])
     fall, falls = _tail(coming, corrections(forecasts, outcomes)[-1], level)
     rise, rises = _tail(
         [each.mirrored() for each in coming],

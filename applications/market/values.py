@@ -12,7 +12,6 @@ import pandas as pd
 from applications.market.columns import Column
 from applications.market.prices import Prices, clean_prices, log_returns, values_of
 from hmmcore import InputError, InputWarning
-from hmmcore.support import Floats
 
 Splits: TypeAlias = "str | Iterable[str | date] | None"
 
@@ -22,11 +21,13 @@ MEANINGS = {
     "rates": "rates in percent, whose changes are in basis points",
     "returns": "simple returns, as fractions",
     "percent": "simple returns, in percent",
+    "log-returns": "changes in log price, as fractions",
 }
 _RETURNS = r"\b(returns?|ret|rets|change|chg|pct)\b|%"
 _HEADINGS = {
     "returns": _RETURNS,
-    "percent": _RETURNS,
+    "percent": rf"{_RETURNS}|^mkt rf$",  # The market, among Kenneth French's factors.
+    "log-returns": r"\b(log|ln) ?ret",
     "log-prices": r"\b(log|ln)(price|close)?\b",
     # A bare "rate" is as often one of exchange, and so a price. The codes are FRED's.
     "rates": r"\b(yields?|interest|coupon|sofr|sonia|libor|euribor|fedfunds|dff|\d+ (yr|mo)|"
@@ -34,6 +35,7 @@ _HEADINGS = {
 }
 _NAMES_A_PRICE = r"\b(index|etf|fund|total return)\b"
 TELLING_LENGTH = 50  # A few prices may jump about by chance.
+RETURN_LIKE, LEVEL_LIKE = 1.0, 0.5  # `_step_to_spread` is 1.4 for returns, and small for prices.
 MAX_LOG_PRICE = 50.0
 MAX_USUAL_RETURN = 0.5
 # As 100 × the change in log price: a two-for-one split is -69, and a one-for-three is 110.
@@ -52,8 +54,9 @@ def as_prices(
 
     Args:
         numbers: The numbers by date.
-        values: "prices", "log-prices", "rates" (in percent), "returns" (simple, as fractions) or
-            "percent". By default they are prices, unless they or their name plainly say otherwise.
+        values: "prices", "log-prices", "rates" (in percent), "returns" (simple, as fractions),
+            "percent" or "log-returns". By default they are prices, and are refused if they or their
+            name plainly say otherwise.
         splits: The first dates at a new share price, or "none". It is needed if a price that is not
             named as adjusted falls by about half or more, or about triples.
         lines: The line of its file that each number came from, for messages.
@@ -75,6 +78,8 @@ def as_prices(
         series = _without_splits(series, splits)
     elif values == "log-prices":
         series = _from_logs(series)
+    elif values == "log-returns":
+        series = _compounded(np.expm1(series.clip(upper=MAX_LOG_PRICE)))
     elif values != "rates":
         series = _compounded(series / 100 if values == "percent" else series)
     series.attrs["values"] = values or "prices"
@@ -115,9 +120,9 @@ def values_with_signs(values: str | None, cells: Sequence[str]) -> str | None:
 
 def _check_prices(series: pd.Series) -> None:
     """Refuse positive numbers that are plainly something else."""
-    words, numbers = _words(series), series.to_numpy()
+    words = _words(series)
     kinds = [kind for kind, pattern in _HEADINGS.items() if re.search(pattern, words)]
-    if len(numbers) >= TELLING_LENGTH and _forgets(numbers):
+    if len(series) >= TELLING_LENGTH and _step_to_spread(series) > RETURN_LIKE:
         raise InputError(
             "the numbers do not follow on from one another as prices do; say what they are with "
             "--values returns or --values percent (subtract 1 from gross returns), or insist "
@@ -134,10 +139,10 @@ def _words(series: pd.Series) -> str:
     return Column(0, (str(series.name),)).words
 
 
-def _forgets(numbers: Floats) -> bool:
-    """Tell whether a number is about as far from the one before it as from any other."""
-    step, spread = np.abs(np.diff(numbers)).mean(), np.abs(numbers - np.median(numbers)).mean()
-    return bool(step > spread)
+def _step_to_spread(numbers: pd.Series) -> float:
+    """Return how far a number is from the one before it, against how far from the median."""
+    spread = (numbers - numbers.median()).abs().mean()
+    return float(numbers.diff().abs().mean() / spread) if spread else 0.0
 
 
 def _from_logs(logs: pd.Series) -> pd.Series:
@@ -160,6 +165,12 @@ def _compounded(returns: pd.Series) -> pd.Series:
             f"the return on {returns.idxmin():%Y-%m-%d} would be {returns.min():.0%}, which "
             "leaves nothing; for returns in percent, pass --values percent"
         )
+    if len(returns) >= TELLING_LENGTH and _step_to_spread(returns) < LEVEL_LIKE:
+        message = (
+            "Each return is close to the one before, which the models do not expect; "
+            "if these are interest rates, pass --values rates."
+        )
+        warnings.warn(message, InputWarning, stacklevel=3)
     eve = returns.index[0] - returns.index.to_series().diff().median().floor("D")
     growth = np.append(1, 1 + returns.to_numpy()).cumprod()
     return pd.Series(100 * growth, returns.index.insert(0, eve), name=returns.name)

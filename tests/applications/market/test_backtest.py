@@ -93,6 +93,7 @@ def test_the_zones_are_basels(count, zone):
 
 
 def test_a_wrong_rate_is_named():
+    assert record([], 20).rate_verdict == record([], 20).independence_verdict == "undecided"
     assert record([], 1000).rate_verdict == "too few"
     assert record(range(0, 1000, 40), 1000).rate_verdict == "too many"
 

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from applications.market import as_prices, log_returns, read_prices
-from hmmcore import InputError
+from hmmcore import InputError, InputWarning
 
 
 @pytest.fixture
@@ -31,6 +31,7 @@ def shown_as_percent(prices):
         (lambda prices: 100 * gains(prices), "Mkt-RF", "percent"),
         (shown_as_percent, "Fund", "percent"),
         (shown_as_percent, "Fund", "returns"),
+        (lambda prices: np.log(prices).diff().iloc[1:], "log_return", "log-returns"),
         (np.log, "log_price", "log-prices"),
         (np.log, "LnClose", "log-prices"),
     ],
@@ -45,6 +46,8 @@ def test_other_values_are_asked_about_and_then_give_the_same(read, prices, form,
 def test_the_values_choose_their_column(read, prices):
     table = pd.DataFrame({"Close": prices, "Return": gains(prices)})
     assert (read(table).name, read(table, values="returns").name) == ("Close", "Return")
+    factors = pd.DataFrame({"SMB": gains(prices), "Mkt-RF": 100 * gains(prices)})
+    assert read(factors, values="percent").name == "Mkt-RF"
 
 
 @pytest.mark.parametrize("name", ["Rate", "Total Return Index", "High Yield ETF", "GS", "EURUSD"])
@@ -57,6 +60,11 @@ def test_a_rate_above_zero_is_not_taken_for_a_price(read, prices, name):
     with pytest.raises(InputError, match="--values rates"):
         read(prices / 400, name)
     assert read(prices, name, values="prices").tolist() == prices.tolist()
+
+
+def test_rates_that_are_given_as_returns_are_remarked_on(prices):
+    with pytest.warns(InputWarning, match="--values rates"):
+        as_prices(prices / 400, "percent")
 
 
 def test_a_rate_changes_by_basis_points_through_zero_and_in_any_slice():
