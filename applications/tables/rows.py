@@ -172,18 +172,18 @@ def _separator(text: str, is_header: RowTest | None, loose: bool, ragged: bool) 
         prose[mark] = spaces > 2 * sum(len(row) - 1 for row in rows) and not headed[mark]
     if ragged and all(prose[mark] for mark in "\t;|,"):
         return " "
+    # Spaces also occur inside cells, so they must give rows of one width and explain any commas.
+    width = usual_width(body[" "])
+    even = width > 1 and 5 * sum(len(row) != width for row in body[" "]) <= len(body[" "])
+    words = " " not in head.lstrip("\0\n").partition("\n")[0] and is_header is None
+    even &= not words or any(map(is_value, chain(*body[" "])))
     rare = max("\t;|", key=run.__getitem__)
     likely = 2 * run[rare] > run[","] and (run[rare] >= run[","] or numeric[rare])
-    if likely and any(len(row) > 1 for row in body[rare]) and headed[rare] >= headed[","]:
+    likely &= any(len(row) > 1 for row in body[rare]) and not (even and run[" "] > 2 * run[rare])
+    if likely and headed[rare] >= headed[","]:
         return rare
     if headed[","] or (headed[ONE_COLUMN] and not headed[" "]):
         whole = not headed[","] and (numeric[ONE_COLUMN] or usual_width(body[","]) < 2)
         return ONE_COLUMN if whole else ","
-    # Spaces also occur inside cells, so they must give rows of one width and explain any commas.
-    width = usual_width(body[" "])
-    even = width > 1 and 5 * sum(len(row) != width for row in body[" "]) <= len(body[" "])
-    words = " " not in head.lstrip("\0\n").partition("\n")[0] and not any(
-        map(is_value, chain(*body[" "]))
-    )
     free = run[" "] > 2 * run[","] or (run[" "] > run[","] and numeric[" "])
-    return " " if free and (headed[" "] or (even and (is_header or not words))) else ","
+    return " " if free and (headed[" "] or even) else ","

@@ -5,8 +5,9 @@ import io
 from dataclasses import dataclass
 from datetime import datetime, time
 from warnings import catch_warnings, warn
+from zipfile import ZipFile
 
-from applications.reading import as_text, name_of, open_binary
+from applications.reading import SAMPLE_BYTES, as_text, name_of, open_binary
 from hmmcore import InputError, InputWarning
 from hmmcore.support import FilePath
 
@@ -23,33 +24,38 @@ class Source:
 
 
 def read_source(file: FilePath | Source) -> Source:
-    """Read a text file or an .xlsx workbook; "-" is standard input."""
+    """Read text, a zip of one text file, or an .xlsx workbook; "-" is standard input."""
     if isinstance(file, Source):
         return file
     name = name_of(file)
     with open_binary(file) as stream:
         if stream.peek().startswith((_ZIP, _OLD_EXCEL)):
-            return _workbook(stream.read(), name)
+            try:
+                archive = ZipFile(data := io.BytesIO(stream.read()))
+                first, *others = archive.namelist()
+                if others:
+                    return _workbook(data, name)
+                stream = io.BufferedReader(io.BytesIO(archive.read(first)), SAMPLE_BYTES)
+            except InputWarning:  # The caller has made warnings errors.
+                raise
+            except Exception as error:  # openpyxl passes on whatever zipfile and XML parsers raise.
+                message = "this is not text, an .xlsx workbook with data, or a zip of one file"
+                raise InputError(f"{name}: {message}") from error
         with as_text(stream, name) as text:
             return Source(name, text.read())
 
 
-def _workbook(data: bytes, name: str) -> Source:
+def _workbook(data: io.BytesIO, name: str) -> Source:
     """Return the first sheet that is not a mere cover, with a tab-separated line for each row."""
     from openpyxl import load_workbook
 
     sheets = {}
-    try:
-        with catch_warnings(action="ignore"):  # They concern styles.
-            for sheet in load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets:
-                sheet.reset_dimensions()  # Some programs record a wrong size.
-                rows = [list(map(_written, row)) for row in sheet.values]
-                if sheet.sheet_state == "visible" and any(map(any, rows)):
-                    sheets[sheet.title] = rows
-    except Exception as error:  # openpyxl passes on whatever zipfile and the XML parser raise.
-        raise InputError(f"{name}: this is not text or a sound .xlsx; save it as either") from error
-    if not sheets:
-        raise InputError(f"{name}: the workbook is empty")
+    with catch_warnings(action="ignore"):  # They concern styles.
+        for sheet in load_workbook(data, read_only=True, data_only=True).worksheets:
+            sheet.reset_dimensions()  # Some programs record a wrong size.
+            rows = [list(map(_written, row)) for row in sheet.values]
+            if sheet.sheet_state == "visible" and any(map(any, rows)):
+                sheets[sheet.title] = rows
     sizes = {title: sum(map(any, rows)) for title, rows in sheets.items()}
     title = next(title for title, size in sizes.items() if 4 * size > max(sizes.values()))
     if len(sheets) > 1:

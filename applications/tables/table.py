@@ -133,16 +133,17 @@ def _find_header(
 
     def is_named(at: int) -> bool:
         row = sample[at]
-        if not scores[at] or not (full[at] or (len(row) == width - 1 and not optional)):
+        prose = rows.separator == " " and len(row) > width and rows.after_blank[at + 1 :][:1].any()
+        if prose or not scores[at] or not (full[at] or (len(row) == width - 1 and not optional)):
             return False
         # Below what looks like data, a name may be a mere cell of it.
         others = (other for other in sample[at + 1 :] if other != row or width == 1)
         return at <= first or not (any(map(is_value, row)) or _shares(row, others))
 
-    def merit(at: int) -> tuple[int, bool, int, int, int]:
+    def merit(at: int) -> tuple[int, ...]:
         breaks = sum(not full[n] or rows.after_blank[n] for n in range(at + 1, first + 1))
         words = sum(not is_value(cell) for cell in sample[at][:width])
-        return scores[at], len(trimmed(sample[at])) >= width, -breaks, words, -at
+        return scores[at], -breaks, len(trimmed(sample[at])) >= width, words, -at
 
     # Without numbers or dates, only names tell a header from data.
     unnamed = [at for at in range(first) if full[at]] if valued or optional else [first]
@@ -208,7 +209,8 @@ def _is_remark(table: Table, row: int, valued: list[int]) -> bool:
     if not text or text[0].isdigit() or is_value(text) or is_missing(text):
         return False
     if any(rest):  # A sentence may hold the separator.
-        return " " in text and 0 in valued and not any(map(is_value, rest))
+        sentence = " " in text and not any(map(is_value, rest))
+        return 0 in valued and (table.after_blank[row] if table.separator == " " else sentence)
     apart = 0 in valued or table.after_blank[row] or ": " in text or (" " in text and not rest)
     return apart and table.at(0).count(text) == 1
 

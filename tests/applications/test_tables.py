@@ -1,4 +1,5 @@
 import math
+import zipfile
 from datetime import datetime
 
 import openpyxl
@@ -51,6 +52,7 @@ def test_marks_inside_cells_are_not_taken_for_the_separator(text, last):
         ("sky\nlight rain\nheavy snow\n", "sky", ["light rain", "heavy snow"]),
         ("sky type\nlight rain\nheavy snow\n", "sky type", ["light rain", "heavy snow"]),
         ("sky type\nlight rain\nheavy snow\n", "type", ["rain", "snow"]),
+        ("w x\nBo N\npaid V\n; :\nOslo N\n", "x", ["N", "V", ":", "N"]),
         ("x,\n1,\n2,\n", "x", ["1", "2"]),
         ("mm\n1,5\n2,25\n", "mm", ["1,5", "2,25"]),
         ('x\na\n""\n\n  \nb\n""\n', "x", ["a", "", "b", ""]),
@@ -166,7 +168,19 @@ def test_a_workbook_gives_its_sheet_of_data(tmp_path):
     assert read.lines.tolist() == [4, 5, 6, 7]
 
 
+def test_aligned_columns_under_prose_in_a_zip(tmp_path):
+    text = (
+        "From the 202401 database by date.\n\n     Lo   Hi\n192607  2.9  1.0\n192608  0.4  2.0\n"
+        "192609  0.4  3.0\n\n Annual rates\n     Lo   Hi\n1927  29.4  4.0\n\nCopyright 2024 by us\n"
+    )
+    with zipfile.ZipFile(tmp_path / "t.zip", "w") as archive:
+        archive.writestr("t.txt", text)
+    with pytest.warns(InputWarning, match="left out"):
+        read = read_table(tmp_path / "t.zip", lambda row: "by" in row[5:])
+    assert read.numbers("Hi").tolist() == [1, 2, 3]
+
+
 def test_a_damaged_workbook(tmp_path):
     (tmp_path / "t.xlsx").write_bytes(b"PK\x03\x04 and no more")
-    with pytest.raises(InputError, match=r"t\.xlsx: this is not text or a sound \.xlsx"):
+    with pytest.raises(InputError, match=r"t\.xlsx: this is not text, an \.xlsx"):
         read_table(tmp_path / "t.xlsx")
