@@ -169,15 +169,14 @@ def test_a_workbook_gives_its_sheet_of_data(tmp_path):
 
 
 def test_aligned_columns_under_prose_in_a_zip(tmp_path):
-    text = (
-        "From the 202401 database by date.\n\n     Lo   Hi\n192607  2.9  1.0\n192608  0.4  2.0\n"
-        "192609  0.4  3.0\n\n Annual rates\n     Lo   Hi\n1927  29.4  4.0\n\nCopyright 2024 by us\n"
-    )
+    months = "".join(f"{year}07  2.9  {year - 1926}.0\n" for year in range(1926, 1966))
+    text = f"From the 202401 database by date.\n\n     Lo   Hi\n{months}\n Annual rates\n"
+    text += "     Lo   Hi\n1927  29.4  4.0\n\nCopyright 2024 by us\n"
     with zipfile.ZipFile(tmp_path / "t.zip", "w") as archive:
         archive.writestr("t.txt", text)
     with pytest.warns(InputWarning, match="left out"):
         read = read_table(tmp_path / "t.zip", lambda row: "by" in row[5:])
-    assert read.numbers("Hi").tolist() == [1, 2, 3]
+    assert read.numbers("Hi").tolist() == list(range(40))
 
 
 def test_a_damaged_workbook(tmp_path):
