@@ -3,26 +3,28 @@
 import re
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from applications import options
-from applications.recognition.show import runners_up, show_evaluation
-from applications.terminal import explain, note, percent, say, say_json, say_table
+from applications.recognition.show import show_evaluation
+from applications.terminal import explain, note, say, say_json
 from hmmcore import InputError
 from hmmcore.support import progress
 
 if TYPE_CHECKING:
     from applications.speech.corpus import Example
-    from applications.speech.model import Recognition, WordRecognizer
+    from applications.speech.model import WordRecognizer
 
 app = typer.Typer(help="Recognise spoken words, with one HMM for each word.", no_args_is_help=True)
 
-Folder = Annotated[
+Recordings = Annotated[
     Path,
     typer.Argument(
-        metavar="DIR", help="A folder for each word, or files named WORD_SPEAKER_TAKE.wav."
+        metavar="DIR|TRANSCRIPTS",
+        help="A folder for each word, files named WORD_SPEAKER_TAKE.wav, or a table with the "
+        "columns file, words and perhaps speaker.",
     ),
 ]
 Takes = Annotated[
@@ -48,7 +50,7 @@ class _Failures:
 
 @app.command()
 def train(
-    folder: Folder,
+    recordings: Recordings,
     output: options.SaveModel,
     takes: Takes = None,
     states: States = 12,
@@ -57,19 +59,14 @@ def train(
     as_json: options.Json = False,
 ) -> None:
     """Learn a vocabulary from recordings; a few takes of each word are enough."""
-    import warnings
-
     from applications.speech.model import WordRecognizer
 
     failures = _Failures()
-    examples = _examples(folder, takes, failures, output=output)
-    with warnings.catch_warnings(record=True) as remarks:
-        warnings.simplefilter("always", UserWarning)
-        recognizer = WordRecognizer.train(examples, n_states=states, seed=seed, threads=threads)
-    for remark in remarks:
-        note(remark.message)
+    examples = _examples(recordings, takes, failures, output=output)
+    recognizer = WordRecognizer.train(examples, n_states=states, seed=seed, threads=threads)
     recognizer.save(output)
-    words, used = recognizer.words, sum(example.utterance is not None for example in examples)
+    words, marks = recognizer.words, set(recognizer.trained_on.tolist())
+    used = sum(example.fingerprint in marks for example in examples)
     if as_json:
         say_json({"model": output, "words": words, "recordings": used, "failed": failures.count})
     else:
@@ -80,58 +77,60 @@ def train(
 
 @app.command()
 def recognize(
+    context: typer.Context,
     files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="WAV, FLAC, OGG or MP3.")],
     model: options.Model = None,
     split: Annotated[
-        bool, typer.Option("--split", help="Cut each recording into words at its pauses.")
+        bool, typer.Option("--split", help="Read each recording as a string of words.")
     ] = False,
     pause: Annotated[
         float,
         typer.Option(
-            "--pause", min=0.05, max=60, help="With --split, the shortest pause in seconds."
+            "--pause", min=0, max=60, help="With --split, the least seconds between two words."
         ),
-    ] = 0.2,
+    ] = 0,
     top: options.Top = 3,
     plot: options.Plot = None,
+    threads: options.Threads = None,
     as_json: options.Json = False,
 ) -> None:
     """Say which word each recording holds, and how sure that is."""
+    if not split:
+        options.refuse_unused(context, "without --split", "--pause")
     options.check_outputs([*files, model], plot=plot)
     from applications.speech.model import Recognition
+    from applications.speech.show import show_recognitions
 
     recognizer, failures = _recognizer(model), _Failures()
     results: list[tuple[Path, Recognition]] = []
     with progress("Listening", len(files)) as advance:
         for file in files:
             try:
-                heard = recognizer.split(file, pause) if split else [recognizer.recognize(file)]
-                results += [(file, each) for each in heard or [Recognition()]]
+                if split:
+                    heard = recognizer.split(file, pause, threads=threads) or [Recognition()]
+                else:
+                    heard = [recognizer.recognize(file, threads=threads)]
+                results += [(file, each) for each in heard]
             except (InputError, OSError) as error:
                 failures(error)
             advance(1)
-    for file, each in results:
-        if each.n_parts > 1:
-            note(f"{file}: it has {each.n_parts} parts; if they are separate words, use --split.")
     if plot and results:
         from applications.speech.plot import plot_alignment
 
         drawn = dict.fromkeys(file for file, _ in results)
         plot_alignment(recognizer, *drawn, pause=pause if split else None).save(plot)
-    if as_json:
-        say_json([_record(file, each, top) for file, each in results])
-    elif results:
-        header = ["File", "Start", "End", "Word", "Confidence", "Then"][: 5 + (top > 1)]
-        say_table(header, (_row(file, each, top)[: len(header)] for file, each in results))
+    show_recognitions(results, top, as_json)
     failures.finish()
 
 
 @app.command()
 def evaluate(
-    folder: Folder,
+    context: typer.Context,
+    recordings: Recordings,
     model: options.Model = None,
     by_speaker: Annotated[
         bool,
-        typer.Option("--by-speaker", help="Leave each speaker out in turn, and train on the rest."),
+        typer.Option("--by-speaker", help="Leave speakers out in turn, and train on the rest."),
     ] = False,
     takes: Takes = None,
     states: Annotated[
@@ -139,23 +138,26 @@ def evaluate(
     ] = 12,
     seed: options.Seed = 0,
     plot: options.Plot = None,
+    threads: options.Threads = None,
     as_json: options.Json = False,
 ) -> None:
     """Score a model on labelled recordings that did not train it."""
-    if by_speaker and model:
-        raise InputError("--by-speaker trains a model for each speaker, so it takes no --model")
+    if by_speaker:
+        options.refuse_unused(context, "with --by-speaker, which trains its own models", "--model")
+    else:
+        options.refuse_unused(context, "without --by-speaker", "--states", "--seed")
     from applications.speech.evaluate import evaluate_by_speaker, evaluate_recognizer
-    from applications.speech.model import WordRecognizer
+    from applications.speech.model import NO_WORD, WordRecognizer
 
     failures = _Failures()
     if by_speaker:
-        score = partial(
-            evaluate_by_speaker, train=partial(WordRecognizer.train, n_states=states, seed=seed)
-        )
+        fit = partial(WordRecognizer.train, n_states=states, seed=seed, threads=threads)
+        score = partial(evaluate_by_speaker, train=fit)
     else:
         score = partial(evaluate_recognizer, _recognizer(model))
-    evaluation = score(_examples(folder, takes, failures, model=model, plot=plot))
-    show_evaluation(evaluation, "recordings", as_json, plot)
+    examples = _examples(recordings, takes, failures, model=model, plot=plot)
+    noun = "words" if any(len(example.words) > 1 for example in examples) else "recordings"
+    show_evaluation(score(examples, threads=threads), noun, as_json, plot, NO_WORD)
     failures.finish()
 
 
@@ -166,7 +168,7 @@ def _recognizer(model: Path | None) -> "WordRecognizer":
 
 
 def _examples(
-    folder: Path,
+    source: Path,
     takes: str | None,
     failures: _Failures,
     *,
@@ -174,33 +176,24 @@ def _examples(
     output: Path | None = None,
     plot: Path | None = None,
 ) -> list["Example"]:
-    from applications.speech.corpus import find_clips, read_examples
+    from applications.speech.clips import clips_in, transcript_table
+    from applications.speech.corpus import read_examples
+    from applications.speech.layouts import find_clips
 
-    wanted = None
-    if takes is not None:
-        if not (match := re.fullmatch(r"(\d{1,9})(?:-(\d{1,9}))?", takes)):
-            raise InputError(f"--takes must be a number or a range, such as 0-4, not {takes!r}")
-        wanted = range(int(match[1]), int(match[2] or match[1]) + 1)
-    clips = find_clips(folder, wanted)
-    options.check_outputs([model, *(Path(str(clip.audio)) for clip in clips)], output, plot=plot)
+    if source.is_dir() or not source.exists():
+        clips = find_clips(source, None if takes is None else _take_numbers(takes))
+    elif takes is not None:
+        raise typer.BadParameter("--takes has no effect with a table of transcripts")
+    else:
+        table = transcript_table(source)
+        note(table.description)
+        clips = clips_in(table, source.parent)
+    inputs = [source, model, *(Path(str(clip.audio)) for clip in clips)]
+    options.check_outputs(inputs, output, plot=plot, writes=[".hmm"])
     return read_examples(clips, failures)
 
 
-def _record(file: Path, heard: "Recognition", top: int) -> dict[str, Any]:
-    return {
-        "file": file,
-        "word": heard.word,
-        "confidence": heard.confidence,
-        "start": heard.start,
-        "end": heard.end,
-        "ranking": [{"word": word, "confidence": p} for word, p in heard.ranking[:top]],
-    }
-
-
-def _row(file: Path, heard: "Recognition", top: int) -> list[object]:
-    from applications.speech.model import NO_WORD
-
-    if heard.word is None:
-        return [file, "", "", NO_WORD, "", ""]
-    times = [f"{heard.start:.2f}", f"{heard.end:.2f}"]
-    return [file, *times, heard.word, percent(heard.confidence), runners_up(heard.ranking, top)]
+def _take_numbers(takes: str) -> range:
+    if not (match := re.fullmatch(r"(\d{1,9})(?:-(\d{1,9}))?", takes)):
+        raise InputError(f"--takes must be a number or a range, such as 0-4, not {takes!r}")
+    return range(int(match[1]), int(match[2] or match[1]) + 1)

@@ -6,12 +6,13 @@ from sklearn.neighbors import KNeighborsClassifier
 import hmm_datasets
 from applications.demo_result import DemoResult, Illustration, Recording, Score
 from applications.recognition.confusion_plot import plot_confusion
-from applications.speech.corpus import FSDD_TEST_TAKES, Example, find_clips, read_examples
+from applications.speech.corpus import Example, read_examples
 from applications.speech.evaluate import evaluate_recognizer
+from applications.speech.features import N_CEPSTRA, word_features
+from applications.speech.layouts import FSDD_TEST_TAKES, find_clips
 from applications.speech.model import N_STATES, NO_WORD, WordRecognizer
 from applications.speech.plot import plot_alignment
-from applications.speech.spectrum import mel_filters
-from applications.speech.symbols import N_CEPSTRA, features
+from applications.speech.read import RATE
 from applications.terminal import percent
 from hmmcore.support import Array
 
@@ -33,7 +34,7 @@ def run(download: bool = False) -> DemoResult:
         held = [clip.speaker in voices[:: len(voices) // N_TEST_VOICES] for clip in clips]
         rest = f"all from {N_TEST_VOICES} other synthetic voices"
     examples = read_examples(clips)
-    train = [e for e, out in zip(examples, held, strict=True) if not out and e.utterance]
+    train = [e for e, out in zip(examples, held, strict=True) if not out]
     test = [e for e, out in zip(examples, held, strict=True) if out]
     result = evaluate_recognizer(WordRecognizer.train(train), test)
     baseline = _nearest_template(train, test)
@@ -101,10 +102,8 @@ def _nearest_template(train: list[Example], test: list[Example]) -> float:
     """Return the accuracy of stretching all words to one length, and taking the most similar."""
 
     def template(example: Example) -> Array:
-        if example.utterance is None:
-            return np.zeros(TEMPLATE_FRAMES * N_CEPSTRA)
-        cepstra = features(example.utterance.bands(mel_filters()))[:, :N_CEPSTRA]
+        cepstra = word_features((example.samples, RATE))[:, :N_CEPSTRA]
         return cepstra[np.arange(TEMPLATE_FRAMES) * len(cepstra) // TEMPLATE_FRAMES].ravel()
 
-    nearest = KNeighborsClassifier(1).fit(list(map(template, train)), [e.word for e in train])
-    return float(nearest.score(list(map(template, test)), [e.word for e in test]))
+    nearest = KNeighborsClassifier(1).fit(list(map(template, train)), [e.words[0] for e in train])
+    return float(nearest.score(list(map(template, test)), [e.words[0] for e in test]))

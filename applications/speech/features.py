@@ -53,7 +53,9 @@ def features(bands: Frames) -> Frames:
     bands = bands * gain[:, None] + np.float32(10 ** (-FLOOR_DB / 10))
     energy, cepstra = decibels(bands.sum(axis=1)), decibels(bands) @ _COSINES
     weights = np.where(energy > LOUD_DB, np.float32(1), np.float32(1e-3))[:, None]
-    sums = uniform_filter1d(np.hstack((cepstra * weights, weights)), MEAN_FRAMES, 0, mode="constant")
+    sums = uniform_filter1d(
+        np.hstack((cepstra * weights, weights)), MEAN_FRAMES, 0, mode="constant"
+    )
     cepstra -= MEAN_REMOVED * sums[:, :-1] / sums[:, -1:]
 
     static = np.column_stack((cepstra, energy))

@@ -41,7 +41,8 @@ def find_clips(folder: FilePath, takes: Container[int] | None = None) -> list[Cl
     if not tops and root != Path(folder) and not _WORD_SPEAKER_TAKE.fullmatch(paths[0].stem):
         # One folder within: of a single word, unless it holds a whole corpus such as FSDD.
         clips = [
-            _by_folder(file, _as_text(root.name / path)) for file, path in zip(files, paths, strict=True)
+            _by_folder(file, _as_text(root.name / path))
+            for file, path in zip(files, paths, strict=True)
         ]
     elif not tops or all(map(_is_in_speaker_folder, paths)):
         clips = list(map(_by_name, files, paths))
