@@ -1,6 +1,6 @@
 """The tagger beside NLTK's four trainable taggers: speed, or with --accuracy, accuracy.
 
-It needs the treebank and EWT, and the accuracy table uses Greek and Finnish if they are on disk.
+It needs the treebank and EWT. Greek, Finnish and CoNLL-2000 are used if they are on disk.
 """
 
 import gc
@@ -8,6 +8,7 @@ import random
 import re
 import tempfile
 import time
+import zipfile
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
@@ -20,23 +21,37 @@ from nltk.probability import LidstoneProbDist
 from nltk.tag import CRFTagger, HiddenMarkovModelTrainer, PerceptronTagger, TnT
 
 import hmm_datasets
-from applications.pos import Corpus, Evaluation, Settings, Tagger, evaluate_tagger, read_corpus
+from applications.pos import (
+    Corpus,
+    Evaluation,
+    Settings,
+    Tagger,
+    evaluate_spans,
+    evaluate_tagger,
+    read_corpus,
+)
 from benchmarks import harness
 
 OURS = "hmm-suite"
 FOLDS = 10
 REPEATS = 3
-SLOW_SAMPLE = 1000  # Sentences. NLTK's HMM would take most of a minute over the whole text.
+SLOW_SAMPLE = 2000  # Sentences. The slow peers would take most of a minute over the whole text.
 OTHER_LANGUAGES = {
     "Greek": ("ud-greek", "el_gdt-ud-train.conllu", "el_gdt-ud-test.conllu"),
     "Finnish": ("ud-finnish", "fi_ftb-ud-dev.conllu", "fi_ftb-ud-test.conllu"),
 }
+SHIPPED_TESTS = [
+    ("penn", "treebank"),
+    ("penn", "ewt-test"),
+    ("penn", "masc"),
+    ("universal", "ewt-test"),
+]
 REFINEMENTS = {
     "Textbook HMM": Settings.textbook(),
     "+ guessing from spelling": Settings.textbook(guess=True),
     "+ interpolated transitions": Settings.textbook(guess=True, interpolate=True),
     "+ states for capitals": Settings(word_states=0),
-    "+ states for common words": Settings(),
+    "+ states for common words and endings": Settings(),
 }
 
 
@@ -88,7 +103,7 @@ def timed(job, *arguments):
 def tagging_rates(fresh_tagger, text, repeats=REPEATS):
     """Return tokens a second with one `tag_sents` call, and with a `tag` call for each sentence."""
     together = min(timed(fresh_tagger().tag_sents, text)[0] for _ in range(repeats))
-    singly = timed(list, map(fresh_tagger().tag, text))[0]
+    singly = min(timed(list, map(fresh_tagger().tag, text))[0] for _ in range(repeats))
     return sum(map(len, text)) / together, sum(map(len, text)) / singly
 
 
@@ -101,24 +116,24 @@ def speed(folder: Path) -> str:
     rates = {OURS: tagging_rates(lambda: Tagger.load(model), text)}
     for name, fit in PEERS.items():
         training[name], peer = timed(fit, train)
-        sample, repeats = (text[:SLOW_SAMPLE], 1) if fit is train_hmm else (text, REPEATS)
+        sample, repeats = (text, REPEATS) if fit is train_crf else (text[:SLOW_SAMPLE], 1)
         rates[name] = tagging_rates(lambda peer=peer: peer, sample, repeats)
     rows = [
         [name, harness.duration(training[name]), *(f"{rate / 1000:,.0f}k" for rate in rates[name])]
         for name in rates
     ]
-    lead = rates[OURS][0] / max(max(rates[name]) for name in PEERS)
+    leads = [rates[OURS][way] / max(rates[name][way] for name in PEERS) for way in (0, 1)]
     loading = harness.best_of(lambda: Tagger.load(model))
     return f"""
 Each tagger is trained on the first 3,522 sentences of the treebank sample, and tags the
-{sum(map(len, text)):,} tokens of EWT's training text, strings in and tags out. `tag_sents` is the best of
+{sum(map(len, text)):,} tokens of EWT's training text, strings in and tags out. Each rate is the best of
 {REPEATS} runs: ours is loaded afresh before each (which takes {harness.duration(loading)}), and the peers keep their caches.
-NLTK's HMM tags only the first {SLOW_SAMPLE:,} sentences, once.
+The peers other than the CRF tag only the first {SLOW_SAMPLE:,} sentences, once.
 
 {harness.table(["Tagger", "Training", "Tokens/s, `tag_sents`", "Tokens/s, `tag` in a loop"], rows)}
 
-Training is {training["NLTK perceptron"] / training[OURS]:.0f}× as fast as the perceptron's, and `tag_sents` {lead:.1f}× as fast as the fastest peer.
-Called for one sentence at a time, the cost of each call outweighs the tagging.
+Training is {training["NLTK perceptron"] / training[OURS]:.0f}× as fast as the perceptron's. Beside the fastest peer, `tag_sents` is {leads[0]:.1f}× as fast,
+and `tag` in a loop {leads[1]:.1f}×. Ours remembers nothing between calls, so all text is new to it.
 """  # noqa: E501
 
 
@@ -198,6 +213,66 @@ on the ends of the other training sets, which the 10-fold column's test sentence
 """  # noqa: E501
 
 
+def places(sentences):
+    """Return where each token and each sentence lies, in characters that are not spaces."""
+    tokens, whole, at = {}, set(), 0
+    for sentence in sentences:
+        begin = at
+        for word, tag in sentence:
+            tokens[at, at := at + len("".join(word.split()))] = tag
+        whole.add((begin, at))
+    return tokens, whole
+
+
+def raw_text_scores(tagset):
+    """Return the F1 of tokens, sentences and tagged tokens, from EWT's test text."""
+    conllu = (hmm_datasets.fetch("ewt") / "en_ewt-ud-test.conllu").read_text(encoding="utf-8")
+    paragraphs = re.split(r"^# new(?:par|doc)", conllu, flags=re.MULTILINE)
+    texts = (" ".join(re.findall(r"^# text = (.*)", each, re.MULTILINE)) for each in paragraphs)
+    real, sentences = places(read_corpus("ewt-test", tagset))
+    found, ours = places(Tagger.shipped(tagset).tag_text("\n\n".join(texts)))
+    pairs = (real.keys(), found.keys()), (sentences, ours), (real.items(), found.items())
+    return [f"{200 * len(a & b) / (len(a) + len(b)):.2f}" for a, b in pairs]
+
+
+def shipped() -> str:
+    rows = []
+    for tagset, name in SHIPPED_TESTS:
+        result = evaluate_tagger(Tagger.shipped(tagset), read_corpus(name, tagset))
+        shares = result.accuracy, result.unknown_accuracy, result.sure_accuracy
+        rows.append([tagset, f"`{name}`", *(f"{100 * share:.2f}" for share in shares)])
+    raw = [[tagset, *raw_text_scores(tagset)] for tagset in ("penn", "universal")]
+    return f"""
+## Part-of-speech tagging: the shipped taggers
+
+`python -m benchmarks.pos`. These are the taggers that `hmm pos tag` runs, on text that they were not
+trained on, with the corpus's own tokens. The treebank and MASC tag every "to" as `TO`, where these
+taggers follow EWT. MASC's tags are partly a machine's, so that row measures agreement.
+
+{harness.table(["Tags", "Corpus", "Accuracy, %", "On unknown words", "At confidence 0.99 or more"], rows)}
+
+From the raw text of EWT's test part, with a blank line between paragraphs. A token or a sentence is
+right if both its ends are. EWT splits hyphenated words and we keep them whole, which counts against us.
+
+{harness.table(["Tags", "Token F1", "Sentence F1", "Tagged token F1"], raw)}
+{chunks()}"""  # noqa: E501
+
+
+def chunks() -> str:
+    if not (archive := hmm_datasets.locate("conll2000")):
+        return ""
+    with tempfile.TemporaryDirectory() as folder, zipfile.ZipFile(archive) as files:
+        names = (f"conll2000/{part}.txt" for part in ("train", "test"))
+        train, test = (read_corpus(files.extract(name, folder)) for name in names)
+    spans = evaluate_spans(evaluate_tagger(Tagger.train(train), test))
+    return f"""
+## Chunking
+
+Trained on the words and chunk labels of CoNLL-2000's training file, without its part-of-speech column,
+a tagger finds the test file's spans with precision {spans.precision:.2%}, recall {spans.recall:.2%} and F1 {spans.f1:.2%}.
+"""  # noqa: E501
+
+
 def main() -> None:
     flags = harness.parser(__doc__)
     flags.add_argument("--accuracy", action="store_true", help="about ten minutes")
@@ -211,6 +286,7 @@ def main() -> None:
             speed(Path(folder)).strip(),
             command_line(Path(folder)),
         ]
+    harness.publish("pos-shipped", shipped())
     harness.publish("pos", "\n\n".join(parts))
 
 

@@ -2,12 +2,15 @@ from .corpus import Corpus as Corpus
 from .evaluate import Evaluation as Evaluation
 from .evaluate import cross_validate as cross_validate
 from .evaluate import evaluate_baseline as evaluate_baseline
+from .evaluate import evaluate_spans as evaluate_spans
 from .evaluate import evaluate_tagger as evaluate_tagger
+from .glossary import tag_meanings as tag_meanings
 from .model import Tagging as Tagging
 from .model import TaggingModel as TaggingModel
 from .plot import plot_confusion as plot_confusion
 from .plot import plot_tag_probabilities as plot_tag_probabilities
 from .read import read_corpus as read_corpus
 from .settings import Settings as Settings
+from .spans import SpanScores as SpanScores
 from .tagger import Tagger as Tagger
 from .text import tokenize as tokenize

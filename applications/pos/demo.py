@@ -3,6 +3,7 @@
 import hmm_datasets
 from applications.demo_result import DemoResult, Illustration, Score
 from applications.pos.evaluate import evaluate_baseline, evaluate_tagger
+from applications.pos.glossary import tag_meanings
 from applications.pos.model import TaggingModel
 from applications.pos.plot import plot_tag_probabilities
 from applications.pos.read import read_named
@@ -12,6 +13,8 @@ EXAMPLES = (
     "She plans to back the plans that investors sent back last week. "
     "The slithy toves gyred and gimbled in the wabe."
 )
+N_SHOWN, SHORT = 4, range(8, 19)
+GOOD = 0.5  # The share of the baseline's mistakes that a good tagger avoids.
 
 
 def run(download: bool = False) -> DemoResult:
@@ -23,6 +26,14 @@ def run(download: bool = False) -> DemoResult:
     textbook = evaluate_tagger(TaggingModel.train(train, Settings.textbook()), test)
     baseline = evaluate_baseline(train, test)
     examples = tagger.tag_text(EXAMPLES)
+    # The first short test sentences, whether the tagger gets them right or not.
+    shown = [sentence for sentence in test if len(sentence) in SHORT][:N_SHOWN]
+    tagged = [*examples, *tagger.tag_sents([word for word, _ in each] for each in shown)]
+    truth = [[tag for _, tag in sentence] for sentence in shown]
+    picture = plot_tag_probabilities(tagger, [word for word, _ in examples[0]])
+    drawn = [label.get_text() for label in picture.axes[0].get_xticklabels()]
+    used = {tag for each in tagged for _, tag in each}.union(*truth, drawn)
+    fewer = 1 - (1 - result.accuracy) / (1 - baseline.accuracy)
 
     dataset = hmm_datasets.CATALOGUE[name]
     return DemoResult(
@@ -58,14 +69,21 @@ def run(download: bool = False) -> DemoResult:
         pictures=[
             Illustration(
                 "pos",
-                plot_tag_probabilities(tagger, [word for word, _ in examples[0]]),
+                picture,
                 'The probability of each tag, given the whole sentence. "Plans" and "back" each '
-                "occur twice, and only their neighbours tell the uses apart.",
+                "occur twice, and only their neighbours distinguish the uses.",
             )
         ],
         notes=[
             f"The tagger is at least 99% sure of {result.sure.mean():.0%} of the tokens, and "
             f"{result.sure_accuracy:.1%} of those are right."
         ],
-        tagged_sentences=examples,
+        answer=(
+            f"It tags {result.accuracy:.1%} of the words in unseen sentences correctly, which is "
+            f"{'good' if fewer > GOOD else 'modest'}: it makes {fewer:.0%} fewer mistakes than "
+            "giving each word its commonest tag."
+        ),
+        terms=tag_meanings(sorted(used)),
+        tagged_sentences=tagged,
+        true_tags=[*[None] * len(examples), *truth],
     )

@@ -9,12 +9,15 @@ import numpy as np
 from applications.pos.corpus import TaggedSentence, separate
 from applications.pos.model import TaggingModel
 from applications.pos.settings import Settings
+from applications.pos.spans import SpanScores, mark_spans, score_spans, with_beginnings
 from applications.recognition.evaluation import Evaluation as Evaluation
 from hmmcore import InputError
 from hmmcore.support import progress
 
 
-def evaluate_tagger(tagger: TaggingModel, sentences: Iterable[TaggedSentence]) -> Evaluation:
+def evaluate_tagger(
+    tagger: TaggingModel, sentences: Iterable[TaggedSentence], *, threads: int | None = None
+) -> Evaluation:
     """Tag the words of tagged sentences, and compare.
 
     Example:
@@ -23,10 +26,16 @@ def evaluate_tagger(tagger: TaggingModel, sentences: Iterable[TaggedSentence]) -
         >>> evaluate_tagger(TaggingModel.train(train), test).accuracy > 0.9
         True
     """
-    words, truth = separate(sentences)
-    tokens = list(chain.from_iterable(tagger.tag_sents_with_confidence(words)))
+    words, truth = _words_and_truth(sentences)
+    tokens = list(chain.from_iterable(tagger.tag_sents_with_confidence(words, threads=threads)))
     confidences = np.array([confidence for _, _, confidence in tokens])
     return Evaluation(truth, [tag for _, tag, _ in tokens], tagger.knows(words), confidences)
+
+
+def evaluate_spans(evaluation: Evaluation) -> SpanScores | None:
+    """Score whole spans, as the CoNLL tasks do; or return None if the tags are not span labels."""
+    spanned = mark_spans({*evaluation.truth, *evaluation.predicted})
+    return score_spans(evaluation.truth, evaluation.predicted) if spanned else None
 
 
 def evaluate_baseline(
@@ -38,7 +47,7 @@ def evaluate_baseline(
         raise InputError("there are no tagged words to train on")
     commonest = {word: tag for (word, tag), _ in reversed(seen.most_common())}
     default = Counter(commonest.values()).most_common(1)[0][0]
-    sentences, truth = separate(test)
+    sentences, truth = _words_and_truth(test)
     words = list(chain.from_iterable(sentences))
     known = np.array([word in commonest for word in words])
     predicted = [commonest.get(word, default) for word in words]
@@ -46,7 +55,11 @@ def evaluate_baseline(
 
 
 def cross_validate(
-    sentences: Iterable[TaggedSentence], folds: int = 10, settings: Settings | None = None
+    sentences: Iterable[TaggedSentence],
+    folds: int = 10,
+    settings: Settings | None = None,
+    *,
+    threads: int | None = None,
 ) -> list[Evaluation]:
     """Score each of `folds` consecutive parts with a tagger trained on the others.
 
@@ -62,6 +75,14 @@ def cross_validate(
         for fold in range(folds):
             begin, end = fold * len(corpus) // folds, (fold + 1) * len(corpus) // folds
             tagger = TaggingModel.train(corpus[:begin] + corpus[end:], settings)
-            results.append(evaluate_tagger(tagger, corpus[begin:end]))
+            results.append(evaluate_tagger(tagger, corpus[begin:end], threads=threads))
             advance(1)
     return results
+
+
+def _words_and_truth(sentences: Iterable[TaggedSentence]) -> tuple[list[list[str]], list[str]]:
+    """Return each sentence's words, and all the tags in one list. A span there starts with B-."""
+    words, tags = separate(sentences)
+    if mark_spans({tag for each in tags for tag in each}):
+        tags = list(map(with_beginnings, tags))
+    return words, list(chain.from_iterable(tags))

@@ -1,14 +1,12 @@
 """The clues to a word's tag: its affixes, its shape, and the tags of known words that resemble it.
 
 A clue is a hash, not a string, because building twenty strings for each new word would cost more
-than all the rest of tagging. Model files hold these hashes: a change here breaks saved taggers.
+than all the rest of tagging. Model files hold these hashes: a change here needs a migration.
 """
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from applications.pos.hashing import (
     ABSENT,
@@ -20,7 +18,8 @@ from applications.pos.hashing import (
     mix,
 )
 from applications.pos.lexicon import UNKNOWN, Lexicon
-from hmmcore.support import compiled
+from applications.pos.spelling import HYPHEN, UPPER, Spellings, spell_words
+from hmmcore.support import Flags, Ints, compiled
 
 LONGEST_SUFFIX, LONGEST_PREFIX = 5, 4
 SHORTEST_STEM = 3
@@ -29,18 +28,8 @@ LONGEST_CUT = 4  # Letters that may be cut from a new word to find that stem.
 LONGEST_WORD = 12  # Longer words count as this long.
 SHAPE_RUNS = 6  # "McDonald's" has the shape Xx Xx ' x: six runs of one kind of character.
 N_CLUES = LONGEST_SUFFIX + LONGEST_PREFIX + 11
-UPPER, LETTER, DIGIT, HYPHEN = map(ord, "Xx0-")
 WHOLE, STEM, SUFFIX, PREFIX = 1, 2, 3, 4  # Seeds, so that equal letters in two roles differ.
-
-Integers = NDArray[np.int64]
-
-
-class Spellings(NamedTuple):
-    """Words joined end to end: word `i` lies between `offsets[i]` and `offsets[i + 1]`."""
-
-    letters: NDArray[np.uint32]  # Code points, in lower case.
-    kinds: NDArray[np.uint32]  # UPPER, LETTER, DIGIT, or else the character itself.
-    offsets: Integers
+_PRIME = 1_000_003  # Keeps the hash of a set of tags small enough for `mix`.
 
 
 class Relatives(NamedTuple):
@@ -49,40 +38,25 @@ class Relatives(NamedTuple):
     first: Table  # The commonest word with that spelling or stem.
     second: Table  # The next, for when the first is the very word that is asked about.
     spellings: Spellings
-    tags: Integers  # Each word's commonest tag.
-    tag_sets: Integers  # A hash of all its tags.
-
-
-def spell(words: Sequence[str]) -> Spellings:
-    """Lay words out for compiled code."""
-    text = "".join(words)
-    # Lower-casing must keep each letter in place, and must not see the next word.
-    lower = text.replace("İ", "I").lower().replace("ς", "σ")
-    original, letters = (
-        np.frombuffer(each.encode("utf-32-le", "surrogatepass"), np.uint32)
-        for each in (text, lower)
-    )
-    kinds = letters.copy()
-    kinds[np.strings.isalpha(letters.view("U1"))] = LETTER
-    kinds[np.strings.isdigit(letters.view("U1"))] = DIGIT
-    kinds[np.strings.isupper(original.view("U1"))] = UPPER
-    return Spellings(letters, kinds, np.cumsum([0, *map(len, words)], dtype=np.int64))
+    tags: Ints  # Each word's commonest tag.
+    tag_sets: Ints  # A hash of all its tags.
 
 
 def index_relatives(lexicon: Lexicon) -> Relatives:
     """Index the words of a lexicon."""
-    spellings = spell(lexicon.words)
+    spellings = spell_words(lexicon.words)
     keys = _relative_keys(spellings).ravel()
     words = np.arange(len(keys)) // (LONGEST_ENDING + 2)
     first = make_table(keys, words)
     second = make_table(np.where(look_up_all(first, keys) == words, ABSENT, keys), words)
     counts = lexicon.counts
-    tag_sets = np.add.reduceat((counts.indices.astype(np.int64) + 101) ** 5, counts.indptr[:-2])
+    tags = counts.indices.astype(np.int64)
+    tag_sets = np.add.reduceat((tags + 101) ** 5 % _PRIME, counts.indptr[:-2])
     return Relatives(first, second, spellings, lexicon.commonest_tags, tag_sets)
 
 
 @compiled
-def _relative_keys(spellings: Spellings) -> Integers:
+def _relative_keys(spellings: Spellings) -> Ints:
     keys = np.full((len(spellings.offsets) - 1, LONGEST_ENDING + 2), ABSENT)
     for word in range(len(keys)):
         begin, end = spellings.offsets[word], spellings.offsets[word + 1]
@@ -101,25 +75,30 @@ def _relative(first: Table, second: Table, key: int, itself: int) -> int:
 
 @compiled
 def find_clues(
-    spellings: Spellings, initial: NDArray[np.bool_], numbers: Integers, relatives: Relatives
-) -> Integers:
-    """Return `N_CLUES` hashes for each word, with `ABSENT` for those that do not apply.
+    spellings: Spellings,
+    chosen: Ints,
+    initial: Flags,
+    numbers: Ints,
+    relatives: Relatives,
+) -> Ints:
+    """Return `N_CLUES` hashes for each chosen word, with `ABSENT` for those that do not apply.
 
     Args:
         spellings: The words.
-        initial: Whether each is capitalised and opens a sentence.
+        chosen: The places of the words whose clues are wanted.
+        initial: Whether each word is capitalised and opens a sentence.
         numbers: The number of each in the lexicon, or `UNKNOWN`.
         relatives: The index of that lexicon.
     """
     letters, kinds, offsets = spellings
     first, second, known, tags, tag_sets = relatives
-    clues = np.full((len(numbers), N_CLUES), ABSENT)
-    for word in range(len(numbers)):
-        begin, end, clue = offsets[word], offsets[word + 1], clues[word]
+    clues = np.full((len(chosen), N_CLUES), ABSENT)
+    for row, word in enumerate(chosen):
+        begin, end, clue = offsets[word], offsets[word + 1], clues[row]
         length = end - begin
-        capital = int(length > 0 and kinds[begin] == UPPER) + initial[word]
+        capital = int(length > 0 and kinds[begin] == UPPER) + int(initial[word])
 
-        shape, runs, tail = mix(0, initial[word]), 0, begin
+        shape, runs, tail = mix(9, int(initial[word])), 0, begin
         for at in range(begin, end):
             if runs < SHAPE_RUNS and (at == begin or kinds[at] != kinds[at - 1]):
                 shape, runs = mix(shape, kinds[at]), runs + 1
@@ -133,7 +112,7 @@ def find_clues(
         other = _relative(first, second, hash_letters(WHOLE, letters, begin, end), numbers[word])
         clue[3] = mix(mix(13, capital), tags[other] if other != UNKNOWN else UNKNOWN)
         if other != UNKNOWN:
-            clue[4] = mix(mix(14, capital > 0), tag_sets[other])
+            clue[4] = mix(mix(14, min(capital, 1)), tag_sets[other])
         if tail > begin:
             part = look_up(first, hash_letters(WHOLE, letters, tail, end))
             clue[5] = mix(15, 0)
@@ -154,8 +133,9 @@ def find_clues(
                 clue[10] = hash_letters(mix(20, tag), letters, end - 2, end)
                 break
 
+        suffix, prefix = SUFFIX, PREFIX
         for size in range(1, min(LONGEST_SUFFIX, length) + 1):
-            clue[10 + size] = hash_letters(SUFFIX, letters, end - size, end)
+            clue[10 + size] = suffix = mix(suffix, letters[end - size])
         for size in range(1, min(LONGEST_PREFIX, length) + 1):
-            clue[-size] = hash_letters(PREFIX, letters, begin, begin + size)
+            clue[-size] = prefix = mix(prefix, letters[begin + size - 1])
     return clues

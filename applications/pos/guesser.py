@@ -1,93 +1,108 @@
 """Guessing the tags of a word from its spelling, by multinomial logistic regression."""
 
-from collections.abc import Sequence
-from typing import Any, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
-from applications.pos.counts import count_pairs
-from applications.pos.features import Relatives, find_clues, index_relatives, spell
-from applications.pos.hashing import ABSENT, look_up_all, make_table
+from applications.pos.features import Relatives, find_clues, index_relatives
+from applications.pos.hashing import ABSENT, Table, look_up_all, make_table
 from applications.pos.lexicon import Lexicon
-from applications.pos.symbols import Tokens
+from applications.pos.spelling import Spellings, spell_words
 from hmmcore import InputError
-from hmmcore.support import compiled
+from hmmcore.support import Flags, Ints, compiled
 
-RARE = 10  # New words behave like those seen at most this often, and so it learns from those.
+RARE = 30  # New words behave like those seen at most this often, and so it learns from those.
 OPEN_TAGS = 256  # Only the commonest tags are guessed, which bounds the size of the weights.
 EPOCHS = 4  # Stopping early is the only regularisation.
 LEARNING_RATE = 0.2
 INITIAL_CAUTION = 0.1  # AdaGrad's starting sum of squares, which tames a clue's first step.
 STEP = 1 / 16  # Weights are kept in one byte each, as multiples of this.
 
+_ODDS = np.exp(-STEP * np.arange(512), dtype=np.float32)  # Of a tag so many steps under the best.
+
 Floats = NDArray[np.float32]
 
 
-class Guesser:
-    """P(tag | spelling), for words that were seldom or never seen.
+class Guesser(NamedTuple):
+    """P(tag | spelling), for words that were seldom or never seen."""
+
+    relatives: Relatives
+    rows: Table  # From the hash of each clue that training met to its row of `weights`.
+    weights: NDArray[np.int8]  # Clues by tags, in units of `STEP`.
+
+
+def learn_weights(
+    forms: list[str], initial: Flags, counts: csr_array, lexicon: Lexicon
+) -> dict[str, Any]:
+    """Learn from the rare words, and return the hashes of their clues and the clues' weights.
 
     Args:
-        relatives: The index of the known words.
-        clues: The hashes of the clues that training met.
-        weights: Clues by tags, in units of `STEP`.
+        forms: Words of the lexicon.
+        initial: Whether each is capitalised and opens a sentence.
+        counts: Forms by tags.
+        lexicon: All the words.
     """
+    numbers, counts = lexicon.find(forms), counts[:, :OPEN_TAGS]
+    seen = counts.sum(axis=1)
+    rarest = lexicon.totals[len(lexicon.words) - 1]  # A toy corpus may have no rare word.
+    chosen = np.flatnonzero((seen > 0) & (lexicon.totals[numbers] <= max(RARE, rarest)))
 
-    def __init__(
-        self, relatives: Relatives, clues: NDArray[np.int64], weights: NDArray[np.int8]
-    ) -> None:
-        self._relatives, self._clues, self._weights = relatives, clues, weights
-        self._rows = make_table(clues, np.arange(len(clues)))
+    found = find_clues(spell_words(forms), chosen, initial, numbers, index_relatives(lexicon))
+    clues, places = np.unique(found[found != ABSENT], return_inverse=True)
+    found[found != ABSENT] = places
 
-    @classmethod
-    def train(cls, tokens: Tokens, tags: NDArray[np.intp], lexicon: Lexicon) -> Self:
-        """Learn from the rare words among tagged tokens."""
-        numbers = lexicon.find(tokens.forms)
-        counts = count_pairs(tokens.index, tags, (len(numbers), len(lexicon.tags)))[:, :OPEN_TAGS]
-        seen = counts.sum(axis=1)
-        rarest = lexicon.totals[len(lexicon.words) - 1]  # A toy corpus may have no rare word.
-        chosen = np.flatnonzero((seen > 0) & (lexicon.totals[numbers] <= max(RARE, rarest)))
+    shuffle = np.random.default_rng(0).permutation
+    order = np.concatenate([shuffle(len(chosen)) for _ in range(EPOCHS)])
+    shares = (counts[chosen].toarray() / seen[chosen, None]).astype(np.float32, order="C")
+    weights = np.zeros((len(clues), shares.shape[1]), np.float32)
+    squares = np.full_like(weights, INITIAL_CAUTION)
+    _descend(weights, squares, found, shares, np.sqrt(seen[chosen], dtype=np.float32), order)
+    return {"clues": clues, "weights": np.rint(weights.T / STEP).clip(-127, 127).astype(np.int8)}
 
-        relatives = index_relatives(lexicon)
-        spellings = spell([tokens.forms[form] for form in chosen.tolist()])
-        found = find_clues(spellings, tokens.initial[chosen], numbers[chosen], relatives)
-        clues, places = np.unique(found[found != ABSENT], return_inverse=True)
-        found[found != ABSENT] = places
 
-        shuffle = np.random.default_rng(0).permutation
-        order = np.concatenate([shuffle(len(chosen)) for _ in range(EPOCHS)])
-        shares = (counts[chosen].toarray() / seen[chosen, None]).astype(np.float32, order="C")
-        weights = np.zeros((len(clues), shares.shape[1]), np.float32)
-        squares = np.full_like(weights, INITIAL_CAUTION)
-        _descend(weights, squares, found, shares, np.sqrt(seen[chosen], dtype=np.float32), order)
-        return cls(relatives, clues, np.rint(weights / STEP).clip(-127, 127).astype(np.int8))
+def guesser_to_dict(guesser: Guesser) -> dict[str, Any]:
+    """Return the content of a model file. Each tag's weights lie together, to pack well."""
+    clues, rows = guesser.rows[guesser.rows[:, 0] != ABSENT].T
+    return {"clues": clues[rows.argsort()], "weights": np.ascontiguousarray(guesser.weights.T)}
 
-    def guess(
-        self, words: Sequence[str], initial: NDArray[np.bool_], numbers: NDArray[np.intp]
-    ) -> Floats:
-        """Return P(tag | word), words by open tags. The arguments are those of `find_clues`."""
-        clues = find_clues(spell(words), initial, numbers, self._relatives)
-        rows = look_up_all(self._rows, clues.ravel()).reshape(clues.shape)
-        scores = _scores(self._weights, rows)
-        odds = np.exp(STEP * (scores - scores.max(axis=1, keepdims=True)))
-        return np.asarray(odds / odds.sum(axis=1, keepdims=True))
 
-    def to_dict(self) -> dict[str, Any]:
-        """Return the content of a model file. Each tag's weights lie together, to pack well."""
-        return {"clues": self._clues, "weights": np.ascontiguousarray(self._weights.T)}
-
-    @classmethod
-    def from_dict(cls, content: dict[str, Any], lexicon: Lexicon) -> Self:
-        """Rebuild a guesser from the content of a model file, and check it."""
-        clues, weights = content["clues"], np.ascontiguousarray(content["weights"].T)
-        fits = weights.shape == (*clues.shape, min(len(lexicon.tags), OPEN_TAGS))
-        if not (fits and clues.ndim == 1 and clues.dtype == np.int64 and weights.dtype == np.int8):
-            raise InputError("its weights and its tags do not agree")
-        return cls(index_relatives(lexicon), clues, weights)
+def guesser_from_dict(content: dict[str, Any] | None, lexicon: Lexicon) -> Guesser:
+    """Index weights, and check them. With none, the guesser knows no clues."""
+    n_open = min(len(lexicon.tags), OPEN_TAGS)
+    content = content or {"clues": np.empty(0, np.int64), "weights": np.empty((n_open, 0), np.int8)}
+    clues, weights = content["clues"], content["weights"].T
+    fits = weights.shape == (*clues.shape, n_open)
+    if not (fits and clues.ndim == 1 and clues.dtype == np.int64 and weights.dtype == np.int8):
+        raise InputError("its weights and its tags do not agree")
+    rows = make_table(clues, np.arange(len(clues)))
+    return Guesser(index_relatives(lexicon), rows, np.ascontiguousarray(weights))
 
 
 @compiled
-def _add_weights(weights: NDArray[Any], rows: NDArray[np.int64], score: Floats) -> None:
+def guess(
+    guesser: Guesser, spellings: Spellings, chosen: Ints, initial: Flags, numbers: Ints
+) -> Floats:
+    """Return P(tag | word), chosen words by open tags. See `find_clues` for the arguments."""
+    clues = find_clues(spellings, chosen, initial, numbers, guesser.relatives)
+    rows = look_up_all(guesser.rows, clues.ravel()).reshape(clues.shape)
+    weights, n_tags = guesser.weights, guesser.weights.shape[1]
+    guesses, score = np.empty((len(chosen), n_tags), np.float32), np.empty(n_tags, np.int16)
+    for word in range(len(chosen)):
+        score[:] = 0
+        _add_weights(weights, rows[word], score)
+        top, total = score.max(), np.float32(0)
+        for tag in range(n_tags):
+            guesses[word, tag] = _ODDS[min(top - score[tag], len(_ODDS) - 1)]
+            total += guesses[word, tag]
+        for tag in range(n_tags):
+            guesses[word, tag] /= total
+    return guesses
+
+
+@compiled
+def _add_weights(weights: NDArray[Any], rows: Ints, score: NDArray[Any]) -> None:
     for row in rows:
         if row != ABSENT:
             for tag in range(len(score)):
@@ -95,21 +110,13 @@ def _add_weights(weights: NDArray[Any], rows: NDArray[np.int64], score: Floats) 
 
 
 @compiled
-def _scores(weights: NDArray[np.int8], rows: NDArray[np.int64]) -> Floats:
-    scores = np.zeros((len(rows), weights.shape[1]), np.float32)
-    for word in range(len(rows)):
-        _add_weights(weights, rows[word], scores[word])
-    return scores
-
-
-@compiled
 def _descend(
     weights: Floats,
     squares: Floats,
-    rows: NDArray[np.int64],
+    rows: Ints,
     shares: Floats,
     importance: Floats,
-    order: NDArray[np.int64],
+    order: Ints,
 ) -> None:
     """Lower the cross-entropy by AdaGrad, one word at a time.
 

@@ -1,27 +1,32 @@
-"""Hashes that are the same in every process, and a table of them that compiled code can search."""
+"""Hashes that are the same on every processor, and a table of them that compiled code can search.
+
+A hash is an unsigned number of 40 bits and a multiplier has 22, so no product overflows: Numba
+leaves signed overflow undefined, and plain NumPy warns of unsigned overflow.
+"""
 
 from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 
-from hmmcore.support import compiled
+from hmmcore.support import Ints, compiled
 
 ABSENT = -1  # No hash is negative, so this marks an empty slot, a missing key or a missing value.
-_ODD = 0x2545F4914F6CDD1D  # The multiplier of the xorshift* generator, which spreads bits well.
 _BITS = (1 << 40) - 1  # Enough for collisions to be rare, and few enough for files to be small.
+_ODD = 2_592_223  # Near 2**22 over the golden ratio, which spreads bits well.
 
-Table = NDArray[np.int64]  # Rows of (key, value), by open addressing.
+Table = Ints  # Rows of (key, value), by open addressing.
 
 
 @partial(compiled, signature="int64(int64, int64)")
 def mix(state: int, value: int) -> int:
     """Return the hash of `value` following whatever gave the hash `state`."""
-    return ((((state * _ODD) ^ value) * _ODD) >> 24) & _BITS
+    state = (state * _ODD) & _BITS
+    state = (((state ^ (state >> 20)) + value) * _ODD) & _BITS
+    return state ^ (state >> 20)
 
 
-@partial(compiled, signature="int64(int64, Array(uint32, 1, 'C', readonly=True), int64, int64)")
-def hash_letters(seed: int, letters: NDArray[np.uint32], begin: int, end: int) -> int:
+@partial(compiled, signature="int64(int64, int64[::1], int64, int64)")
+def hash_letters(seed: int, letters: Ints, begin: int, end: int) -> int:
     """Return the hash of `letters[begin:end]`."""
     for at in range(begin, end):
         seed = mix(seed, letters[at])
@@ -45,7 +50,7 @@ def look_up(table: Table, key: int) -> int:
 
 
 @compiled
-def look_up_all(table: Table, keys: NDArray[np.int64]) -> NDArray[np.int64]:
+def look_up_all(table: Table, keys: Ints) -> Ints:
     """Return the value of each key, or `ABSENT`."""
     values = np.empty_like(keys)
     for at in range(len(keys)):
@@ -53,7 +58,7 @@ def look_up_all(table: Table, keys: NDArray[np.int64]) -> NDArray[np.int64]:
     return values
 
 
-def make_table(keys: NDArray[np.int64], values: NDArray[np.int64]) -> Table:
+def make_table(keys: Ints, values: Ints) -> Table:
     """Return a table that gives each key its first value. `ABSENT` keys are left out."""
     present = keys != ABSENT
     # A power of two, and at most half full, so that a search soon meets an empty slot.
@@ -63,7 +68,7 @@ def make_table(keys: NDArray[np.int64], values: NDArray[np.int64]) -> Table:
 
 
 @compiled
-def _fill(table: Table, keys: NDArray[np.int64], values: NDArray[np.int64]) -> None:
+def _fill(table: Table, keys: Ints, values: Ints) -> None:
     for at in range(len(keys)):
         slot = _slot(table, keys[at])
         if table[slot, 0] == ABSENT:

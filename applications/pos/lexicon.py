@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from applications.pos.counts import count_pairs, counts_from_dict, counts_to_dict
+from applications.pos.spans import spare_label
 from applications.pos.symbols import Tokens, number
 from hmmcore import InputError
 
@@ -28,7 +29,7 @@ class Lexicon:
 
     words: tuple[str, ...]
     tags: tuple[str, ...]
-    counts: Any
+    counts: csr_array
 
     def __post_init__(self) -> None:
         if len(self.tags) > MAX_TAGS:
@@ -43,6 +44,8 @@ class Lexicon:
         spellings, spelling_of_form = number(tokens.forms)
         words, word_index = _commonest_first(spellings, spelling_of_form[tokens.index])
         names, tag_index = _commonest_first(*number(tags))
+        if (spare := spare_label(names)) and spare not in names:
+            names += (spare,)
         counts = count_pairs(word_index, tag_index, (len(words) + 1, len(names)))
         return cls(words, names, counts), tag_index
 
@@ -57,6 +60,12 @@ class Lexicon:
         words, tags = self.counts.nonzero()
         order = np.lexsort((-self.counts.data, words))
         return np.append(tags[order[self.counts.indptr[:-2]]], 0).astype(np.intp)
+
+    @cached_property
+    def spare(self) -> int:
+        """Of span labels, the number of the one that every word may have; otherwise `UNKNOWN`."""
+        label = spare_label(self.tags)
+        return self.tags.index(label) if label else UNKNOWN
 
     @cached_property
     def _numbers(self) -> dict[str, int]:
@@ -75,7 +84,7 @@ class Lexicon:
         """Rebuild a lexicon from the content of a model file, and check it."""
         words, tags = tuple(content["words"]), tuple(content["tags"])
         "".join(words + tags)  # All must be strings.
-        counts: csr_array = counts_from_dict(content["counts"], (len(words) + 1, len(tags)))
+        counts = counts_from_dict(content["counts"], (len(words) + 1, len(tags)))
         lexicon = cls(words, tags, counts)
         if not (words and lexicon.totals[:-1].all()) or lexicon.totals[UNKNOWN]:
             raise InputError("its words and their counts do not agree")

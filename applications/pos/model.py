@@ -1,14 +1,15 @@
 """The tagger: training it, and asking the core for paths and posteriors over its states."""
 
-import gc
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from functools import cached_property
+from itertools import chain
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 import hmm_datasets
 from applications.pos.corpus import (
@@ -19,14 +20,24 @@ from applications.pos.corpus import (
     tagset_named,
     tagset_of,
 )
-from applications.pos.emissions import Emissions
-from applications.pos.guesser import Guesser
+from applications.pos.counts import count_pairs
+from applications.pos.guesser import guesser_from_dict, guesser_to_dict, learn_weights
 from applications.pos.lexicon import UNKNOWN, Lexicon
+from applications.pos.migration import relearn_guesser
 from applications.pos.settings import Settings
+from applications.pos.spans import inner_labels, mark_spans, outer_tag
 from applications.pos.states import States
-from applications.pos.symbols import Tokens, batches, index_tokens
+from applications.pos.symbols import (
+    Tokens,
+    as_words,
+    batches,
+    index_tokens,
+    number,
+    read_sentence,
+)
+from applications.pos.word_scores import WordScores
 from hmmcore import HMM, InputError, Likelihoods, Sequences, storage
-from hmmcore.support import FilePath
+from hmmcore.support import FilePath, Floats, Ints
 
 KIND = "tagger"
 SHIPPED = {"xpos": "tagger-penn", "upos": "tagger-universal"}
@@ -53,10 +64,14 @@ class TaggingModel:
         settings: What it was trained with.
     """
 
-    def __init__(self, emissions: Emissions, settings: Settings, tagset: Tagset) -> None:
-        self.tags, self.tagset, self.settings = emissions.lexicon.tags, tagset, settings
-        self._emissions, self._states = emissions, emissions.states
-        self._hmm = self._states.chain(self.tags, settings)
+    def __init__(self, emissions: WordScores, settings: Settings, tagset: Tagset) -> None:
+        tags, tag_of_label = number(list(map(outer_tag, emissions.lexicon.tags)))
+        self.tags, self.tagset, self.settings = tuple(tags), tagset, settings
+        self._scores, self._lexicon = emissions, emissions.lexicon
+        self._hmm = emissions.states.chain(self._lexicon, settings)
+        # These two have an entry for each state.
+        self._tag_numbers = tag_of_label[emissions.states.tags]
+        self._tag_names = np.array(tags, object)[self._tag_numbers]
 
     @classmethod
     def train(cls, sentences: Iterable[TaggedSentence], settings: Settings | None = None) -> Self:
@@ -69,14 +84,20 @@ class TaggingModel:
         """
         settings = settings or Settings()
         words, tags = separate(sentences)
-        if not tags:
+        if not any(tags):
             raise InputError("there are no tagged words to train on")
+        if mark_spans({tag for each in tags for tag in each}):
+            tags = list(map(inner_labels, tags))
         tokens = index_tokens(words, respell=settings.guess)
-        lexicon, numbers = Lexicon.count(tokens, tags)
+        lexicon, numbers = Lexicon.count(tokens, list(chain.from_iterable(tags)))
         states = States.count(tokens, numbers, lexicon, settings)
-        guesser = Guesser.train(tokens, numbers, lexicon) if settings.guess else None
+        counts = count_pairs(tokens.index, numbers, (len(tokens.forms), len(lexicon.tags)))
+        weights = None
+        if settings.guess:
+            weights = learn_weights(tokens.forms, tokens.initial, counts, lexicon)
+        scores = WordScores(lexicon, states, guesser_from_dict(weights, lexicon), settings)
         tagset = sentences.tagset if isinstance(sentences, Corpus) else tagset_of(lexicon.tags)
-        return cls(Emissions(lexicon, states, guesser, settings.pseudocount), settings, tagset)
+        return cls(scores, settings, tagset)
 
     @property
     def hmm(self) -> HMM:
@@ -91,54 +112,64 @@ class TaggingModel:
     @property
     def vocabulary(self) -> tuple[str, ...]:
         """The words seen in training, commonest first."""
-        return self._emissions.lexicon.words
+        return self._lexicon.words
+
+    @property
+    def english(self) -> bool:
+        """Whether it was trained on English, which decides how `tag_text` splits a text."""
+        return "the" in self.vocabulary[:20]
 
     def likelihoods(self, words: Iterable[str]) -> Likelihoods:
         """Return the evidence that each word of a sentence gives for each state of `hmm`."""
-        tokens = self._index(next(batches([words], 1)))
-        return Likelihoods(self._emissions.table(tokens), tokens.index)
+        forms, opening = read_sentence(as_words(words), self.settings.guess)
+        initial = np.zeros(len(forms), np.bool_)
+        if opening is not None:
+            initial[opening] = True
+        return Likelihoods(self._table(forms, initial))
 
     def knows(self, sentences: Iterable[Iterable[str]]) -> NDArray[np.bool_]:
         """Return, for all the tokens in turn, whether training saw the word."""
         known = [np.empty(0, np.bool_)]
         for batch in self._batches(sentences):
             tokens = self._index(batch)
-            known.append((self._emissions.lexicon.find(tokens.forms) != UNKNOWN)[tokens.index])
+            known.append((self._lexicon.find(tokens.forms) != UNKNOWN)[tokens.index])
         return np.concatenate(known)
 
     def tag(self, tokens: Iterable[str]) -> list[tuple[str, str]]:
         """Return the (word, tag) pairs of a sentence's most probable tagging."""
-        return self.tag_sents([tokens])[0]
+        words = as_words(tokens)
+        path = self._hmm.viterbi(self.likelihoods(words)).states
+        return list(zip(words, self._tag_names[path].tolist(), strict=True))
 
-    def tag_sents(self, sentences: Iterable[Iterable[str]]) -> list[list[tuple[str, str]]]:
-        """Tag many sentences, which is much quicker than calling `tag` for each."""
-        return self._tag(sentences, confidence=False)
+    def tag_sents(
+        self, sentences: Iterable[Iterable[str]], *, threads: int | None = None
+    ) -> list[list[tuple[str, str]]]:
+        """Tag many sentences, which is quicker than calling `tag` for each."""
+        return self._tag(sentences, threads, confidence=False)
 
     def tag_text(self, text: str) -> list[list[tuple[str, str]]]:
         """Split raw text into sentences and words, and tag them."""
         from applications.pos.text import tokenize
 
-        return self.tag_sents(tokenize(text))
+        return self.tag_sents(tokenize(text, english=self.english))
 
     def tag_with_confidence(self, tokens: Iterable[str]) -> list[tuple[str, str, float]]:
         """Tag as `tag` does, and add to each pair the probability that the tag is right."""
         return self.tag_sents_with_confidence([tokens])[0]
 
     def tag_sents_with_confidence(
-        self, sentences: Iterable[Iterable[str]]
+        self, sentences: Iterable[Iterable[str]], *, threads: int | None = None
     ) -> list[list[tuple[str, str, float]]]:
         """Do `tag_with_confidence` for many sentences at once."""
-        return self._tag(sentences, confidence=True)
+        return self._tag(sentences, threads, confidence=True)
 
     def tag_probabilities(self, tokens: Iterable[str]) -> NDArray[np.float64]:
         """Return the posterior of every tag at every word: words by `tags`."""
-        indexed = self._index(next(batches([tokens], 1)))
-        table = self._emissions.table(indexed)
-        posterior = np.zeros((len(indexed.index), len(self.tags)))
-        for first, block in self.hmm.smooth_blocks(Likelihoods(table, indexed.index)):
-            # Of the hundreds of states, only the few that a word allows have any weight.
-            steps, states = table[indexed.index[first : first + len(block)]].nonzero()
-            np.add.at(posterior, (first + steps, self._states.tags[states]), block[steps, states])
+        words = as_words(tokens)
+        posterior = np.zeros((len(words), len(self.tags)))
+        for first, block in self.hmm.smooth_blocks(self.likelihoods(words)):
+            steps, states = block.nonzero()
+            np.add.at(posterior, (first + steps, self._tag_numbers[states]), block[steps, states])
         return posterior
 
     def best_taggings(self, tokens: Iterable[str], n: int = 5) -> list[Tagging]:
@@ -149,6 +180,8 @@ class TaggingModel:
         self, sentences: Iterable[Iterable[str]], n: int = 5
     ) -> list[list[Tagging]]:
         """Do `best_taggings` for many sentences at once."""
+        if not isinstance(n, Integral) or n < 1:
+            raise InputError(f"n must be a whole number of at least 1, not {n!r}")
         answers = []
         for batch in self._batches(sentences):
             if n * (longest := max(map(len, batch))) > MAX_RANKED:
@@ -166,24 +199,23 @@ class TaggingModel:
 
     def save(self, file: FilePath) -> None:
         """Write the tagger to one file."""
-        guesser = self._emissions.guesser
         content = {
             "tagset": self.tagset,
             "settings": asdict(self.settings),
-            "lexicon": self._emissions.lexicon.to_dict(),
-            "states": self._states.to_dict(),
-            "guesser": guesser.to_dict() if guesser else None,
+            "lexicon": self._lexicon.to_dict(),
+            "states": self._scores.states.to_dict(),
+            "guesser": guesser_to_dict(self._scores.guesser),
         }
         storage.save(file, KIND, content)
 
     @classmethod
     def load(cls, file: FilePath) -> Self:
         """Read a tagger that `save` wrote."""
-        return storage.load(file, KIND, cls._from_dict)
+        return storage.load(file, KIND, cls._from_dict, migrations={1: relearn_guesser})
 
     @classmethod
     def shipped(cls, tagset: str = "penn") -> Self:
-        """Return the English tagger trained on UD English EWT, for "penn" or "universal" tags."""
+        """Return the English tagger for "penn" or "universal" tags, trained on EWT and MASC."""
         return cls.load(hmm_datasets.embedded(SHIPPED[tagset_named(tagset)]))
 
     def __repr__(self) -> str:
@@ -195,56 +227,56 @@ class TaggingModel:
         settings = Settings(**content["settings"])
         lexicon = Lexicon.from_dict(content["lexicon"])
         states = States.from_dict(content["states"], lexicon, settings)
-        guesser = Guesser.from_dict(content["guesser"], lexicon) if settings.guess else None
-        emissions = Emissions(lexicon, states, guesser, settings.pseudocount)
-        return cls(emissions, settings, tagset_named(content["tagset"]))
+        scores = WordScores(
+            lexicon, states, guesser_from_dict(content["guesser"], lexicon), settings
+        )
+        return cls(scores, settings, tagset_named(content["tagset"]))
 
     @cached_property
-    def _tag_names(self) -> NDArray[np.object_]:
-        return np.array(self.tags, object)[self._states.tags]
+    def _twins(self) -> Ints:
+        """For each state, the other of its class and tag (a span goes on or ends), or itself."""
+        _, kinds = number(list(zip(self._scores.states.classes, self._tag_numbers, strict=True)))
+        own = np.arange(len(kinds))
+        others = np.bincount(kinds, own).astype(np.intp)[kinds] - own
+        return np.where(np.bincount(kinds)[kinds] == 2, others, own)
+
+    def _table(self, forms: list[str], initial: NDArray[np.bool_]) -> csr_array:
+        return csr_array(self._scores.rows(forms, initial), (len(forms), self._hmm.n_states))
 
     def _batches(self, sentences: Iterable[Iterable[str]]) -> Iterable[list[list[str]]]:
         return batches(sentences, BATCH_CELLS // max(len(self.tags), 50))
 
-    def _index(self, sentences: Sequence[Sequence[str]]) -> Tokens:
+    def _index(self, sentences: list[list[str]]) -> Tokens:
         return index_tokens(sentences, respell=self.settings.guess)
 
-    def _evidence(self, sentences: Sequence[Sequence[str]]) -> Likelihoods:
+    def _evidence(self, sentences: list[list[str]]) -> "Likelihoods[Sequences]":
         tokens = self._index(sentences)
+        table = self._table(tokens.forms, tokens.initial)
         rows = Sequences.packed(tokens.index, tokens.lengths)
-        return Likelihoods(self._emissions.table(tokens), rows)
+        return Likelihoods(table, rows)
 
-    def _tag(self, sentences: Iterable[Iterable[str]], *, confidence: bool) -> list[list[Any]]:
+    def _tag(
+        self, sentences: Iterable[Iterable[str]], threads: int | None, *, confidence: bool
+    ) -> list[list[Any]]:
         tagged = []
         for batch in self._batches(sentences):
             evidence = self._evidence(batch)
-            path = self.hmm.viterbi(evidence).states.values
+            path = self.hmm.viterbi(evidence, threads=threads).states.values
             columns = [iter(self._tag_names[path].tolist())]
             if confidence:
                 columns.append(iter(self._confidences(evidence, path).tolist()))
-            with _collector_paused():
-                # Each sentence's words come first, so `zip` takes just its share of the columns.
-                tagged += [list(zip(words, *columns, strict=False)) for words in batch]
+            # Each sentence's words come first, so `zip` takes just its share of the columns.
+            tagged += [list(zip(words, *columns, strict=False)) for words in batch]
         return tagged
 
-    def _confidences(self, evidence: Likelihoods, path: NDArray[np.intp]) -> NDArray[np.float64]:
-        """Return the tempered posterior of each state on `path`."""
+    def _confidences(self, evidence: "Likelihoods[Sequences]", path: Ints) -> Floats:
+        """Return the tempered posterior of each tag on `path`."""
         posterior = np.empty(len(path))
+        twins = self._twins
         for first, block in self.hmm.smooth_blocks(evidence):
-            steps = slice(first, first + len(block))
-            posterior[steps] = block[np.arange(len(block)), path[steps]].clip(max=1)
+            steps, own = np.arange(len(block)), path[first : first + len(block)]
+            twin = np.where(twins[own] == own, 0, block[steps, twins[own]])
+            posterior[first + steps] = (block[steps, own] + twin).clip(max=1)
         with np.errstate(divide="ignore", over="ignore"):
             odds_against = ((1 - posterior) / posterior) ** (1 / self.settings.temperature)
         return np.asarray(1 / (1 + odds_against))
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Spare a burst of new tuples the search for cycles, which can take longer than the tagging."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()

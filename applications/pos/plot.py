@@ -35,21 +35,22 @@ def plot_tag_probabilities(tagger: TaggingModel, words: Sequence[str]) -> Pictur
     posterior = tagger.tag_probabilities(words)[:MAX_WORDS]
     peak = posterior.max(axis=0)
     likely = [tag for tag in np.argsort(-peak)[:MAX_TAGS].tolist() if peak[tag] >= VISIBLE]
-    rows = sorted({*best, *likely}, key=lambda tag: tagger.tags[tag])
-    shown = posterior[:, rows].T
+    columns = sorted({*best, *likely}, key=lambda tag: tagger.tags[tag])
+    shown = posterior[:, columns]
 
-    figure = Picture(figsize=(max(6, 1.5 + 0.5 * len(best)), 1.8 + 0.3 * len(rows)))
+    # Words run down the page, so that the picture stays narrow however long the sentence is.
+    figure = Picture(figsize=(max(5, 1.3 + 0.33 * len(columns)), 1.6 + 0.3 * len(best)))
     axes = figure.subplots()
     axes.imshow(shown, norm=PowerNorm(0.5, vmin=0, vmax=1), aspect="auto")
     for row, column in zip(*np.nonzero(shown >= VISIBLE), strict=True):
         value = shown[row, column]
         ink = "white" if value > 0.35 else "black"
-        axes.text(column, row, f"{100 * value:.0f}", ha="center", va="center", color=ink, size=8)
-    for column, tag in enumerate(best):
-        corner = (column - 0.5, rows.index(tag) - 0.5)
+        axes.text(column, row, f"{100 * value:.0f}", ha="center", va="center", color=ink, size=9)
+    for row, tag in enumerate(best):
+        corner = (columns.index(tag) - 0.5, row - 0.5)
         axes.add_patch(Rectangle(corner, 1, 1, fill=False, color=ORANGE, linewidth=2))
-    labels = [word[:20] for word in words[:MAX_WORDS]]
-    axes.set_xticks(range(len(best)), labels, rotation=40, ha="right", rotation_mode="anchor")
-    axes.set_yticks(range(len(rows)), [tagger.tags[tag][:20] for tag in rows])
-    axes.set_title("P(tag | sentence) in per cent; the best path is outlined")
+    axes.set_yticks(range(len(best)), [word[:20] for word in words[:MAX_WORDS]])
+    axes.set_xticks(range(len(columns)), [tagger.tags[tag][:20] for tag in columns], rotation=90)
+    axes.xaxis.tick_top()
+    axes.set_title("P(tag | sentence), %; best path outlined")
     return figure

@@ -1,148 +1,133 @@
-"""Finding and reading corpora to learn from, and text to tag."""
+"""Finding and reading corpora to learn from."""
 
 import os
 import re
 import zipfile
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from importlib import import_module
-from itertools import chain, islice
 from pathlib import Path
-from typing import Any, Literal, TextIO
+from typing import Any
 
 import hmm_datasets
-from applications.pos import formats
+from applications.pos import conllu, formats
 from applications.pos.corpus import Corpus, TaggedSentence, Tagset, tagset_named, tagset_of
-from applications.pos.text import Sentence, split_line, split_sentences
-from applications.reading import name_of, open_text
 from hmmcore import InputError
 from hmmcore.support import FilePath
 
-Layout = Literal["text", "lines", "tokens", "conllu"]
-
 EWT_PARTS = {"ewt": "train", "ewt-train": "train", "ewt-dev": "dev", "ewt-test": "test"}
+SAMPLE_LINES = 200  # The layout is detected from this many.
 MANY_TAGS = 100  # With fewer, a small corpus may really have more tags than words.
-PIECE = 1 << 16  # Characters of raw text read at once, so that a file with no line ends streams.
 _NAME = re.compile(r"[a-z][a-z0-9_-]*")
+_NO_TEXT = re.compile(r"\.|__MACOSX$|(readme|licen[cs]e|thumbs\.db|desktop\.ini)\b", re.IGNORECASE)
 
 
-def read_corpus(source: FilePath, tagset: str | None = None) -> Corpus:
-    """Read tagged sentences from a file, or from a corpus given by name.
+def read_corpus(
+    source: FilePath | Iterable[FilePath],
+    tagset: str | None = None,
+    *,
+    tag_column: str | int | None = None,
+) -> Corpus:
+    """Read tagged sentences from files, or from a corpus given by name.
 
     Args:
-        source: A file of CoNLL-U, two columns, word/TAG text or bracketed trees; "-" for standard
-            input; "masc", which is embedded; "treebank", "ewt", "ewt-dev" or "ewt-test", which are
-            downloaded if need be; or the name of a tagged corpus that NLTK has on disk.
+        source: A file of CoNLL-U, columns, word/TAG text or bracketed trees; a folder or a list of
+            such files; "-" for standard input; "masc", which is embedded; "treebank", "ewt",
+            "ewt-dev" or "ewt-test", which are downloaded if need be; or the name of a tagged corpus
+            that NLTK has on disk.
         tagset: The column to read from CoNLL-U: "upos" (the default) or "xpos".
+        tag_column: The heading of the column that holds the tags, or its number from 1.
 
     Example:
         >>> read_corpus("masc")[0][:2]
         [('Introduction', 'NNP'), ('Older', 'JJR')]
     """
+    if not isinstance(source, str | os.PathLike):
+        if not isinstance(source, Iterable) or isinstance(source, bytes):
+            raise InputError(f"expected a file or the name of a corpus, not {source!r:.80}")
+        return _joined([read_corpus(each, tagset, tag_column=tag_column) for each in source])
     wanted = tagset_named(tagset) if tagset else None
-    if isinstance(source, str) and _NAME.fullmatch(source) and not Path(source).is_file():
-        return read_named(source, wanted)
-    return _read_file(Path(source), wanted)
+    column = None if tag_column is None else str(tag_column)
+    path = Path(source)
+    ours = source in ("treebank", "masc", *EWT_PARTS) and not path.is_file()
+    if isinstance(source, str) and (ours or (_NAME.fullmatch(source) and not path.exists())):
+        return read_named(source, wanted, column)
+    return _joined([_read_file(file, wanted, column) for file in files_in(path)])
 
 
-def read_named(name: str, tagset: Tagset | None = None) -> Corpus:
+def read_named(name: str, tagset: Tagset | None = None, column: str | None = None) -> Corpus:
     """Read the corpus of that name, whatever files the current folder has."""
+    if name in EWT_PARTS:
+        file = hmm_datasets.fetch("ewt") / f"en_ewt-ud-{EWT_PARTS[name]}.conllu"
+        return replace(_read_file(file, tagset, column), description="")
+    _refuse_column(name, column)
+    if name == "masc":
+        return replace(_read_file(hmm_datasets.embedded(name), tagset, None), description="")
     if name == "treebank":
         return _corpus(name, _treebank(hmm_datasets.fetch(name)))
-    if name == "masc":
-        return _read_file(hmm_datasets.embedded(name), tagset)
-    if name in EWT_PARTS:
-        return _read_file(hmm_datasets.fetch("ewt") / f"en_ewt-ud-{EWT_PARTS[name]}.conllu", tagset)
     return _corpus(name, _from_nltk(name))
 
 
-def _read_file(path: Path, wanted: Tagset | None) -> Corpus:
-    with _naming(path), open_text(path) as text:
-        lines = _numbered(text)
-        head = list(islice(lines, formats.SAMPLE_LINES))
-        if _named_conllu(path) or any(formats.is_conllu(line) for _, line in head):
-            column = wanted or "upos"
-            return _corpus(name_of(path), formats.parse_conllu(chain(head, lines), column), column)
-        return _corpus(name_of(path), formats.parse_tagged(chain(head, lines)))
+def files_in(path: Path) -> list[Path]:
+    """Return a file, or all the files under a folder but hidden ones, READMEs and licences."""
+    if not path.is_dir():
+        return [path]
+    files = [
+        file
+        for file in sorted(path.rglob("*"))
+        if file.is_file() and not any(map(_NO_TEXT.match, file.relative_to(path).parts))
+    ]
+    if not files:
+        raise InputError(f"{path}: this folder has no files")
+    return files
 
 
-@contextmanager
-def open_sentences(
-    source: FilePath | TextIO, layout: Layout | None = None
-) -> Iterator[tuple[Layout, Iterator[Sentence]]]:
-    """Open a file or a stream of text to tag, and give its layout and a stream of its sentences.
+def _read_file(path: Path, wanted: Tagset | None, column: str | None) -> Corpus:
+    from applications.pos.columns import parse_columns
+    from applications.tables import read_source
 
-    Without `layout`, it is CoNLL-U if its name or its first lines say so, and otherwise raw text.
-    """
-    with ExitStack() as stack:
-        if isinstance(source, str | os.PathLike):
-            name, text = name_of(source), stack.enter_context(open_text(source, live=True))
-        else:
-            name, text = "the text", source
-        stack.enter_context(_naming(name))
-        head = []
-        while layout is None:  # Read no further than need be: a pipe may be waiting for an answer.
-            line = text.readline(PIECE)
-            if line.startswith("#") and len(line) == PIECE and not line.endswith("\n"):
-                line += text.readline()  # A CoNLL-U comment must stay whole.
-            head.append(line)
-            if _named_conllu(name) or formats.is_conllu(line):
-                layout = "conllu"
-            elif line[:1] not in ("#", "\n") or len(head) >= formats.SAMPLE_LINES:
-                layout = "text"
-        yield layout, _sentences(head, text, layout)
+    source = read_source(path)
+    name, texts = source.name, source.text.split("\n")
+    lines, head = formats.numbered(texts), texts[:SAMPLE_LINES]
+    filled = [text for text in head if text.strip() and not text.startswith("# ")]
+    with formats.naming(path):
+        if conllu.is_named(path) or any(map(conllu.is_conllu, head)):
+            field = conllu.field_named(column) if column else wanted or "upos"
+            corpus = _corpus(name, conllu.parse_conllu(lines, field))
+            description = f"{name}: CoNLL-U, with the tags from {field.upper()}"
+            return Corpus(corpus, "upos" if field == "upos" else "xpos", description=description)
+        if formats.has_trees(filled) or not filled:
+            _refuse_column(name, column)
+            return _corpus(name, formats.parse_trees(lines))
+        if mark := formats.joining_mark(filled):
+            _refuse_column(name, column)
+            return _corpus(name, formats.parse_joined(lines, mark))
+    sentences, description = parse_columns(source, column, wanted)
+    return replace(_corpus(name, sentences), description=description)
 
 
-def _sentences(head: list[str], text: TextIO, layout: Layout) -> Iterator[Sentence]:
-    if layout == "text":
-        yield from split_sentences(_pieces(chain(head, iter(lambda: text.readline(PIECE), ""))))
-    elif layout == "lines":
-        yield from map(split_line, text)
-    elif layout == "tokens":
-        yield from (Sentence(line.split()) for line in text)
-    else:
-        for block in formats.conllu_blocks(_numbered(chain(head, text))):
-            words = [fields[formats.FORM] for _, fields in formats.conllu_words(block)]
-            yield Sentence(words, lines=[line for _, line in block])
+def _refuse_column(name: str, column: str | None) -> None:
+    if column is not None:
+        raise InputError(f"{name}: it has no columns to choose from; leave out --tag-column")
 
 
-def _pieces(reads: Iterable[str]) -> Iterator[str]:
-    """Move each cut in a long line back to the last space."""
-    held = ""
-    for read in reads:
-        piece, held = held + read, ""
-        if len(read) == PIECE and not read.endswith("\n") and " " in piece.strip():
-            cut = piece.rstrip().rindex(" ")
-            piece, held = piece[:cut], piece[cut:]
-        yield piece
-    yield held
+def _joined(parts: list[Corpus]) -> Corpus:
+    if not parts:
+        raise InputError("there are no files to read")
+    sentences = [sentence for part in parts for sentence in part]
+    tagset: Tagset = "upos" if all(part.tagset == "upos" for part in parts) else "xpos"
+    description = "\n".join(part.description for part in parts if part.description)
+    return Corpus(sentences, tagset, description=description)
 
 
-def _numbered(lines: Iterable[str]) -> Iterator[formats.Line]:
-    # Joining files with `cat` leaves their byte-order marks at the start of lines.
-    return enumerate((line.removeprefix("\ufeff").rstrip("\r\n") for line in lines), 1)
-
-
-def _named_conllu(file: FilePath) -> bool:
-    return str(file).lower().removesuffix(".gz").endswith(".conllu")
-
-
-@contextmanager
-def _naming(file: FilePath) -> Iterator[None]:
-    try:
-        yield
-    except formats.LineError as error:
-        raise InputError(f"{name_of(file)}, {error}") from None
-
-
-def _corpus(name: str, sentences: Iterable[TaggedSentence], column: Tagset | None = None) -> Corpus:
+def _corpus(name: str, sentences: Iterable[TaggedSentence]) -> Corpus:
     filled = [sentence for sentence in sentences if sentence]
     if not filled:
         raise InputError(f"{name}: there are no tagged words in it")
     tags = {tag for each in filled for _, tag in each}
     if len(tags) > MANY_TAGS and len(tags) > len({word for each in filled for word, _ in each}):
         raise InputError(f"{name}: it has more tags than words; words come first, and tags second")
-    return Corpus(filled, column or tagset_of(tags))
+    return Corpus(filled, tagset_of(tags))
 
 
 def _treebank(place: Path) -> Iterator[TaggedSentence]:
@@ -151,8 +136,9 @@ def _treebank(place: Path) -> Iterator[TaggedSentence]:
         root: Any = place if place.is_dir() else zipfile.Path(place, "treebank/")
         for file in sorted((root / "combined").iterdir(), key=lambda file: file.name):
             if file.name.endswith(".mrg"):
-                with _naming(str(file)):
-                    yield from formats.parse_trees(_numbered(file.read_text().splitlines()))
+                with formats.naming(str(file)):
+                    lines = file.read_text(encoding="utf-8").splitlines()
+                    yield from formats.parse_trees(formats.numbered(lines))
     except zipfile.BadZipFile as error:
         raise InputError(f"{place}: the archive is damaged; delete it and try again") from error
 

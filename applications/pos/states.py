@@ -1,14 +1,16 @@
 """The hidden states, and the transitions between them.
 
-A state is a tag together with a class of words: lower case, capitalised, or one common word. So
-"to" can expect other successors than "of" does, though both are prepositions. A word belongs to
-just one class, and so a path of states and a sequence of tags say the same.
+A state is a tag together with a class of words: one common word, the capitalised words, those with
+a common last letter, or the rest. So "to" can expect other successors than "of" does, though both
+are prepositions. A word belongs to just one class, and so a path of states and a sequence of tags
+say the same.
 """
 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -17,16 +19,22 @@ from scipy.sparse import csr_array
 
 from applications.pos.counts import count_pairs, counts_from_dict, counts_to_dict
 from applications.pos.guesser import OPEN_TAGS
-from applications.pos.lexicon import Lexicon
+from applications.pos.hashing import ABSENT, Table, hash_letters, look_up, make_table, mix
+from applications.pos.lexicon import UNKNOWN, Lexicon
 from applications.pos.settings import Settings
+from applications.pos.spans import may_follow
+from applications.pos.spelling import UPPER, Spellings, spell_words
 from applications.pos.symbols import Tokens
 from hmmcore import HMM, InputError
+from hmmcore.support import MAX_STATES, Ints, compiled
 
 LOWER, CAPITAL, FIRST_WORD = 0, 1, 2  # The numbers of the classes; common words follow.
 NO_STATE = -1
-MAX_STATES = 6000  # The transition matrix is dense: this many take 288 MB.
-COMMON = 10  # A word seen less often has too few neighbours to learn its own transitions.
-BACK_OFF = 16  # Witten-Bell's weight for each distinct successor; the textbook's 1 trusts too soon.
+ANY = "…"  # The class "…s" holds the other lower-case words that end in s.
+N_ENDINGS = 8
+FEW_TAGS = 40  # A finer tag set, such as Penn's, already says what an ending would.
+PRODUCTIVE = 100  # An ending needs this many different words.
+COMMON = 6  # A word seen less often has too few neighbours to learn its own transitions.
 UNSEEN = 0.1  # Added to each state's count, so that one never seen is still possible.
 
 Matrix = NDArray[np.float64]
@@ -37,8 +45,8 @@ class States:
     """The states of a tagger, and how often each followed another.
 
     Attributes:
-        words: The lower-cased words that are classes of their own.
-        capitals: Whether the other words are parted by their first letter.
+        words: The endings and the lower-cased words that are classes of their own.
+        capitals: Whether the other words are separated by their first letter.
         table: Classes by tags: the number of the state, or `NO_STATE`.
         pairs: Sparse counts of each state and the next. An extra last state is the boundary
             between sentences.
@@ -47,21 +55,25 @@ class States:
     words: tuple[str, ...]
     capitals: bool
     table: NDArray[np.intp]
-    pairs: Any
+    pairs: csr_array
 
     @classmethod
     def count(
         cls, tokens: Tokens, tags: NDArray[np.intp], lexicon: Lexicon, settings: Settings
     ) -> Self:
         """Choose the states for tagged tokens, and count their transitions."""
-        words = _common_words(lexicon, settings.word_states)
-        classes = _classify(tokens.forms, _class_numbers(words), settings.capitals)[tokens.index]
+        endings = _common_endings(lexicon) if settings.word_states else ()
+        words = endings + _common_words(lexicon, settings.word_states)
+        classes = find_classes(spell_words(tokens.forms), _class_table(words), settings.capitals)
         exists = np.zeros((FIRST_WORD + len(words), len(lexicon.tags)), np.bool_)
-        exists[classes, tags] = True
-        exists[: CAPITAL + settings.capitals, :OPEN_TAGS] = True  # New words may need these.
+        exists[classes[tokens.index], tags] = True
+        exists[: FIRST_WORD + len(endings), :OPEN_TAGS] = True  # New words may need these.
+        exists[CAPITAL] &= settings.capitals
+        if lexicon.spare != UNKNOWN:
+            exists[:, lexicon.spare] = exists.any(axis=1)
         table, boundary = _number_states(exists)
         starts = np.cumsum(np.append(0, tokens.lengths[tokens.lengths > 0]))
-        path = np.insert(table[classes, tags], starts, boundary)
+        path = np.insert(table[classes[tokens.index], tags], starts, boundary)
         pairs = count_pairs(path[:-1], path[1:], (boundary + 1, boundary + 1))
         return cls(words, settings.capitals, table, pairs)
 
@@ -81,38 +93,47 @@ class States:
         return np.asarray(self.pairs.sum(axis=0)[:-1], np.float64)
 
     @cached_property
-    def _class_of_word(self) -> dict[str, int]:
-        return _class_numbers(self.words)
+    def common(self) -> Table:
+        """The class of each common word, by the hash of its letters."""
+        return _class_table(self.words)
 
-    def classify(self, words: Sequence[str]) -> NDArray[np.intp]:
+    def classify(self, words: Sequence[str]) -> Ints:
         """Return the class of each word."""
-        return _classify(words, self._class_of_word, self.capitals)
+        return find_classes(spell_words(words), self.common, self.capitals)
 
-    def chain(self, tags: Sequence[str], settings: Settings) -> HMM:
+    def chain(self, lexicon: Lexicon, settings: Settings) -> HMM:
         """Return the Markov chain over these states, as an HMM that is handed its likelihoods."""
         if settings.interpolate:
             weights = self._interpolated()
         else:
             weights = self.pairs.toarray() + settings.pseudocount
         weights[-1, -1] = 0  # No sentence is empty.
+        if lexicon.spare != UNKNOWN:
+            label = np.append(self.tags, len(lexicon.tags))
+            weights *= may_follow(lexicon.tags)[np.ix_(label, label)]
         weights /= weights.sum(axis=1, keepdims=True)
         marks = ["", " (capital)", *(f' "{word}"' for word in self.words)]
-        names = [tags[tag] + marks[kind] for kind, tag in zip(self.classes, self.tags, strict=True)]
+        pairs = zip(self.tags, self.classes, strict=True)
+        names = [lexicon.tags[tag] + marks[kind] for tag, kind in pairs]
         return HMM(weights[-1, :-1], weights[:-1, :-1], end=weights[:-1, -1], states=names)
 
     def _interpolated(self) -> Matrix:
-        """Estimate P(next state | state), each level backing off to coarser counts."""
+        """Estimate P(next state | state), each level backing off to coarser counts.
+
+        The textbook's weight of 1 trusts sparse counts too soon. These come from development data.
+        """
         tag = np.append(self.tags, self.table.shape[1])  # The boundary is a tag of its own.
         to_tags = csr_array((np.ones(len(tag)), (np.arange(len(tag)), tag)))
         seen = np.asarray(self.pairs.sum(axis=0)) + UNSEEN
         tag_seen = seen @ to_tags
 
-        tag_tag = _witten_bell(to_tags.T @ self.pairs @ to_tags, tag_seen / seen.sum(), weight=1)
-        tag_state = _witten_bell(to_tags.T @ self.pairs, tag_tag[:, tag] * seen / tag_seen[tag])
-        state_tag = _witten_bell(self.pairs @ to_tags, tag_tag[tag])
+        tag_tag = _witten_bell(to_tags.T @ self.pairs @ to_tags, tag_seen / seen.sum(), 1)
+        by_tags = tag_tag[:, tag] * seen / tag_seen[tag]
+        tag_state = _witten_bell(to_tags.T @ self.pairs, by_tags, 16)
+        state_tag = _witten_bell(self.pairs @ to_tags, tag_tag[tag], 8)
         # The state tells which tag comes next, and its tag tells which of that tag's states.
         state_within_tag = tag_state / (tag_state @ to_tags)[:, tag]
-        return _witten_bell(self.pairs, state_tag[:, tag] * state_within_tag[tag])
+        return _witten_bell(self.pairs, state_tag[:, tag] * state_within_tag[tag], 28)
 
     def to_dict(self) -> dict[str, Any]:
         """Return the content of a model file."""
@@ -124,16 +145,14 @@ class States:
         """Rebuild the states from the content of a model file, and check them."""
         words, exists = tuple(map(str, content["words"])), content["exists"].astype(np.bool_)
         fits = exists.shape == (FIRST_WORD + len(words), len(lexicon.tags))
-        filled = exists.any(axis=1)
-        filled[CAPITAL] |= not settings.capitals
-        if not (fits and filled.all() and exists.any(axis=0).all()):
+        if not (fits and exists[: CAPITAL + settings.capitals, 0].all() and exists.any(0).all()):
             raise InputError("its states and its tags do not agree")
         table, boundary = _number_states(exists)
         pairs = counts_from_dict(content["pairs"], (boundary + 1, boundary + 1))
         return cls(words, settings.capitals, table, pairs)
 
 
-def _witten_bell(counts: Any, fallback: Matrix, weight: float = BACK_OFF) -> Matrix:
+def _witten_bell(counts: csr_array, fallback: Matrix, weight: float) -> Matrix:
     """Mix each row with `fallback`: the more kinds of successor it had, the more may yet come."""
     dense = counts.toarray()
     novelty = weight * np.maximum(np.count_nonzero(dense, axis=1, keepdims=True), 1)
@@ -147,14 +166,32 @@ def _common_words(lexicon: Lexicon, limit: int) -> tuple[str, ...]:
     return tuple(word for word, total in seen.most_common(limit) if total >= COMMON)
 
 
-def _class_numbers(words: Sequence[str]) -> dict[str, int]:
-    return {word: place for place, word in enumerate(words, FIRST_WORD)}
+def _common_endings(lexicon: Lexicon) -> tuple[str, ...]:
+    seen = Counter(word[-1] for word in lexicon.words if word[-1:].islower())
+    common = seen.most_common(N_ENDINGS if len(lexicon.tags) <= FEW_TAGS else 0)
+    return tuple(ANY + letter for letter, total in common if total >= PRODUCTIVE)
 
 
-def _classify(words: Sequence[str], common: dict[str, int], capitals: bool) -> NDArray[np.intp]:
-    other = CAPITAL if capitals else LOWER
-    classes = [common.get(word.lower(), other if word[:1].isupper() else LOWER) for word in words]
-    return np.array(classes, np.intp)
+def _class_table(words: Sequence[str]) -> Table:
+    letters, _, offsets = spell_words(words)
+    keys = [hash_letters(0, letters, begin, end) for begin, end in pairwise(offsets)]
+    return make_table(np.array(keys, np.int64), FIRST_WORD + np.arange(len(words)))
+
+
+@compiled
+def find_classes(spellings: Spellings, common: Table, capitals: bool) -> Ints:
+    """Do `States.classify` from compiled code."""
+    letters, kinds, offsets = spellings
+    classes = np.empty(len(offsets) - 1, np.intp)
+    for word in range(len(classes)):
+        begin, end = offsets[word], offsets[word + 1]
+        classes[word] = look_up(common, hash_letters(0, letters, begin, end))
+        if classes[word] == ABSENT and capitals and end > begin and kinds[begin] == UPPER:
+            classes[word] = CAPITAL
+        elif classes[word] == ABSENT:
+            ending = mix(mix(0, ord(ANY)), letters[max(begin, end - 1)])
+            classes[word] = max(look_up(common, ending), LOWER)
+    return classes
 
 
 def _number_states(exists: NDArray[np.bool_]) -> tuple[NDArray[np.intp], int]:

@@ -15,7 +15,8 @@ def tag_stream(
     sentences: Iterable[Sentence],
     *,
     confidence: bool = False,
-    best: int | None = None,
+    top: int | None = None,
+    threads: int | None = None,
     paused: Callable[[], bool] = bool,
 ) -> Iterator[list[Answer]]:
     """Yield the answers a batch at a time. A batch is cut short whenever `paused()` is true."""
@@ -23,22 +24,25 @@ def tag_stream(
     size = 0
     for number, sentence in enumerate(sentences, 1):
         batch.append((number, sentence))
-        size += (len(sentence.words) + 1) * (best or 1)
+        size += (len(sentence.words) + 1) * (top or 1)
         if size >= BATCH or paused():
-            yield _answers(tagger, batch, confidence, best)
+            yield _answers(tagger, batch, confidence, top, threads)
             batch, size = [], 0
     if batch:
-        yield _answers(tagger, batch, confidence, best)
+        yield _answers(tagger, batch, confidence, top, threads)
 
 
 def _answers(
-    tagger: TaggingModel, batch: list[tuple[int, Sentence]], confidence: bool, best: int | None
+    tagger: TaggingModel,
+    batch: list[tuple[int, Sentence]],
+    confidence: bool,
+    top: int | None,
+    threads: int | None,
 ) -> list[Answer]:
     words = [sentence.words for _, sentence in batch]
-    tagged: list[Any] = (tagger.tag_sents_with_confidence if confidence else tagger.tag_sents)(
-        words
-    )
-    ranked = tagger.best_taggings_sents(words, best) if best else [None] * len(batch)
+    tag = tagger.tag_sents_with_confidence if confidence else tagger.tag_sents
+    tagged: list[Any] = tag(words, threads=threads)
+    ranked = tagger.best_taggings_sents(words, top) if top else [None] * len(batch)
     return [
         Answer(
             number,

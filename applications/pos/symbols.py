@@ -6,12 +6,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hmmcore import InputError
+
+Item = TypeVar("Item")
 
 OPENING_QUOTE, CLOSING_QUOTE = "``", "''"
 
@@ -27,7 +29,9 @@ _MARKS = {
 }
 _LETTERS = str.maketrans({"’": "'", "ʼ": "'", "‐": "-", "‑": "-", "\xad": None})
 _EMOJI = re.compile("[\u2600-\u27bf\U0001f1e6-\U0001faff]")
-_OPENERS = frozenset([OPENING_QUOTE, "“", "„", "«", "‘", "`", "(", "-LRB-"])
+_ODD_LETTER = re.compile(f"{_EMOJI.pattern}|[{''.join(map(chr, _LETTERS))}]")
+_RESPELT = frozenset([*_MARKS, '"', "»"])
+OPENERS = frozenset([OPENING_QUOTE, "“", "„", "«", "‘", "`", "(", "-LRB-"])
 _INITIAL = "\ufdd0"  # A noncharacter, put before a capitalised opening word to count it apart.
 
 
@@ -49,48 +53,62 @@ class Tokens:
     lengths: NDArray[np.intp]
 
 
-def index_tokens(sentences: Sequence[Sequence[str]], *, respell: bool) -> Tokens:
+def index_tokens(sentences: Sequence[list[str]], *, respell: bool) -> Tokens:
     """Number the words of `sentences`; with `respell`, in one standard spelling."""
     words: list[str] = []
     for sentence in sentences:
-        first = len(words)
-        try:
-            text = "".join(sentence)  # Also the quickest check that all are strings.
-        except TypeError:
-            raise InputError(f"a sentence must be a list of words, not {sentence!r:.80}") from None
-        quoted = respell and ('"' in text or "‘" in text)
-        words.extend(_turn_quotes(sentence) if quoted else sentence)
-        if first < len(words) and words[first] in _OPENERS:
-            first += 1
-        if first < len(words) and words[first][:1].isupper():
-            words[first] = _INITIAL + words[first]
-
-    numbers, index = number(words)
-    forms = [word.removeprefix(_INITIAL) for word in numbers]
-    initial = np.array([word[:1] == _INITIAL for word in numbers], np.bool_)
-    if respell:
-        forms = [_MARKS.get(form) or (form if form.isascii() else _plain(form)) for form in forms]
-    return Tokens(forms, initial, index, np.array([len(each) for each in sentences], np.intp))
+        forms, opening = read_sentence(sentence, respell)
+        words += forms
+        if opening is not None:
+            words[opening - len(forms)] = _INITIAL + forms[opening]
+    distinct, index = number(words)
+    forms = [word.removeprefix(_INITIAL) for word in distinct]
+    initial = np.array([word[:1] == _INITIAL for word in distinct], np.bool_)
+    return Tokens(forms, initial, index, np.fromiter(map(len, sentences), np.intp))
 
 
-def number(items: Sequence[str]) -> tuple[list[str], NDArray[np.intp]]:
+def read_sentence(words: list[str], respell: bool) -> tuple[list[str], int | None]:
+    """Return the words as the tagger spells them, and the place of a capitalised opening word."""
+    try:
+        text = "".join(words)  # Also the quickest check that all are strings.
+    except TypeError:
+        raise InputError(f"a sentence must be a list of words, not {words!r:.80}") from None
+    if respell and not (_RESPELT.isdisjoint(words) and (text.isascii() or _is_plain(text))):
+        turned = _turn_quotes(words) if '"' in text or not text.isascii() else words
+        words = [_MARKS.get(word) or (word if word.isascii() else _plain(word)) for word in turned]
+    first = int(len(words) > 1 and words[0] in OPENERS)
+    return words, first if words and words[first][:1].isupper() else None
+
+
+def as_words(sentence: Iterable[str]) -> list[str]:
+    """Return a sentence as a list."""
+    if isinstance(sentence, list):
+        return sentence
+    if isinstance(sentence, str | bytes):
+        raise InputError(
+            f"a sentence must be a list of words, not the string {sentence!r:.80}; "
+            "use tag_text for raw text"
+        )
+    if not isinstance(sentence, Iterable):
+        raise InputError(f"a sentence must be a list of words, not {sentence!r:.80}")
+    return list(sentence)
+
+
+def number(items: Sequence[Item]) -> tuple[list[Item], NDArray[np.intp]]:
     """Return the distinct items in order of appearance, and each item's place among them."""
-    places: defaultdict[str, int] = defaultdict(count().__next__)
+    places: defaultdict[Item, int] = defaultdict(count().__next__)
     index = np.fromiter(map(places.__getitem__, items), np.intp, len(items))
     return list(places), index
 
 
 def batches(sentences: Iterable[Iterable[str]], size: int) -> Iterator[list[list[str]]]:
     """Yield lists of whole sentences, each list with about `size` tokens."""
-    batch: list[Any] = []
+    if not isinstance(sentences, Iterable):
+        raise InputError(f"expected a list of sentences, not {sentences!r:.80}")
+    batch: list[list[str]] = []
     tokens = 0
     for sentence in sentences:
-        if isinstance(sentence, str | bytes):
-            raise InputError(
-                f"a sentence must be a list of words, not the string {sentence!r:.80}; "
-                "use tag_text for raw text"
-            )
-        batch.append(sentence if isinstance(sentence, list) else list(sentence))
+        batch.append(as_words(sentence))
         tokens += len(batch[-1])
         if tokens >= size:
             yield batch
@@ -108,6 +126,8 @@ def _turn_quotes(sentence: Sequence[str]) -> list[str]:
     for place in places:
         words[place] = CLOSING_QUOTE if inside else OPENING_QUOTE
         inside = not inside
+    if "«" in words and "»" in words[: words.index("«")]:  # As in German.
+        words = [{"«": "»", "»": "«"}.get(word, word) for word in words]
     inside = False
     for place, word in enumerate(words):
         if word == "‘":
@@ -115,6 +135,10 @@ def _turn_quotes(sentence: Sequence[str]) -> list[str]:
         elif word == "’" and inside:  # Elsewhere it is an apostrophe.
             words[place], inside = CLOSING_QUOTE, False
     return words
+
+
+def _is_plain(text: str) -> bool:
+    return not _ODD_LETTER.search(text) and unicodedata.is_normalized("NFC", text)
 
 
 def _plain(word: str) -> str:

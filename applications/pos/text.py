@@ -1,69 +1,26 @@
-"""Splitting raw text into sentences and words, by the Penn Treebank's conventions.
-
-NLTK's tokenizers are not used: they rewrite quotation marks, and need a whole paragraph at a time.
-"""
+"""Splitting raw text into sentences and words."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from enum import Enum, auto
-from functools import lru_cache
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 import regex
 
-MAX_SENTENCE = 200_000  # Tokens. Text with no punctuation at all is cut here, to bound memory.
+from applications.pos import boundaries
+from applications.pos.boundaries import Piece, Splitter, is_candidate
+from hmmcore import InputError
 
-# Abbreviations that stand before a name or a number, and so never end a sentence.
-_LEADING = (
-    "Mr|Mrs|Ms|Mx|Messrs|Dr|Drs|Prof|Rev|Hon|Gen|Col|Lt|Sgt|Capt|Adm|Gov|Sen|Sens|Rep|Reps|Pres|Mt|Ft"
-    r"|vs|v|cf|viz|e\.g|i\.e|E\.g|I\.e|approx|ca|pp|Fig|Figs|Eq|Vol|vol|Ch|Nos"
+MAX_SENTENCE = 200_000  # Runs of text. Text with no punctuation is cut here, to bound memory.
+SHORT_LINE = 45  # Characters. Text is seldom wrapped this narrow, so such a line ends on purpose.
+AFTER_SHORT_LINE = 4.5  # Log-odds of an end there. Set by hand: the training text has no lines.
+
+_MARKER = regex.compile(
+    r"\s*(?P<heading>\#{1,6}\s+)?"
+    r"(?:(?P<item>[-*+•‣◦▪]|\[\d{1,3}\]|\(?[a-z]\)|(?P<number>\d{1,3})(?:\.\d{1,2})*[.)])\s+(?=\S))?"
+    r"(?P<rule>[-=_*]{3,}\s*$)?"
 )
-# Abbreviations that may end one.
-_TRAILING = (
-    "Inc|Corp|Co|Cos|Ltd|Bros|Jr|Sr|Esq|St|Ave|Blvd|Rd|Dept|dept|Univ|etc|al|ft|lb|lbs|oz|Ph\\.D"
-    "|Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sep|Sept|Oct|Nov|Dec|Tue|Tues|Thu|Thurs|Fri"
-    "|Ala|Ariz|Calif|Colo|Conn|Fla|Ga|Ky|Md|Mich|Minn|Neb|Nev|Okla|Tenn|Va|Vt|Wis"
-)
-# Words whose capital shows that a sentence has begun, even after an abbreviation.
-_STARTERS = regex.compile(
-    r"\W*(The|An?|This|That|These|Those|There|It|Its|He|She|They|We|I|You|His|Her|Their|Our|My"
-    r"|But|And|So|If|When|While|However|In|On|At|For|As|After|Then|What|Why|How|Who)\b(?!\.)"
-)
-_TOKEN = regex.compile(
-    rf"""
-      (?:https?://|www\.) [^<>"“”]{{0,2000}} [\w/=\#]                   # A web address.
-    | \w [\w.+-]{{0,63}} @ [\w-]{{1,63}} (?:\.[\w-]+)+                  # An email address.
-    | (?:{_LEADING}) \. (?![\w.])
-    | (?P<trailing> (?: (?:{_TRAILING})\. | (?:\p{{L}}\.){{2,9}} | (?!I\.)\p{{Lu}}\. )
-                    (?!\w|\.\.) )
-    | ^ (?: [:;=] -? [()DPp] | <3 ) $                                   # An emoticon.
-    | -[LR][RSC]B-
-    | [CFJ][+\#]{{1,2}} (?!\w)
-    | ^ ['’] (?: \d0s | (?i:s|m|d|re|ve|ll|em) ) \b
-    | (?P<word> (?: [@\#](?=\p{{L}}) | ^[-+−.](?=\d) )? (?!\p{{M}}) \w+
-                (?: (?: [-‐‑'’&\xad] | (?<=\d)[.,:/](?=\d) | \.(?=[\p{{Ll}}\d]) ) \w+ )* )
-    | \.{{2,}} | [!?]+ | -{{2,}} | \*+ | =+ | `` | ''
-    | \X                                                # Any other character, or a whole emoji.
-    """,
-    regex.VERBOSE,
-)
-_CLITIC = regex.compile(
-    r"(?i)(.+?)(n['’]t|['’](?:s|m|d|re|ve|ll))?(n['’]t|['’](?:s|m|d|re|ve|ll))"
-    r"|(can)(not)|(gon|wan)(na)|(got)(ta)"
-)
-_FULL_STOP = regex.compile(r"[.。।؟！？]|[!?]+")
-_CLOSERS = frozenset([*"\"'”’»)]}*", "''"])
-_PAUSE = regex.compile(r"\.{2,}|…")
-_LIST_NUMBER = regex.compile(r"\d{1,2}\.")
+_STOPPED = regex.compile(r"!|\.(?!\.)")  # Matches the mark of a `boundaries.Side`.
 _INVISIBLE = str.maketrans({"\ufeff": None, "\u200b": " "})  # A BOM, and a zero-width space.
-
-
-class _Ending(Enum):
-    """What a run of characters says about the end of the sentence."""
-
-    NONE = auto()
-    CERTAIN = auto()
-    UNLESS_LOWER_CASE = auto()
-    BEFORE_STARTER = auto()
 
 
 @dataclass(frozen=True)
@@ -74,81 +31,94 @@ class Sentence:
         words: Its tokens.
         text: The raw text that it came from, if any, with each run of white space made one space.
         lines: The CoNLL-U lines that it came from, if any.
+        origin: The file, or the cells of the table's row, that it came from, by their headings.
     """
 
     words: list[str]
     text: str | None = None
     lines: list[str] | None = None
+    origin: dict[str, str] = field(default_factory=dict)
 
 
-def tokenize(text: str) -> list[list[str]]:
+def tokenize(text: str, *, english: bool = True) -> list[list[str]]:
     """Split text into sentences of words. Each token is spelt just as it is in the text.
+
+    Without `english`, "im" is not taken for "I'm", and a sentence seldom ends without punctuation.
 
     Example:
         >>> tokenize("Mr. Li can't come. “Why?”")
         [['Mr.', 'Li', 'ca', "n't", 'come', '.'], ['“', 'Why', '?', '”']]
     """
-    return [sentence.words for sentence in split_sentences(text.splitlines())]
+    if not isinstance(text, str):
+        raise InputError(f"the text must be a string, not {text!r:.80}")
+    lines = (line + "\n" for line in text.splitlines())
+    return [sentence.words for sentence in split_sentences(lines, boundaries.shipped(english))]
 
 
-def split_line(line: str) -> Sentence:
+def split_line(line: str, splitter: Splitter) -> Sentence:
     """Split text that is known to be one sentence."""
-    runs = _runs(line)
-    return Sentence([token for run in runs for token in _split_run(run)[0]], " ".join(runs))
+    return _sentence(_pieces(line, splitter))
 
 
-def split_sentences(lines: Iterable[str]) -> Iterator[Sentence]:
-    """Yield each sentence as soon as its end is certain. A blank line always ends one."""
-    runs: list[str] = []
-    words: list[str] = []
-    ending = _Ending.NONE
+def split_sentences(lines: Iterable[str], splitter: Splitter) -> Iterator[Sentence]:
+    """Yield each sentence as soon as its end is certain. A long line may come in several parts.
+
+    A blank line always ends a sentence, and so does the start of a list item or a heading.
+    """
+    sentence: list[Piece] = []
+    width, next_item, stands_alone, hint = 0, 1, False, 0.0
+    marks = 0  # How many of the sentence's pieces are the marks of an item or a heading.
     for line in lines:
-        more = _runs(line)
-        for run in more:
-            if ending is not _Ending.NONE and run[0].isdigit() and runs[-1] in ("No.", "no."):
-                words[-2:] = runs[-1:]  # It stood for "number".
-            elif ending is not _Ending.NONE and _begins_sentence(run, ending):
-                yield Sentence(words, " ".join(runs))
-                runs, words = [], []
-            tokens, ending = _split_run(run)
-            if not runs and _LIST_NUMBER.fullmatch(run):
-                ending = _Ending.NONE
-            runs.append(run)
-            words += tokens
-            if len(words) >= MAX_SENTENCE:
-                ending = _Ending.CERTAIN
-        if words and (ending is _Ending.CERTAIN or not more):
-            yield Sentence(words, " ".join(runs))
-            runs, words, ending = [], [], _Ending.NONE
-    if words:
-        yield Sentence(words, " ".join(runs))
+        pieces = _pieces(line, splitter)
+        if width == 0:
+            marker = _MARKER.match(line)
+            assert marker  # All of it is optional.
+            stands_alone = bool(marker["heading"] or marker["rule"] or not pieces)
+            # Wrapped text may put a number first on a line; the next of a list is no accident.
+            number = int(marker["number"] or 1)
+            if stands_alone or (marker["item"] and (number in (1, next_item) or not sentence)):
+                if sentence:
+                    yield _sentence(sentence)
+                sentence, marks = [], len(marker[0].split())
+                next_item = number + 1 if marker["number"] else next_item
+        for piece in pieces:
+            if len(sentence) > marks and (
+                len(sentence) >= MAX_SENTENCE or _ends(sentence, piece, splitter, hint)
+            ):
+                yield _sentence(sentence)
+                sentence, marks = [], 0
+            if piece.trails and sentence and piece.tail.mark[0] not in ",;.":
+                # What matters is the stop before a bracket, a quotation mark or a citation.
+                sentence.append(replace(piece, tail=sentence[-1].tail))
+            else:
+                sentence.append(piece)
+            hint = 0.0
+        width += len(line)
+        if line.endswith("\n"):
+            hint, width = AFTER_SHORT_LINE if width < SHORT_LINE else 0.0, 0
+            # A stop ends the sentence without the next line, which a pipe may not send until then.
+            if sentence and (stands_alone or _STOPPED.match(sentence[-1].tail.mark)):
+                yield _sentence(sentence)
+                sentence, marks = [], 0
+    if sentence:
+        yield _sentence(sentence)
 
 
-def _runs(line: str) -> list[str]:
-    return (line if line.isascii() else line.translate(_INVISIBLE)).split()
+def _pieces(line: str, splitter: Splitter) -> list[Piece]:
+    runs = (line if line.isascii() else line.translate(_INVISIBLE)).split()
+    return [piece for pieces in map(splitter.pieces, runs) for piece in pieces]
 
 
-def _begins_sentence(run: str, ending: _Ending) -> bool:
-    if run[0] in ",;)]”" or run == ".":
-        return False
-    if ending is _Ending.UNLESS_LOWER_CASE:
-        return not run[0].islower()
-    return ending is _Ending.CERTAIN or _STARTERS.match(run) is not None
+def _ends(sentence: list[Piece], after: Piece, splitter: Splitter, hint: float) -> bool:
+    last = sentence[-1]
+    return is_candidate(last, after) and (last.final or splitter.log_odds(sentence, after) > -hint)
 
 
-@lru_cache(maxsize=1 << 14)  # Most of any text is a few thousand words, over and over.
-def _split_run(run: str) -> tuple[tuple[str, ...], _Ending]:
-    """Split characters that have no space between them, and say how they end."""
-    tokens: list[str] = []
-    ending = _Ending.NONE
-    for match in _TOKEN.finditer(run):
-        token = match[0]
-        parts = _CLITIC.fullmatch(token) if match["word"] else None
-        tokens += filter(None, parts.groups()) if parts else [token]
-        if token in _CLOSERS:
-            ending = _Ending.UNLESS_LOWER_CASE if ending is _Ending.CERTAIN else ending
-        elif match["trailing"] or _PAUSE.fullmatch(token):
-            ending = _Ending.BEFORE_STARTER
-        else:
-            ending = _Ending.CERTAIN if _FULL_STOP.fullmatch(token) else _Ending.NONE
-    return tuple(tokens), ending
+def _sentence(pieces: list[Piece]) -> Sentence:
+    words: list[str] = []
+    for piece, after in pairwise(pieces):
+        words += piece.tokens
+        if piece.clipped and not after.trails:  # A stop that ends nothing marks an abbreviation.
+            words[-2:] = ["".join(words[-2:])]
+    words += pieces[-1].tokens if pieces else ()
+    return Sentence(words, "".join([piece.text for piece in pieces]).lstrip())

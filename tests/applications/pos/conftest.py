@@ -18,3 +18,8 @@ def tagger(masc):
 @pytest.fixture(scope="session")
 def penn():
     return TaggingModel.shipped("penn")
+
+
+@pytest.fixture(scope="session")
+def universal():
+    return TaggingModel.shipped("universal")

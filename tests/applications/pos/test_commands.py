@@ -5,11 +5,12 @@ import json
 import subprocess
 import sys
 import threading
+from pathlib import Path
 
 import conllu
 import pytest
 
-from applications.pos import demo, read, read_corpus, stream
+from applications.pos import demo, inputs, read_corpus, stream
 
 CONLLU = (
     "# sent_id = a\n# text = We can't #win\n"
@@ -69,7 +70,7 @@ def test_conllu_after_a_very_long_comment(hmm):
 
 def test_raw_text_becomes_valid_conllu(hmm, tmp_path):
     hmm("pos", "tag", "--text", "I can't,\nBo. Go", "--confidence", "-o", "out.conllu")
-    first, second = conllu.parse((tmp_path / "out.conllu").read_text())
+    first, second = conllu.parse((tmp_path / "out.conllu").read_text(encoding="utf-8"))
     spaced = (t["form"] + ("" if t["misc"].get("SpaceAfter") else " ") for t in first)
     assert "".join(spaced).strip() == first.metadata["text"] == "I can't, Bo."
     assert (first[0]["upos"], second.metadata["sent_id"]) == ("PRON", "2")
@@ -91,7 +92,10 @@ def test_best_and_confidence(hmm, penn):
 def test_tsv_guards_formulas_and_reads_back(hmm, tmp_path):
     words = ["=1+1", "@SUM(A1)", "-5", "--", "@bo", '"', "="]
     hmm("pos", "tag", "--input", "tokens", "--text", " ".join(words), "-o", "out.tsv")
-    cells = [line.split("\t")[0] for line in (tmp_path / "out.tsv").read_text().splitlines()]
+    cells = [
+        line.split("\t")[0]
+        for line in (tmp_path / "out.tsv").read_text(encoding="utf-8").splitlines()
+    ]
     assert cells == ["'=1+1", "'@SUM(A1)", *words[2:], ""]
     assert [word for word, _ in read_corpus("out.tsv")[0]] == words
 
@@ -107,7 +111,7 @@ def test_train_tag_evaluate(hmm, tmp_path):
     assert folds["folds"] == [1, 1, 1]
     report = hmm("pos", "evaluate", "fi.txt", "--holdout", 0.5, "--plot", "errors.svg").out
     assert "All 6 100.00%" in " ".join(report.split())
-    assert "100.00% of 6 right" in (tmp_path / "errors.svg").read_text()
+    assert "100.00% of 6 right" in (tmp_path / "errors.svg").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(
@@ -117,14 +121,16 @@ def test_train_tag_evaluate(hmm, tmp_path):
         ("tag a.txt --text hi", "not both"),
         ("tag a.txt -o a.txt", "also an input"),
         ("tag a.txt --model a.txt", "a.txt: not a model"),
-        ("tag a.txt --best 2 --format tsv", "--best needs"),
+        ("tag a.txt --best 2 --format tsv", "--top needs"),
         ("tag bad.conllu -o out", "bad.conllu, line 10: CoNLL-U has 10 fields"),
         ("train a.txt -o out --tagset universal", "not universal"),
         ("train bad.conllu -o out", "bad.conllu, line 3: 'We' has no UPOS tag"),
         ("evaluate a.txt", "most of its tags, such as 'N', are not among the tagger's"),
-        ("evaluate a.txt --holdout 2", "cannot part"),
+        ("evaluate a.txt --holdout 2", "cannot split"),
         ("evaluate a.txt --holdout 0.1 --folds 2", "only one of"),
-        ("evaluate a.txt --textbook", "needs --holdout or --folds"),
+        ("tag a.txt -o out.xlsx", "does not write .xlsx"),
+        ("tag a.txt -o out.csv --format jsonl", "its name says csv"),
+        ("tag a.csv", "name its column of text with --column"),
     ],
 )
 def test_bad_input(hmm, tmp_path, arguments, message):
@@ -136,14 +142,65 @@ def test_bad_input(hmm, tmp_path, arguments, message):
     assert sorted(file.name for file in tmp_path.iterdir()) == ["a.txt", "bad.conllu"]
 
 
+@pytest.mark.parametrize(
+    "arguments",
+    ["evaluate masc --textbook", "tag --text a --by id", "tag --text a --json --format tsv"],
+)
+def test_an_option_with_no_effect_is_refused(hmm, arguments):
+    assert hmm("pos", *arguments.split()).code == 2
+
+
+def test_json_is_one_value(hmm, tmp_path):
+    first, second = json.loads(hmm("pos", "tag", "--text", "I run. Go!", "--json", "--top", 2).out)
+    assert (first["tags"], second["words"]) == (["PRP", "VBP", "."], ["Go", "!"])
+    assert len(second["best"]) == 2
+    assert json.loads(hmm("pos", "tag", "--text", "", "--json").out) == []
+    summary = json.loads(hmm("pos", "tag", "--text", "I run. Go!", "--json", "-o", "a.json").out)
+    assert (summary["sentences"], summary["tokens"]) == (2, 5)
+    assert len(json.loads((tmp_path / "a.json").read_bytes())) == 2
+
+
+def test_a_folder_of_texts(hmm, tmp_path):
+    (tmp_path / "in").mkdir()
+    for name, text in {"b.txt": "we run", "a.txt": "I run"}.items():
+        (tmp_path / "in" / name).write_text(text)
+    a, b = Path("in/a.txt"), Path("in/b.txt")
+    expected = f"{a}\tI/PRP run/VBP\n{b}\twe/PRP run/VBP\n"
+    assert hmm("pos", "tag", "in").out == hmm("pos", "tag", a, b).out == expected
+
+
+def test_a_column_of_text_comes_back_with_its_ids(hmm, tmp_path):
+    (tmp_path / "r.csv").write_text('id,Review,tag\n07,"I run.\nWe run, too.",x\nb2,,=y\n')
+    result = hmm("pos", "tag", "r.csv", "--column", "review", "-o", "out.csv")
+    assert "2 rows of 3 columns" in result.err
+    rows = (tmp_path / "out.csv").read_text().splitlines()
+    assert rows[:2] == ["row,id,input_tag,sentence,word,tag", "1,07,x,1,I,PRP"]
+    assert (rows[6], rows[-1]) == ('1,07,x,2,",",","', "2,b2,'=y,3,,")
+    records = hmm("pos", "tag", "r.csv", "--column", "review", "--by", "id", "--json").out
+    assert [each["id"] for each in json.loads(records)] == ["07", "07", "b2"]
+
+
+def test_entities_are_learned_and_scored_as_spans(hmm, tmp_path):
+    rows = "1,Ann,NNP,B-per\n,Lee,NNP,I-per\n,left,VBD,O\n2,Oslo,NNP,B-geo\n,grew,VBD,O\n"
+    (tmp_path / "n.csv").write_text("Sentence #,Word,POS,Tag\n" + rows)
+    assert "column 4 ('Tag')" in hmm("pos", "train", "n.csv", "-o", "n.hmm").err
+    (tmp_path / "t.txt").write_text("Ann B-per\nLee B-per\nleft O\n\nOslo I-geo\ngrew O\n")
+    scores = json.loads(hmm("pos", "evaluate", "t.txt", "--model", "n.hmm", "--json").out)
+    measures = [scores[f"span_{name}"] for name in ("precision", "recall", "f1")]
+    assert measures == pytest.approx([1 / 2, 1 / 3, 2 / 5])
+    assert "All spans 3 50.00%" in " ".join(
+        hmm("pos", "evaluate", "t.txt", "--model", "n.hmm").out.split()
+    )
+
+
 def test_input_is_read_no_further_than_one_batch(penn, monkeypatch):
     monkeypatch.setattr(stream, "BATCH", 40)
     text = io.StringIO("The dog barks.\n" * 1000)
-    with read.open_sentences(text) as (_, sentences):
-        assert len(next(stream.tag_stream(penn, sentences))) == 8
+    assert len(next(stream.tag_stream(penn, inputs.from_text(text, None)))) == 8
     assert text.tell() == 8 * len("The dog barks.\n")
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot ask a pipe if it has paused")
 def test_a_pipe_is_answered_while_it_is_open_and_without_heavy_imports():
     command = [sys.executable, "-X", "importtime", "-m", "applications", "pos", "tag"]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
@@ -164,9 +221,13 @@ def test_demo_on_the_embedded_sample(no_corpora):
     result = demo.run()
     assert "MASC" in result.data
     assert result.figures["accuracy"] > result.figures["baseline_accuracy"] + 0.05
-    labels = result.pictures[0].figure.axes[0].get_xticklabels()
+    labels = result.pictures[0].figure.axes[0].get_yticklabels()
     assert [label.get_text() for label in labels] == [w for w, _ in result.tagged_sentences[0]]
     twice = [tag for word, tag in result.tagged_sentences[0] if word in ("plans", "back")]
+    assert result.true_tags[0] is None
+    for tagged, truth in zip(result.tagged_sentences[2:], result.true_tags[2:], strict=True):
+        assert len(tagged) == len(truth)
+        assert {*truth, *dict(tagged).values()} <= result.terms.keys()
     assert twice == ["VBZ", "VB", "NNS", "RB"]  # As the caption promises.
 
 

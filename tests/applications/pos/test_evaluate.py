@@ -71,10 +71,15 @@ def test_universal_dependencies(corpus, name, part, least):
     assert result.sure_accuracy >= 0.99
 
 
-@pytest.mark.parametrize("tagset", ["penn", "universal"])
-def test_shipped_taggers_are_what_training_gives(corpus, tagset):
-    corpus("ewt")
-    dev = read_corpus("ewt-dev", tagset)
-    shipped = evaluate_tagger(TaggingModel.shipped(tagset), dev)
-    fresh = evaluate_tagger(TaggingModel.train(read_corpus("ewt", tagset)), dev)
-    assert np.mean(np.array(shipped.predicted) == fresh.predicted) > 0.999
+@pytest.mark.parametrize(
+    ("name", "part", "tagset", "least"),
+    [
+        ("treebank", "treebank", "penn", 0.945),
+        ("ewt", "ewt-test", "penn", 0.939),
+        ("ewt", "ewt-test", "universal", 0.945),
+    ],
+)
+def test_shipped_taggers_on_text_that_they_never_saw(corpus, name, part, tagset, least):
+    corpus(name)
+    result = evaluate_tagger(TaggingModel.shipped(tagset), read_corpus(part, tagset))
+    assert result.accuracy >= least

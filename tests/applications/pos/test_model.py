@@ -1,6 +1,5 @@
 """The tagger against enumeration, hand arithmetic and NLTK, and on odd input."""
 
-import gc
 import itertools
 import math
 import pickle
@@ -10,7 +9,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from applications.pos import Settings, TaggingModel, evaluate_tagger
+from applications.pos import Settings, TaggingModel, evaluate_tagger, tag_meanings
 from hmmcore import HMM, InputError, ModelFileError, storage
 
 TOY = [
@@ -109,7 +108,6 @@ def test_batches_change_nothing(tagger, masc, monkeypatch):
     assert together == [tagger.tag(iter(sentence)) for sentence in sentences]
     monkeypatch.setattr("applications.pos.model.BATCH_CELLS", 5000)
     assert tagger.tag_sents(map(tuple, sentences)) == together
-    assert gc.isenabled()
 
 
 def test_empty_input(tagger):
@@ -179,6 +177,15 @@ def test_more_tags_than_are_guessed():
         (lambda t: t.tag_sents(["one", "sentence"]), "list of words"),
         (lambda t: t.tag([("word", "TAG")]), "list of words"),
         (lambda t: t.tag(["a", None]), "list of words"),
+        (lambda t: t.tag_text(float("nan")), "must be a string, not nan"),
+        (lambda t: t.tag_text(["a", "list"]), "must be a string"),
+        (lambda t: t.tag(float("nan")), "list of words, not nan"),
+        (lambda t: t.tag_sents([["a"], None]), "list of words, not None"),
+        (lambda t: t.tag_sents(None), "list of sentences"),
+        (lambda t: t.tag_probabilities(3), "list of words"),
+        (lambda t: t.best_taggings(["a"], "3"), "whole number"),
+        (lambda t: t.train("corpus.txt"), "read_corpus reads"),
+        (lambda t: t.train([float("nan")]), "sentence 1 is not"),
         (lambda t: t.train([]), "no tagged words"),
         (lambda t: t.train([TOY[0], ["to", "be"]]), "sentence 2 is not"),
         (lambda t: t.train([[("word", None)]]), "sentence 1 is not"),
@@ -233,14 +240,49 @@ def test_a_damaged_file_is_refused(path, damage, tmp_path):
         TaggingModel.load(file)
 
 
-def test_saved_clues_keep_their_meaning(masc):
+def test_saved_clues_keep_their_meaning(masc, penn, universal):
     # Files hold hashes of clues. Were those to change, the shipped models would guess blindly.
-    result = evaluate_tagger(TaggingModel.shipped("penn"), masc[1])
+    result = evaluate_tagger(penn, masc[1])
     assert result.unknown_accuracy > 0.7
-    tagged = TaggingModel.shipped("universal").tag_text("Zorbington glorped quizzlingly 😀")
+    tagged = universal.tag_text("Zorbington glorped quizzlingly 😀")
     assert tags_of(tagged[0]) == ["PROPN", "VERB", "ADV", "SYM"]
 
 
 def test_too_many_taggings_of_a_long_sentence_are_refused(penn):
     with pytest.raises(InputError, match="at most 200"):
         penn.best_taggings(["dog"] * 100_000, 1000)
+
+
+def test_the_limit_on_states_is_the_cores():
+    sentences = [[(f"w{n % 400}", f"T{n % 17}")] for n in range(400 * 17)]
+    with pytest.raises(InputError, match="5,134 states, and the limit is 5,000; use a coarser"):
+        TaggingModel.train(sentences)
+
+
+@pytest.mark.parametrize(
+    ("text", "word", "penn_tag", "universal_tag"),
+    [
+        ("It was the Ph.D.'s job.", "'s", "POS", "PART"),
+        ("The U.S.'s debt rose.", "'s", "POS", "PART"),
+        ("It was _she_ who knew.", "she", "PRP", "PRON"),
+        ("@bo thanks for the tip", "@bo", "NNP", "PROPN"),
+        ("@jo_2 loving the new car", "@jo_2", "NNP", "PROPN"),
+        ("lol he didnt go", "nt", "RB", "PART"),
+        ("ok im so tired", "i", "PRP", "PRON"),
+        ("It is a long-term, two-year plan.", "two-year", "JJ", "ADJ"),
+        ("He said «no» twice.", "»", "''", "PUNCT"),
+    ],
+)
+def test_shipped_taggers_on_raw_text(penn, universal, text, word, penn_tag, universal_tag):
+    tags = [dict(tagger.tag_text(text)[0])[word] for tagger in (penn, universal)]
+    assert tags == [penn_tag, universal_tag]
+
+
+def test_every_shipped_tag_has_a_meaning(penn, universal):
+    for tagger in (penn, universal):
+        assert tuple(tag_meanings(tagger.tags)) == tagger.tags
+
+
+def test_only_an_english_tagger_splits_im():
+    german = TaggingModel.train([[("im", "APPRART"), ("Haus", "NN")]])
+    assert german.tag_text("im Haus") == [[("im", "APPRART"), ("Haus", "NN")]]

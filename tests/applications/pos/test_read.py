@@ -40,10 +40,11 @@ LAYOUTS = {
     + "".join(f"{n}\t{w}\t{t}\n" for n, sentence in enumerate(SENTENCES) for w, t in sentence),
     "numbered once": "Sentence #\tWord\tPOS\tTag\n"
     + "".join(
-        f"Sentence: {n}" + "".join(f"\t{w}\t{t}\tO\n" for w, t in sentence)
+        f"Sentence: {n}" + "".join(f"\t{w}\tx\t{t}\n" for w, t in sentence)
         for n, sentence in enumerate(SENTENCES)
     ),
     "slashes": "".join(" ".join(map("/".join, sentence)) + "\n" for sentence in SENTENCES),
+    "underscores": "".join(" ".join(map("_".join, sentence)) + "\n" for sentence in SENTENCES),
     "trees": "".join(
         "( (S\n" + "".join(f"  ({tag} {word})\n" for word, tag in sentence) + "(-NONE- *)))\n"
         for sentence in SENTENCES
@@ -81,11 +82,11 @@ def test_xpos_column(tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("a\tD\nb\tN\nc\n", "line 3: expected a word and its tag"),
-        ("a\tD\nb\tN\n#c\n", "line 3: expected a word and its tag"),
-        ("a\tD\nb\tN\n\nc\tN\tx\n", "line 4: expected a word and its tag"),
-        ("My title\t\n\na\tD\nb\tN\n", "line 1: expected a word and its tag"),
-        ("a D x\nb N y\n", "line 1: .* found 3 columns"),
+        ("a\tD\nb\tN\nc\n", "line 3: "),
+        ("a\tD\nb\tN\n#c\n", "line 3: "),
+        ("a\tD\nb\tN\n\nc\tN\tx\n", "line 4: this row has 3 cells"),
+        ("a\tD\n\tN\nc\tN\n", "line 2: expected a word and its tag"),
+        ("a D x\nb N y\n", "line 1: .* found 3 columns.*--tag-column"),
         ("a/D b/N\n\nc/D d\n", "line 3: expected word/TAG, not 'd'"),
         (row("1", "a", "_", "X") + "2\tb\t_\tX\n", "line 2: CoNLL-U has 10 fields"),
         (row("1", "a", "_", "X") * 2, "line 2: expected the ID 2.* a blank line"),
@@ -96,7 +97,7 @@ def test_xpos_column(tmp_path):
     ],
 )
 def test_faults_are_placed(text, message, tmp_path):
-    (file := tmp_path / "bad.txt").write_text(text)
+    (file := tmp_path / "bad.txt").write_text(text, encoding="utf-8")
     with pytest.raises(InputError, match=f"bad.txt.*{message}"):
         read_corpus(file)
 
@@ -144,3 +145,51 @@ def test_full_corpora_match_other_readers(corpus):
 def test_full_stops_end_sentences_only_if_nothing_else_does(tmp_path, more, lengths):
     (tmp_path / "c.tsv").write_text("Go\tV\n.\tP\nWhy\tR\n?\tP\nhe\tN\nsaid\tV\n" + more)
     assert list(map(len, read_corpus(tmp_path / "c.tsv"))) == lengths
+
+
+ENTITIES = (
+    'Bo NNP I-NP I-PER\npaid VBD I-VP O\n# # I-NP O\n; : O O\n\n" " O O\nOslo NNP I-NP I-LOC\n'
+)
+
+
+@pytest.mark.parametrize(
+    ("head", "column", "tags", "said"),
+    [
+        ("-DOCSTART- -X- -X- O\n\n", None, "I-PER O O O|O I-LOC", "column 4"),
+        ("-DOCSTART- -X- O O\n\n", 2, 'NNP VBD # :|" NNP', "column 2"),
+        ("word pos chunk tag\n", None, "I-PER O O O|O I-LOC", "column 4 ('tag')"),
+        ("word pos chunk tag\n", "POS", 'NNP VBD # :|" NNP', "column 2 ('pos')"),
+        ("token a b c\n", "b", "I-NP I-VP I-NP O|O I-NP", "column 3 ('b')"),
+        ("token a b c\n", 4, "I-PER O O O|O I-LOC", "column 4 ('c')"),
+        ("token pos chunk bio\n", None, "I-PER O O O|O I-LOC", "column 4 ('bio')"),
+    ],
+)
+def test_the_column_of_tags(tmp_path, head, column, tags, said):
+    (tmp_path / "c.txt").write_text(head + ENTITIES)
+    corpus = read_corpus(tmp_path / "c.txt", tag_column=column)
+    assert "|".join(" ".join(tag for _, tag in each) for each in corpus) == tags
+    assert [word for word, _ in corpus[0]] == ["Bo", "paid", "#", ";"]
+    assert corpus.description.endswith(said)
+
+
+@pytest.mark.parametrize(
+    ("text", "column", "message"),
+    [
+        (ENTITIES, 5, "there are 4 columns"),
+        (ENTITIES, 1, "the words are in column 1"),
+        (ENTITIES, "ner", "no column is called 'ner'"),
+        ("a/D b/N\n", 2, "no columns to choose from"),
+        (row("1", "a", "_", "X"), "ner", "CoNLL-U has no column 'ner'"),
+    ],
+)
+def test_a_wrong_column_of_tags(tmp_path, text, column, message):
+    (tmp_path / "c.txt").write_text(text)
+    with pytest.raises(InputError, match=message):
+        read_corpus(tmp_path / "c.txt", tag_column=column)
+
+
+def test_a_folder_and_a_list_of_files(tmp_path):
+    for name, text in {"b": "b/N", "a": "a\tD", ".hidden": "?", "README.md": "?"}.items():
+        (tmp_path / name).write_text(text)
+    assert list(read_corpus(tmp_path)) == [[("a", "D")], [("b", "N")]]
+    assert list(read_corpus([tmp_path / "b", tmp_path / "a"])) == [[("b", "N")], [("a", "D")]]

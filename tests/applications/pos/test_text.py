@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from applications.pos import read, tokenize
+from applications.pos import inputs, tokenize
 
 
 @pytest.mark.parametrize(
@@ -23,9 +23,28 @@ from applications.pos import read, tokenize
         ("1. Mix well-made AT&T C++.", "1 . Mix well-made AT&T C++ ."),
         ("See https://a.org/b?c=1, a.b@c.org.", "See https://a.org/b?c=1 , a.b@c.org ."),
         ("Well... maybe—or not -- no?!", "Well ... maybe — or not -- no ?!"),
-        ("Hi👨‍👩‍👧👍🏽 :) #tag @bo", "Hi 👨‍👩‍👧 👍🏽 :) #tag @bo"),
+        ("Hi👨‍👩‍👧👍🏽 #tag @bo :)", "Hi 👨‍👩‍👧 👍🏽 #tag @bo :)"),
         ("A title\r\n\r\nA wrapped\r\nline. and more", "A title | A wrapped line . | and more"),
         ("\ufeffΚαλή μέρα. नमस्ते दुनिया। यह", "Καλή μέρα . | नमस्ते दुनिया । | यह"),
+        ("It fell.[4] It rose.[5][6] Why?", "It fell . [ 4 ] | It rose . [ 5 ] [ 6 ] | Why ?"),
+        ("We left.¹ They stayed. [2] Good.", "We left . ¹ | They stayed . [ 2 ] | Good ."),
+        ("Read p. 7 and Sec. 5 now.", "Read p. 7 and Sec. 5 now ."),
+        ("DR. WU IS HERE.", "DR. WU IS HERE ."),
+        ("ask mrs. jones", "ask mrs. jones"),
+        ("Cmdr. Smith met Insp. Morse.", "Cmdr. Smith met Insp. Morse ."),
+        ("We won.--They lost.—It hurt.", "We won . -- | They lost . — | It hurt ."),
+        ("I ran.Then I fell!It hurt.", "I ran . | Then I fell ! | It hurt ."),
+        ("Call java.util.List now.", "Call java.util . List now ."),
+        ("»I will.« She went. « Oui. » Bon.", "» I will . « | She went . | « Oui . » | Bon ."),
+        ("Do:\n1. Mix it\n2. Bake\n   well\n- eat", "Do : | 1 . Mix it | 2 . Bake well | - eat"),
+        ("## 2. Method\nwe count\n---\nso", "## 2 . Method | we count | --- | so"),
+        ("Introduction\nThe town is old.", "Introduction | The town is old ."),
+        ("He was\n12. Then he left.", "He was 12 . | Then he left ."),
+        ("_Very_ odd, my_var. *Stop.* Go.", "_ Very _ odd , my_var . | * Stop . * | Go ."),
+        ("the U.K.'s (Bo)'s", "the U.K. 's ( Bo ) 's"),
+        ("im sure theyre ill, dont", "i m sure they re ill , do nt"),
+        ("She lets its well were", "She lets its well were"),
+        ("你好。我很好。", "你好 。 | 我很好 。"),
     ],
 )
 def test_conventions(text, expected):
@@ -35,6 +54,7 @@ def test_conventions(text, expected):
 def test_no_character_is_lost_or_changed():
     rng = random.Random(0)
     pieces = [*"aZ9.,!?'’\"“”()-@#:/&é\u0301🦄 \n", "n't", "Mr.", "No. ", "www.", "etc.", "'s"]
+    pieces += ["_", "[1]", "»", "\n1. ", "\n# ", "The", "dont", "--", "*"]
     for _ in range(2000):
         text = "".join(rng.choices(pieces, k=rng.randrange(20)))
         assert "".join(map("".join, tokenize(text))) == "".join(text.split())
@@ -43,11 +63,18 @@ def test_no_character_is_lost_or_changed():
 def test_a_long_line_is_read_in_pieces_without_cutting_words(monkeypatch):
     text = "Mr. Li's dog barked loudly. " * 50 + "\n\nThe end"
     for size in range(10, 40):
-        monkeypatch.setattr(read, "PIECE", size)
-        with read.open_sentences(io.StringIO(text)) as (_, sentences):
-            assert [sentence.words for sentence in sentences] == tokenize(text)
+        monkeypatch.setattr(inputs, "PIECE", size)
+        sentences = inputs.from_text(io.StringIO(text), None)
+        assert [sentence.words for sentence in sentences] == tokenize(text)
 
 
 def test_endless_text_is_cut(monkeypatch):
     monkeypatch.setattr("applications.pos.text.MAX_SENTENCE", 4)
     assert list(map(len, tokenize("a " * 10))) == [4, 4, 2]
+
+
+def test_another_language_keeps_its_words():
+    assert tokenize("Näin sen. Hän on im", english=False) == [
+        ["Näin", "sen", "."],
+        ["Hän", "on", "im"],
+    ]
