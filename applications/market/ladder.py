@@ -29,7 +29,7 @@ _NEXT_RUNG = np.clip(np.arange(len(RUNGS))[:, None] + MOVES, 0, len(RUNGS) - 1)
 
 # Values are in units of `Ladder.scale`, and spaced finely near zero and by ratio in the tails.
 _HALF_BINS = np.sinh(np.linspace(-4.16, 4.16, 103)) / 2
-_EDGES, _MIDDLES = _HALF_BINS[2:-1:2], _HALF_BINS[1::2]
+_EDGES, _MIDDLES = _HALF_BINS[2:-1:2], _HALF_BINS[1::2]  # Of the 51 bins.
 _POINTS = np.sinh(np.linspace(-8, 8, 2049)) / 2  # Where a forecast's distribution is tabulated.
 _SUM_POINTS, _SUM_REACH = 8192, 40  # The same for a sum of returns: evenly, to so many deviations.
 _MAX_TAIL = 1.5  # Prices that move by a tick at a time would otherwise drive it up without end.
