@@ -1,6 +1,6 @@
 """The columns of a table of observations: how to find each stream's, and what it holds."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -32,6 +32,12 @@ def declared_column(title: str, declared: Labels | Column) -> Column:
     return (
         declared if isinstance(declared, Shape) else declared_alphabet(f"{title} symbol", declared)
     )
+
+
+def declares_streams(symbols: object) -> bool:
+    """Return whether `symbols` can only be an entry for each stream, and not a list of names."""
+    listed = isinstance(symbols, list) and any(isinstance(s, Shape | list | None) for s in symbols)
+    return listed or isinstance(symbols, Mapping)
 
 
 def stream_titles(names: Sequence[Hashable] | None, n_streams: int) -> list[str]:

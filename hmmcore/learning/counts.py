@@ -1,11 +1,12 @@
 """Reading training sequences, and counting their starts, transitions, ends and emissions."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from hmmcore.emissions.columns import declares_streams
 from hmmcore.emissions.likelihoods import Likelihoods
 from hmmcore.engine.inference.counting import Counts, count_paths, expect
 from hmmcore.engine.inference.problem import Problem
@@ -59,7 +60,7 @@ def training_sequences(data: Any, symbols: object) -> Sequences:
     if not len(sequences.values):
         raise InputError(NOTHING)
     bare_table = isinstance(data, np.ndarray) and data.ndim == 2 and not data.dtype.names
-    if bare_table and not isinstance(symbols, HMM | Mapping):
+    if bare_table and not (isinstance(symbols, HMM) or declares_streams(symbols)):
         raise InputError(
             f"an array of shape {data.shape} can be read in several ways: pass list(x) if each row "
             "is a sequence, [x] if each column is a stream, or x.ravel() for one flat column"
@@ -94,9 +95,9 @@ def require_moves(lengths: Ints, model: HMM) -> None:
         )
 
 
-def per_sequence(labels: Any, data: Sequences) -> Any:
+def per_sequence(labels: Any, data: Sequences) -> Iterable[Any]:
     """Return `labels` with an entry for each sequence, though one alone may come unwrapped."""
-    if len(data) != 1 or isinstance(labels, Sequences) or hasattr(type(labels), "get_group"):
-        return labels
-    wrapped = isinstance(labels, list | tuple) and len(labels) == 1
-    return labels if wrapped and (len(data.values) > 1 or np.ndim(labels[0])) else [labels]
+    listed = len(data) != 1 or isinstance(labels, Sequences) or hasattr(type(labels), "get_group")
+    if not listed and isinstance(labels, list | tuple) and len(labels) == 1:
+        listed = len(data.values) > 1 or np.ndim(labels[0]) > 0
+    return cast(Iterable[Any], labels) if listed else [labels]

@@ -29,7 +29,7 @@ AGREEMENT = 0.25  # If this share of the starts ends at the best optimum, there 
 
 # The search is scaled to the cost of an E-step, counted in products of two numbers.
 STEP_COST = 40  # What a step costs besides its transitions.
-# What a free parameter costs. It is set high, since with very many the starts only race to memorise.
+# What a free parameter costs. It is set high: with very many, starts only race to memorise.
 PARAMETER_COST = 1000
 BUDGET = 1e9  # For one E-step of all the starts together.
 THREADS_PAY = 1e6  # In a smaller E-step, threads would only queue for the interpreter.
@@ -103,30 +103,36 @@ def _explore(
     n_states, rng = update.template.n_states, np.random.default_rng(key)
     affordable = int(BUDGET / step_cost(update, data))
     count = restarts or (min(max(affordable, FEWEST_STARTS), MOST_STARTS) if n_states > 1 else 1)
-    seen = update.seen(data.total(expect, update.fixed))
+    counts = data.total(expect, update.fixed)
+    # Weights that are shares shrink every gain, and with them what is worth having.
+    scale = min(round(float(counts.visits.sum()) / data.n_steps, 12), 1.0)
+    seen, margin = [array / (scale or 1.0) for array in update.seen(counts)], WORTHWHILE * scale
     places = [update.fixed] * given + starts.random_starts(update, seen, count - given, rng)
 
     with progress("Trying starts") as tick:
-        race = _Race(data, update, stopping.max_iter, tick)
+        race = _Race(data, update, replace(stopping, tol=ROUGH_TOL * scale), tick)
         best, ends = race.run(places)
         if not given and restarts != 1 and len(update.fixed) > 2:
             # Where the starts disagree, try twice as many moves as starts before giving up.
-            patience = 1 if _reached(best, ends) >= AGREEMENT * count else 2 * count // MOVES
+            patience = (
+                1 if _reached(best, ends, margin) >= AGREEMENT * count else 2 * count // MOVES
+            )
             groups, failures = exchangeable(update, data.allowed), 0
             for _round in range(min(patience + 2 * n_states, affordable // MOVES)):
                 if not (places := starts.moves(update, best.point.counts, groups, MOVES, rng)):
                     break
                 rival, _ = race.run(places)
-                if rival.point.objective > best.point.objective + WORTHWHILE:
+                if rival.point.objective > best.point.objective + margin:
                     best, failures = rival, 0
                 elif (failures := failures + 1) >= patience:
                     break
-    reached = max(_reached(best, ends), 1)  # If only moves got there, they did so from one start.
+    # If only moves got there, they did so from one start.
+    reached = max(_reached(best, ends, margin), 1)
     return replace(_finish(best, stopping), n_starts=count, n_reached=reached)
 
 
-def _reached(best: Climb, ends: list[float]) -> int:
-    return sum(end > best.point.objective - WORTHWHILE for end in ends)
+def _reached(best: Climb, ends: list[float], margin: float) -> int:
+    return sum(end > best.point.objective - margin for end in ends)
 
 
 def _finish(climb: Climb, stopping: Stopping) -> Ascent:
@@ -140,7 +146,7 @@ class _Race:
 
     data: TrainingData
     update: Update
-    max_iter: int
+    stopping: Stopping
     tick: Callable[[float], None]
 
     def run(self, places: list[Rows]) -> tuple[Climb, list[float]]:
@@ -149,7 +155,7 @@ class _Race:
         running = list(thread_map(partial(Climb, self.data, self.update), places, threads))
         ends, lap = [], FIRST_LAP
         while True:
-            stopping = Stopping(min(lap, self.max_iter), ROUGH_TOL)
+            stopping = replace(self.stopping, max_iter=min(lap, self.stopping.max_iter))
             run = partial(Climb.advance, stopping=stopping, tick=self.tick)
             running = sorted(thread_map(run, running, threads), key=lambda c: -c.point.objective)
             kept = (len(running) + 1) // 2 if len(running) > 2 else 0

@@ -53,6 +53,8 @@ def fit_supervised(
     """
     if is_bag(data):
         raise InputError("fit_supervised needs its data in memory, not in a Dask bag")
+    if template is not None and not isinstance(template, HMM):
+        raise InputError("the template must be one model; parts are learned by fit_parts")
     data = training_sequences(data, symbols if template is None else template)
     labels = Sequences(per_sequence(state_sequences, data))
     if template is None:

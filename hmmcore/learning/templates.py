@@ -14,6 +14,7 @@ from hmmcore.emissions.columns import (
     as_table,
     declared_alphabet,
     declared_column,
+    declares_streams,
     stream_titles,
 )
 from hmmcore.emissions.shapes import Normal, Shape
@@ -69,7 +70,7 @@ def one_state_model(data: Sequences, symbols: Symbols) -> HMM:
     if isinstance(symbols, HMM):
         return symbols
     values = data.values
-    if values.ndim == 1 and not isinstance(symbols, Shape | Mapping | type):
+    if values.ndim == 1 and not (isinstance(symbols, Shape | type) or declares_streams(symbols)):
         found = Alphabet.found_in("symbol", data) if symbols is None else symbols
         alphabet = declared_alphabet("symbol", found)  # type: ignore[arg-type]
         checks.model_size(1, alphabet.size)
@@ -79,11 +80,16 @@ def one_state_model(data: Sequences, symbols: Symbols) -> HMM:
     if soft := bool(values.dtype.names):  # The largest code of each stream shows its size.
         values = values["code"].max(axis=(0, -1)).reshape(1, -1)
     else:
-        values = as_table(data, names, len(names) if names else 1).values
+        values = as_table(
+            data, names, len(symbols) if isinstance(symbols, list | Mapping) else 1
+        ).values
     if isinstance(symbols, Mapping):
         symbols = symbols.values()
     if values.ndim != 2 or not values.shape[1]:
-        raise InputError(f"expected a column for each stream, not the shape {values.shape}")
+        raise InputError(
+            f"expected a column for each stream, not the shape {values.shape}; give a sequence's "
+            "rows as an array or a DataFrame"
+        )
     n_streams = values.shape[1]
     declared = list(symbols) if isinstance(symbols, Iterable) else [symbols] * n_streams
     if len(declared) != n_streams:

@@ -36,6 +36,18 @@ def test_a_weight_counts_as_so_many_copies(learn, draw, assert_same):
     assert weighted.bic == pytest.approx(copied.bic)
 
 
+def test_weights_that_are_shares_find_the_same_optimum(separated, draw):
+    data = draw(separated(5), 10, 100)
+    plain, shares = (baum_welch(data, 5, weights=np.full(10, w), restarts=8) for w in (1, 1e-4))
+    assert 1e4 * shares.log_likelihood == pytest.approx(plain.log_likelihood, abs=0.5)
+    assert shares.n_reached < shares.n_starts
+
+
+def test_the_search_finds_the_best_grouping_of_life_courses(corpus):
+    lives = list(pd.read_csv(corpus("tables") / "mvad.csv").iloc[:, 1:].to_numpy())
+    assert baum_welch(lives, 5).log_likelihood > -16_251
+
+
 def test_supervised_learning_takes_weights():
     model = fit_supervised([[0, 0], [1, 1]], [[0, 0], [0, 0]], weights=[1, 3])
     assert_allclose(model.emission, [[0.25, 0.75]])

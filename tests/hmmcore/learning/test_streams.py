@@ -161,6 +161,16 @@ def test_selection_and_supervised_learning_take_groups_of_a_frame():
     assert_allclose(model.emission.matrices[1][:, 0], (FRAME.door == "open").groupby(STATES).mean())
 
 
+def test_published_optima_are_reached(corpus):
+    quakes = pd.read_csv(corpus("tables") / "earthquakes.csv").earthquakes
+    selection = select_states(quakes, [1, 2, 3], criterion="bic", folds=None, symbols=Poisson())
+    assert selection.candidates[2].fit.log_likelihood == pytest.approx(-328.527, abs=1e-3)
+    assert selection.n_states == 2
+    waits = pd.read_csv(corpus("tables") / "faithful.csv").waiting
+    means = baum_welch(waits, 2, symbols=Normal()).model.emission.summary()[0]["mean"]
+    assert_allclose(means, [55, 81], atol=1)
+
+
 def test_the_pinned_file_still_answers():
     model = HMM.load(Path(__file__).parents[2] / "format-2" / "shaped-streams.hmm")
     x = pd.DataFrame({"door": ["open"], "calls": [3], "heat": [21.0]})
