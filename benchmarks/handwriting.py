@@ -136,6 +136,7 @@ y up and {turned.accuracy:.2%} with y down, at a mean confidence of
 {shipped.confidences.mean():.1%}, and {reduced.accuracy:.2%} on the 8-point form of their digits. It
 takes {harness.duration(seconds / len(test))} for a digit in a batch, and {harness.duration(alone)}
 for one alone.
+Several candidates for the shipped model were scored on these writers while it was developed.
 `hmm handwriting evaluate` on the test file takes {harness.duration(run.seconds)} and
 {run.peak_mb:.0f} MB, start-up included.
 

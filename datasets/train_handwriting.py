@@ -20,6 +20,7 @@ from applications.handwriting import CharacterRecognizer, Drawing, read_drawings
 from applications.handwriting.corpus import altered, fingerprints_of
 from applications.reading import open_text
 
+N_STATES = 16  # More than usual, since there are drawings enough to fill them.
 N_STYLES = 40  # Many hands, and rare habits need models of their own.
 
 
@@ -81,7 +82,9 @@ def train(pens: list[Drawing], rows: list[Drawing], tablets: list[Drawing]) -> C
     several = [drawing for drawing in pens[::4] + tablets if len(drawing.strokes) in (2, 3)]
     copies = [restroked(drawing, rng) for drawing in several] + altered(pens + tablets * 2, rng)
     drawings = pens + rows + tablets
-    recognizer = CharacterRecognizer.train(drawings + copies, n_styles=N_STYLES, either_way=True)
+    recognizer = CharacterRecognizer.train(
+        drawings + copies, n_states=N_STATES, n_styles=N_STYLES, either_way=True
+    )
     return replace(recognizer, trained_on=np.unique(fingerprints_of(drawings)))
 
 

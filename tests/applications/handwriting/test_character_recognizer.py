@@ -68,7 +68,7 @@ def test_the_shipped_model_reads_plain_digits_at_any_size_and_either_way(shipped
 def test_states_run_against_the_pen_when_it_goes_backwards(shipped):
     two, owt = Drawing(DIGITS["2"], "3"), Drawing([DIGITS["2"][0][::-1]], y_down=False)
     forwards = shipped.align(two, "2").states
-    assert (forwards[0], forwards[-1], np.diff(forwards).min()) == (0, 11, 0)
+    assert (forwards[0], forwards[-1], np.diff(forwards).min()) == (0, 15, 0)
     np.testing.assert_array_equal(shipped.align(owt, "2").states, forwards[::-1])
     assert "but is “3”" in plot_states(shipped, two).axes[0].get_title()
 
