@@ -33,10 +33,12 @@ class Shape(ABC):
     Attributes:
         size: The number of symbols; 0 until `covering` has seen some values.
         n_parameters: How many numbers make a row.
+        open_ends: The symbols that stand for all values beyond the others.
     """
 
     size: int
     n_parameters: ClassVar[int]
+    open_ends: ClassVar[tuple[int, ...]]
     rows: Callable[..., Floats]  # From the parameters that `summary` names.
 
     @abstractmethod
@@ -105,6 +107,7 @@ class Normal(Shape):
     width: float = 1.0
     size: int = 0
     n_parameters = 2
+    open_ends = (0, -1)
 
     def __post_init__(self) -> None:
         checks.whole("bins", self.bins, FEWEST_BINS, MOST_BINS)
@@ -187,6 +190,7 @@ class Poisson(Shape):
 
     size: int = 0
     n_parameters = 1
+    open_ends = (-1,)
 
     def __post_init__(self) -> None:
         checks.whole("size", self.size, 20 * bool(self.size))

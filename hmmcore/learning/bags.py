@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from hmmcore.engine.inference.problem import Problem
 from hmmcore.errors import InputError
-from hmmcore.learning.counts import NOTHING, require_moves
+from hmmcore.learning.counts import NOTHING, require_moves, training_problem
 from hmmcore.learning.data import LocalData, Measure, Result, TrainingData, excerpt
 from hmmcore.learning.rows import Rows
 from hmmcore.learning.templates import Outline
@@ -132,7 +132,8 @@ def _telling_steps(column: Array) -> Ints:
 
 def _encoded(part: tuple[Sequences, Floats | None], model: HMM) -> Problem:
     data, weights = part
-    return model.problem(data).weighted(weights if len(data) else None)
+    problem = training_problem(model, data, None, None)
+    return problem.weighted(weights if len(data) else None)
 
 
 def _measure(problem: Problem, measure: Measure[Result], rows: Rows) -> Result:

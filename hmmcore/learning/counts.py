@@ -8,6 +8,8 @@ from numpy.typing import ArrayLike
 
 from hmmcore.emissions.columns import declares_streams
 from hmmcore.emissions.likelihoods import Likelihoods
+from hmmcore.emissions.shapes import Shape
+from hmmcore.emissions.streams import Streams
 from hmmcore.engine.inference.counting import Counts, count_paths, expect
 from hmmcore.engine.inference.problem import Problem
 from hmmcore.errors import InputError
@@ -75,12 +77,27 @@ def training_problem(model: HMM, data: Any, allowed: Any, weights: ArrayLike | N
     if allowed is not None and isinstance(data, Sequences):
         allowed = per_sequence(allowed, data)
     problem = model.problem(data, allowed)
+    if isinstance(problem.source, Streams):
+        _require_covered(problem.source.shapes, problem.data)
     if weights is None:
         return problem
     problem = problem.weighted(weights)
     if len(problem.data.values) and not problem.total(problem.data.lengths.astype(float)):
         raise InputError("there is nothing to learn from: the weights are all 0")
     return problem
+
+
+def _require_covered(shapes: dict[int, Shape], data: Sequences) -> None:
+    """Refuse values whose size the bins have lost, since their mean would come out wrong."""
+    if data.values.dtype.names:
+        return
+    for s, shape in shapes.items():
+        for end in shape.open_ends:
+            if (beyond := data.values[:, s] == end % shape.size).any():
+                raise InputError(
+                    f"the value of stream {s} at {data.place(int(beyond.argmax()))} lies beyond "
+                    "the model's bins, so it cannot be learned from; start from a number of states"
+                )
 
 
 def require_moves(lengths: Ints, model: HMM) -> None:

@@ -107,6 +107,8 @@ def test_no_measurement_is_impossible(room):
     x = [(-1e9, 10**7, None), (60.0, None, None), (pd.NA, 0, "open")]
     assert np.isfinite(room.model.log_likelihood(x))
     assert room.model.viterbi(x).states[1] == 1
+    with pytest.raises(InputError, match="beyond the model's bins"):
+        baum_welch(Sequences([x]), room.model)
 
 
 @pytest.mark.parametrize(("offset", "scale"), [(0, 1e-9), (1e9, 1), (-5, 1e12)])
