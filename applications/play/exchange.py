@@ -2,7 +2,7 @@
 
 import base64
 import json
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -95,13 +95,3 @@ class Answer:
     steps: Sequence["Answer"] = ()
     model: str | None = None
     notes: list[str] = field(default_factory=list)
-
-
-def counted(count: int, noun: str) -> str:
-    """Write "1 island" or "2 islands"."""
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
-def listed(labels: Iterable[object]) -> str:
-    """Write labels as “yes”, “no”."""
-    return ", ".join(f"“{label}”" for label in labels)

@@ -48,6 +48,9 @@ export function editor(form, place) {
   for (const field of ["states", "symbols"]) {
     form.elements[field].addEventListener("change", () => draw(values));
   }
-  return () =>
-    Object.keys(WEATHER).map((table) => [table.toLowerCase(), JSON.stringify(values(table))]);
+  return () => [
+    ["start", JSON.stringify(values("Start")[0])],
+    ["transition", JSON.stringify(values("Transition"))],
+    ["emission", JSON.stringify(values("Emission"))],
+  ];
 }
