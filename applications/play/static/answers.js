@@ -63,7 +63,7 @@ function sentence(words) {
 }
 
 function figure({ png, caption }) {
-  const image = element("img", { src: `data:image/png;base64,${png}`, alt: caption });
+  const image = element("img", { src: `data:image/png;base64,${png}`, alt: caption, tabIndex: 0 });
   return element("figure", {}, scrolling(image), element("figcaption", {}, caption));
 }
 
