@@ -51,7 +51,7 @@ REFINEMENTS = {
     "+ guessing from spelling": Settings.textbook(guess=True),
     "+ interpolated transitions": Settings.textbook(guess=True, interpolate=True),
     "+ states for capitals": Settings(word_states=0),
-    "+ states for common words and endings": Settings(),
+    "+ states for common words": Settings(),
 }
 
 

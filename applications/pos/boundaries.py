@@ -3,7 +3,6 @@
 Its weights, and all that it knows of English words, are learned by `datasets/train_tokenizer.py`.
 """
 
-from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -57,8 +56,7 @@ class Side(NamedTuple):
     word: str
 
 
-@dataclass(frozen=True, slots=True)
-class Piece:
+class Piece(NamedTuple):
     """A run of text that no sentence ends within.
 
     Attributes:
@@ -102,7 +100,9 @@ class Splitter:
     def _pieces(self, run: str) -> tuple[Piece, ...]:
         """Split a run of text into tokens, and cut it where the space after a stop is missing."""
         tokens = split_run(run, self.habits, self.contractions)
-        cuts = () if run.isalnum() else {match.end() for match in _GLUED.finditer(run)}
+        cuts = {match.end() for match in _GLUED.finditer(run)} if len(tokens) > 2 else ()
+        if not cuts:
+            return (self._piece(tokens, " "),)
         groups: list[list[str]] = [[]]
         at, word = 0, ""
         for before, token in pairwise(["", *tokens]):
@@ -117,17 +117,18 @@ class Splitter:
 
     def _piece(self, tokens: list[str], space: str) -> Piece:
         text, core, closer = "".join(tokens), tokens, ""
-        if aside := _AFTER_STOP.search(text):
+        if len(tokens) > 1 and (aside := _AFTER_STOP.search(text)):
             core = split_run(text[: aside.start()], self.habits, self.contractions)
             closer = '"' if _IS_CLOSER(regex.sub(_ASIDE, "", aside[0])) else ""
-        head, tail = self._side(tokens), self._side(core[::-1])
+        head = self._side(tokens)
+        tail = self._side(core[::-1]) if len(tokens) > 1 else head
         if closer:
             tail = Side(closer + tail.mark, closer + tail.kind, tail.word)
         short = len(core) > 1 and len(core[-2]) <= LONGEST_ABBREVIATION and core[-2][-1].isalnum()
         short = short and self.habits.get(core[-2].lower()) not in (STARTER, ORDINARY)
         clipped = short and tokens[-1] == "." and tokens[-2].isalpha()
         final = core[-1] in _FULL_STOPS and not (short or closer)
-        trails = _TRAILS.fullmatch(text) is not None and ".." not in text
+        trails = bool(head.mark and ".." not in text and _TRAILS.fullmatch(text))
         plain = text[0].islower()
         return Piece(space + text, tuple(tokens), head, tail, trails, plain, clipped, final)
 
@@ -196,9 +197,10 @@ def clues(sentence: list[Piece], after: Piece) -> list[str]:
     ]
 
 
+@lru_cache(1 << 12)
 def _shape(token: str) -> str:
-    if token.isalpha() and token.islower():
-        return "x"
+    if token.isalpha() and (token.islower() or token[1:].islower()):
+        return "x" if token[0].islower() else "Xx"
     for pattern, shape in _SHAPES:
         token = pattern.sub(shape, token)
     return token

@@ -10,7 +10,7 @@ from applications.pos.read import read_named
 from applications.pos.settings import Settings
 
 EXAMPLES = (
-    "She plans to back the plans that investors sent back last week. "
+    "She plans to back the plans when she comes back. "
     "The slithy toves gyred and gimbled in the wabe."
 )
 N_SHOWN, SHORT = 4, range(8, 19)

@@ -37,7 +37,8 @@ class Relatives(NamedTuple):
 
     first: Table  # The commonest word with that spelling or stem.
     second: Table  # The next, for when the first is the very word that is asked about.
-    spellings: Spellings
+    letters: Ints  # These two are the `Spellings` of the words.
+    offsets: Ints
     tags: Ints  # Each word's commonest tag.
     tag_sets: Ints  # A hash of all its tags.
 
@@ -52,7 +53,9 @@ def index_relatives(lexicon: Lexicon) -> Relatives:
     counts = lexicon.counts
     tags = counts.indices.astype(np.int64)
     tag_sets = np.add.reduceat((tags + 101) ** 5 % _PRIME, counts.indptr[:-2])
-    return Relatives(first, second, spellings, lexicon.commonest_tags, tag_sets)
+    return Relatives(
+        first, second, spellings.letters, spellings.offsets, lexicon.commonest_tags, tag_sets
+    )
 
 
 @compiled
@@ -91,7 +94,7 @@ def find_clues(
         relatives: The index of that lexicon.
     """
     letters, kinds, offsets = spellings
-    first, second, known, tags, tag_sets = relatives
+    first, second, known_letters, known_offsets, tags, tag_sets = relatives
     clues = np.full((len(chosen), N_CLUES), ABSENT)
     for row, word in enumerate(chosen):
         begin, end, clue = offsets[word], offsets[word + 1], clues[row]
@@ -126,9 +129,9 @@ def find_clues(
             if kin != UNKNOWN:
                 tag = tags[kin]
                 ending = hash_letters(mix(17, tag), letters, end - cut, end)
-                theirs = known.offsets[kin] + length - cut, known.offsets[kin + 1]
+                theirs = known_offsets[kin] + length - cut, known_offsets[kin + 1]
                 clue[7] = ending
-                clue[8] = hash_letters(mix(18, ending), known.letters, *theirs)
+                clue[8] = hash_letters(mix(18, ending), known_letters, *theirs)
                 clue[9] = mix(mix(19, tag), min(length - cut, LONGEST_WORD // 2 + 1))
                 clue[10] = hash_letters(mix(20, tag), letters, end - 2, end)
                 break

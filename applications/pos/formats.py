@@ -49,7 +49,7 @@ def joining_mark(head: list[str]) -> str | None:
     counts = {mark: len(list(filter(each.fullmatch, items))) for mark, each in _JOINED.items()}
     mark = max(counts, key=counts.__getitem__)
     rows = len(items) == len(head) and all("," in item or ";" in item for item in items)
-    return mark if 2 * counts[mark] > len(items) and not rows else None
+    return mark if 3 * counts[mark] > 2 * len(items) and not rows else None
 
 
 def parse_trees(lines: Iterable[Line]) -> Iterator[TaggedSentence]:

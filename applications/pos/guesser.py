@@ -15,7 +15,7 @@ from hmmcore.support import Flags, Ints, compiled
 
 RARE = 30  # New words behave like those seen at most this often, and so it learns from those.
 OPEN_TAGS = 256  # Only the commonest tags are guessed, which bounds the size of the weights.
-EPOCHS = 4  # Stopping early is the only regularisation.
+EPOCHS = 5  # Stopping early is the only regularisation.
 LEARNING_RATE = 0.2
 INITIAL_CAUTION = 0.1  # AdaGrad's starting sum of squares, which tames a clue's first step.
 STEP = 1 / 16  # Weights are kept in one byte each, as multiples of this.

@@ -18,8 +18,7 @@ class Settings:
         interpolate: Smooth transitions by Witten-Bell interpolation. Otherwise `pseudocount` is
             added to every count of two states.
         capitals: Give capitalised words states of their own.
-        word_states: How many of the commonest words get states of their own. Unless it is 0, and
-            if the tags are few, so do the commonest last letters of the other words.
+        word_states: How many of the commonest words get states of their own.
         pseudocount: The additive smoothing that stands in for `guess` and `interpolate`.
         temperature: What the log-odds of a posterior are divided by to make a confidence. An HMM
             takes correlated evidence for independent, so its posteriors are too sure.

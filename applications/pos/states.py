@@ -1,9 +1,8 @@
 """The hidden states, and the transitions between them.
 
-A state is a tag together with a class of words: one common word, the capitalised words, those with
-a common last letter, or the rest. So "to" can expect other successors than "of" does, though both
-are prepositions. A word belongs to just one class, and so a path of states and a sequence of tags
-say the same.
+A state is a tag together with a class of words: lower case, capitalised, or one common word. So
+"to" can expect other successors than "of" does, though both are prepositions. A word belongs to
+just one class, and so a path of states and a sequence of tags say the same.
 """
 
 from collections import Counter
@@ -19,7 +18,7 @@ from scipy.sparse import csr_array
 
 from applications.pos.counts import count_pairs, counts_from_dict, counts_to_dict
 from applications.pos.guesser import OPEN_TAGS
-from applications.pos.hashing import ABSENT, Table, hash_letters, look_up, make_table, mix
+from applications.pos.hashing import ABSENT, Table, hash_letters, look_up, make_table
 from applications.pos.lexicon import UNKNOWN, Lexicon
 from applications.pos.settings import Settings
 from applications.pos.spans import may_follow
@@ -30,11 +29,7 @@ from hmmcore.support import MAX_STATES, Ints, compiled
 
 LOWER, CAPITAL, FIRST_WORD = 0, 1, 2  # The numbers of the classes; common words follow.
 NO_STATE = -1
-ANY = "…"  # The class "…s" holds the other lower-case words that end in s.
-N_ENDINGS = 8
-FEW_TAGS = 40  # A finer tag set, such as Penn's, already says what an ending would.
-PRODUCTIVE = 100  # An ending needs this many different words.
-COMMON = 6  # A word seen less often has too few neighbours to learn its own transitions.
+COMMON = 10  # A word seen less often has too few neighbours to learn its own transitions.
 UNSEEN = 0.1  # Added to each state's count, so that one never seen is still possible.
 
 Matrix = NDArray[np.float64]
@@ -45,7 +40,7 @@ class States:
     """The states of a tagger, and how often each followed another.
 
     Attributes:
-        words: The endings and the lower-cased words that are classes of their own.
+        words: The lower-cased words that are classes of their own.
         capitals: Whether the other words are separated by their first letter.
         table: Classes by tags: the number of the state, or `NO_STATE`.
         pairs: Sparse counts of each state and the next. An extra last state is the boundary
@@ -62,13 +57,11 @@ class States:
         cls, tokens: Tokens, tags: NDArray[np.intp], lexicon: Lexicon, settings: Settings
     ) -> Self:
         """Choose the states for tagged tokens, and count their transitions."""
-        endings = _common_endings(lexicon) if settings.word_states else ()
-        words = endings + _common_words(lexicon, settings.word_states)
+        words = _common_words(lexicon, settings.word_states)
         classes = find_classes(spell_words(tokens.forms), _class_table(words), settings.capitals)
         exists = np.zeros((FIRST_WORD + len(words), len(lexicon.tags)), np.bool_)
         exists[classes[tokens.index], tags] = True
-        exists[: FIRST_WORD + len(endings), :OPEN_TAGS] = True  # New words may need these.
-        exists[CAPITAL] &= settings.capitals
+        exists[: CAPITAL + settings.capitals, :OPEN_TAGS] = True  # New words may need these.
         if lexicon.spare != UNKNOWN:
             exists[:, lexicon.spare] = exists.any(axis=1)
         table, boundary = _number_states(exists)
@@ -166,12 +159,6 @@ def _common_words(lexicon: Lexicon, limit: int) -> tuple[str, ...]:
     return tuple(word for word, total in seen.most_common(limit) if total >= COMMON)
 
 
-def _common_endings(lexicon: Lexicon) -> tuple[str, ...]:
-    seen = Counter(word[-1] for word in lexicon.words if word[-1:].islower())
-    common = seen.most_common(N_ENDINGS if len(lexicon.tags) <= FEW_TAGS else 0)
-    return tuple(ANY + letter for letter, total in common if total >= PRODUCTIVE)
-
-
 def _class_table(words: Sequence[str]) -> Table:
     letters, _, offsets = spell_words(words)
     keys = [hash_letters(0, letters, begin, end) for begin, end in pairwise(offsets)]
@@ -186,11 +173,8 @@ def find_classes(spellings: Spellings, common: Table, capitals: bool) -> Ints:
     for word in range(len(classes)):
         begin, end = offsets[word], offsets[word + 1]
         classes[word] = look_up(common, hash_letters(0, letters, begin, end))
-        if classes[word] == ABSENT and capitals and end > begin and kinds[begin] == UPPER:
-            classes[word] = CAPITAL
-        elif classes[word] == ABSENT:
-            ending = mix(mix(0, ord(ANY)), letters[max(begin, end - 1)])
-            classes[word] = max(look_up(common, ending), LOWER)
+        if classes[word] == ABSENT:
+            classes[word] = CAPITAL if capitals and end > begin and kinds[begin] == UPPER else LOWER
     return classes
 
 

@@ -1,7 +1,7 @@
 """Splitting raw text into sentences and words."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 import regex
@@ -89,7 +89,7 @@ def split_sentences(lines: Iterable[str], splitter: Splitter) -> Iterator[Senten
                 sentence, marks = [], 0
             if piece.trails and sentence and piece.tail.mark[0] not in ",;.":
                 # What matters is the stop before a bracket, a quotation mark or a citation.
-                sentence.append(replace(piece, tail=sentence[-1].tail))
+                sentence.append(piece._replace(tail=sentence[-1].tail))
             else:
                 sentence.append(piece)
             hint = 0.0

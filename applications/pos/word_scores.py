@@ -8,11 +8,12 @@ for all states, which leaves posteriors and paths alone. Otherwise the smoothing
 for each word, and for one more that stands for all unknown words.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from applications.pos.features import Relatives
 from applications.pos.guesser import Guesser, guess
 from applications.pos.hashing import Table
 from applications.pos.lexicon import UNKNOWN, Lexicon
@@ -21,7 +22,7 @@ from applications.pos.spelling import LETTER, UPPER, characters, code_points, sp
 from applications.pos.states import NO_STATE, UNSEEN, States, find_classes
 from hmmcore.support import Flags, Floats, Ints, compiled
 
-WELL_KNOWN = 100  # A word seen more often has shown all the tags that matter.
+WELL_KNOWN = 50  # A word seen more often has shown all the tags that matter.
 NEGLIGIBLE = 1e-3  # A tag with this share of the word's best is dropped, which buys the speed.
 FLOOR = 1e-20  # Leaves a word some state even when the guess gives all of its class's tags 0.
 
@@ -62,7 +63,7 @@ class WordScores:
         counts = lexicon.counts
         # Without the marks, the pull of a missing full stop could make one of the last word.
         lettered = np.array([word[:1].isalpha() for word in (*lexicon.words, "")])
-        self._tables = _Tables(
+        tables = _Tables(
             characters(),
             counts.indptr.astype(np.intp),
             counts.indices.astype(np.intp),
@@ -77,18 +78,19 @@ class WordScores:
             least,
             lexicon.spare,
         )
+        # Numba takes in plain tuples several microseconds sooner than named ones.
+        self._arrays = tuple(tables), tuple(guesser.relatives), guesser.rows, guesser.weights
 
     def rows(self, forms: list[str], initial: Flags) -> SparseRows:
         """Return a row for each form, which holds only the states that the form can have."""
         numbers = self.lexicon.find(forms)
-        return _rows(code_points(forms), initial, numbers, self._tables, self.guesser)
+        return _rows(code_points(forms), initial, numbers, self._arrays)
 
 
 @compiled
-def _rows(
-    codes: NDArray[np.uint32], initial: Flags, numbers: Ints, tables: _Tables, guesser: Guesser
-) -> SparseRows:
+def _rows(codes: NDArray[np.uint32], initial: Flags, numbers: Ints, arrays: Any) -> SparseRows:
     """One compiled call does all the work, since a sentence is too short to pay for several."""
+    tables, guesser = _Tables(*arrays[0]), Guesser(Relatives(*arrays[1]), arrays[2], arrays[3])
     spellings = spell(codes, len(numbers), tables.characters)
     classes = find_classes(spellings, tables.common, tables.capitals)
     rare, n_rare = np.empty(len(numbers), np.intp), 0
