@@ -48,5 +48,7 @@ from .results import Forecast as Forecast
 from .results import Path as Path
 from .results import Paths as Paths
 from .results import Sample as Sample
+from .results import Samples as Samples
 from .results import Trellis as Trellis
+from .results import ViterbiTrellis as ViterbiTrellis
 from .sequences import Sequences as Sequences

@@ -4,17 +4,35 @@ import numpy as np
 
 from hmmcore.errors import InputError
 from hmmcore.support.arrays import Floats
+from hmmcore.support.jit import compiled
+
+_PANEL = 64  # States removed between two matrix products.
 
 
 def predict(next_step: Floats, transition: Floats, steps: int) -> Floats:
     """Return the state distributions of `steps` steps, given that the chain does not end."""
-    states = np.empty((steps, len(next_step)))
-    for step in range(steps):
-        if not (total := next_step.sum()) > 0:
-            raise InputError(f"no forecast {step + 1} step(s) ahead: the sequence must end sooner")
-        states[step] = next_step / total
-        next_step = states[step] @ transition
+    states = np.zeros((steps, len(next_step)))
+    states[0] = next_step
+    if (reached := _propagate(states, np.ascontiguousarray(transition))) < steps:
+        raise InputError(f"no forecast {reached + 1} step(s) ahead: the sequence must end sooner")
     return states
+
+
+@compiled
+def _propagate(states: Floats, transition: Floats) -> int:
+    """Fill the zero rows of `states` from the first; return how many the chain can reach."""
+    n_steps, n_states = states.shape
+    for step in range(n_steps):
+        total = 0.0
+        for i in range(n_states):
+            total += states[step, i]
+        if not total > 0:
+            return step
+        for i in range(n_states):
+            states[step, i] = share = states[step, i] / total
+            for j in range(n_states if step + 1 < n_steps else 0):
+                states[step + 1, j] += share * transition[i, j]
+    return int(n_steps)
 
 
 def stationary(start: Floats, transition: Floats, end: Floats | None) -> Floats:
@@ -26,30 +44,41 @@ def stationary(start: Floats, transition: Floats, end: Floats | None) -> Floats:
     leaves = ((moves > 0) & (component[:, None] != component)).any(axis=1)
     passing = np.isin(component, component[leaves])  # States that the chain leaves for good.
 
-    # Remove the passing states one by one, handing on what enters them. The last row starts.
-    flows = np.vstack((moves, start))
-    for state in np.flatnonzero(passing):
-        np.fill_diagonal(flows, 0.0)  # Only where the chain goes matters here, and not when.
-        flows /= np.maximum(flows.sum(axis=1, keepdims=True), np.finfo(float).smallest_subnormal)
-        flows += np.outer(flows[:, state], flows[state])
-        flows[:, state] = 0.0
+    # Remove the passing states, handing on what enters them. The first state here only starts.
+    order = np.argsort(passing, kind="stable")
+    flows = np.zeros((len(start) + 1, len(start) + 1))
+    flows[0, 1:], flows[1:, 1:] = start[order], moves[np.ix_(order, order)]
+    _remove_states(flows, 1 + int(np.count_nonzero(~passing)))
+    arriving = flows[0, 1:][np.argsort(order)]
 
     shares = np.zeros(len(start))
     for closed in np.unique(component[~passing]):
         inside = component == closed
-        shares[inside] = flows[-1, inside].sum() * _balance(moves[np.ix_(inside, inside)])
+        shares[inside] = arriving[inside].sum() * _balance(moves[np.ix_(inside, inside)])
     return np.asarray(shares / shares.sum())
 
 
-def _balance(moves: Floats) -> Floats:
-    """Solve p = p @ moves for an irreducible chain, by Grassmann, Taksar and Heyman's method.
+def _remove_states(moves: Floats, kept: int) -> Floats:
+    """Reroute the moves through all but the first `kept` states; return how each of those is left.
 
-    It never subtracts, so it stays accurate when a state is left once in 1e20 steps.
+    This is Grassmann, Taksar and Heyman's elimination, last state first. It never subtracts, so it
+    stays accurate when a state is left once in 1e20 steps.
     """
     leaving = np.ones(len(moves))
-    for k in range(len(moves) - 1, 0, -1):
-        leaving[k] = moves[k, :k].sum()
-        moves[:k, :k] += np.outer(moves[:k, k], moves[k, :k] / leaving[k])
+    for stop in range(len(moves), kept, -_PANEL):
+        first = max(stop - _PANEL, kept)
+        for k in range(stop - 1, first - 1, -1):  # Row and column k catch up with the panel.
+            moves[k, :k] += moves[k, k + 1 : stop] @ moves[k + 1 : stop, :k]
+            moves[:k, k] += moves[:k, k + 1 : stop] @ moves[k + 1 : stop, k]
+            leaving[k] = moves[k, :k].sum()
+            moves[k, :k] /= leaving[k] or 1.0
+        moves[:first, :first] += moves[:first, first:stop] @ moves[first:stop, :first]
+    return leaving
+
+
+def _balance(moves: Floats) -> Floats:
+    """Solve p = p @ moves for an irreducible chain."""
+    leaving = _remove_states(moves, 1)
     shares = np.ones(len(moves))
     for k in range(1, len(moves)):
         shares[k] = shares[:k] @ moves[:k, k]

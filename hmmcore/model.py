@@ -1,10 +1,9 @@
 """The hidden Markov model, and the questions that it answers."""
 
 # `Sequences` is itself iterable, so the overload for many comes first and overlaps that for one.
-# mypy: disable-error-code="overload-overlap, no-any-return"
+# mypy: disable-error-code="overload-overlap"
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from functools import cached_property
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import Any, Self, overload
 
 import numpy as np
@@ -17,12 +16,10 @@ from hmmcore.emissions.categorical import Categorical
 from hmmcore.emissions.likelihoods import Likelihoods
 from hmmcore.engine.inference import decoding, posteriors, sampling, trellises
 from hmmcore.engine.inference.allowed import read_allowed
-from hmmcore.engine.inference.passes import refuse
 from hmmcore.engine.inference.problem import Dynamics, Problem
-from hmmcore.engine.inference.shortcut import short_scorer
 from hmmcore.errors import InputError
 from hmmcore.names import Alphabet
-from hmmcore.results import Forecast, Path, Paths, Sample, Trellis
+from hmmcore.results import Forecast, Path, Paths, Sample, Samples, Trellis, ViterbiTrellis
 from hmmcore.sequences import Sequences
 from hmmcore.support import checks, display
 from hmmcore.support.arrays import Array, Floats, Ints
@@ -169,16 +166,16 @@ class HMM:
         """Check and encode observations: the one gate on the way to the engine."""
         source: Emission | Likelihoods[Any]
         if isinstance(x, Likelihoods):
-            if x.n_states != self.n_states:
+            if x.n_states != self._dynamics.n_states:
                 raise InputError(f"likelihoods for {x.n_states} states, not {self.n_states}")
             source, data, many = x, x.rows, x.many
         elif self._emission is None:
             raise InputError("this model has no emission, so it reads only Likelihoods")
         else:
-            source, many = self._emission, isinstance(x, Sequences)
-            data = source.encode(
-                x if isinstance(x, Sequences) else Sequences.single(x), self._symbols
-            )
+            # An array is ruled out first, since the test for an abstract class is slow.
+            batch = x if type(x) is not np.ndarray and isinstance(x, Sequences) else None
+            source, many = self._emission, batch is not None
+            data = source.encode(Sequences.single(x) if batch is None else batch, self._symbols)
         mask = None if allowed is None else read_allowed(allowed, data, self._states, many)
         return Problem(self._dynamics, source, data, many, mask)
 
@@ -194,17 +191,9 @@ class HMM:
         self, x: Many | One, *, allowed: Allowed = None, threads: Threads = None
     ) -> float | Floats:
         """Return log P(x): -inf for an impossible sequence, and 0 for an empty one."""
-        if (
-            type(x) in (list, np.ndarray, str, tuple)
-            and allowed is None
-            and (score := self._short_score)
-        ):
-            total = score(x)
-            if total == total:  # NaN if it declines.
-                return total
         problem = self.problem(x, allowed)
         totals = posteriors.log_likelihoods(problem, threads)
-        return totals if problem.many else float(totals[0])
+        return totals if problem.many else totals.item()
 
     @overload
     def surprise(
@@ -216,8 +205,8 @@ class HMM:
         self, x: Many | One, *, allowed: Allowed = None, threads: Threads = None
     ) -> Floats | Sequences:
         """Return (T,): -log P(observation t | those before it). A large value is an anomaly."""
-        problem = _possible(self.problem(x, allowed).unending(), threads)
-        return problem.answer(problem.data.with_values(0.0 - trellises.log_filtered(problem)[1]))
+        problem = self.problem(x, allowed)
+        return problem.per_step(posteriors.surprises(problem, threads))
 
     @overload
     def filter(self, x: Many, *, allowed: Allowed = None, threads: Threads = None) -> Sequences: ...
@@ -228,7 +217,7 @@ class HMM:
     ) -> Floats | Sequences:
         """Return (T, N): P(state at t | x up to t). It never looks ahead, nor assumes an end."""
         problem = self.problem(x, allowed)
-        return problem.answer(problem.data.with_values(posteriors.filtered(problem, threads)))
+        return problem.per_step(posteriors.filtered(problem, threads))
 
     @overload
     def smooth(self, x: Many, *, allowed: Allowed = None, threads: Threads = None) -> Sequences: ...
@@ -239,17 +228,22 @@ class HMM:
     ) -> Floats | Sequences:
         """Return (T, N): P(state at t | all of x)."""
         problem = self.problem(x, allowed)
-        return problem.answer(problem.data.with_values(posteriors.smoothed(problem, threads)))
+        return problem.per_step(posteriors.smoothed(problem, threads))
 
     def smooth_blocks(
-        self, x: Many | One, block_size: int | None = None, *, allowed: Allowed = None
+        self,
+        x: Many | One,
+        block_size: int | None = None,
+        *,
+        allowed: Allowed = None,
+        threads: Threads = None,
     ) -> Iterator[tuple[int, Floats]]:
         """Yield `smooth(x)` in order as (first step, block), without ever holding all of it.
 
         A block has at most `block_size` steps. For `Sequences`, steps are counted through them all.
         """
         size = None if block_size is None else checks.whole("block_size", block_size, 1)
-        return posteriors.smoothed_blocks(self.problem(x, allowed), size)
+        return posteriors.smoothed_blocks(self.problem(x, allowed), size, threads)
 
     @overload
     def viterbi(self, x: Many, *, allowed: Allowed = None, threads: Threads = None) -> Paths: ...
@@ -261,7 +255,7 @@ class HMM:
         """Return the most probable `Path`."""
         problem = self.problem(x, allowed)
         states, log_probs = decoding.best_paths(problem, threads)
-        return problem.answer(Paths(problem.data.with_values(states), log_probs, self._states))
+        return self._paths(problem, states, log_probs)
 
     @overload
     def best_paths(
@@ -276,9 +270,10 @@ class HMM:
     ) -> list[Path] | list[list[Path]]:
         """Return the k most probable paths, best first; fewer if no more are possible."""
         k = checks.whole("k", k, 1)
-        problem = _possible(self.problem(x, allowed), threads)
-        found = (decoding.k_best_paths(problem.sequence(i), k) for i in range(len(problem.data)))
-        return problem.answer([[Path(*path, self._states) for path in paths] for paths in found])
+        problem = posteriors.require_possible(self.problem(x, allowed), threads)
+        found = decoding.k_best_paths(problem, k)
+        ranked = [[Path(*path, self._states) for path in paths] for paths in found]
+        return ranked if problem.many else ranked[0]
 
     @overload
     def posterior_decode(
@@ -299,7 +294,7 @@ class HMM:
         problem = self.problem(x, allowed)
         states = posteriors.likeliest_states(problem, threads)
         log_probs = decoding.path_log_probs(problem, states)
-        return problem.answer(Paths(problem.data.with_values(states), log_probs, self._states))
+        return self._paths(problem, states, log_probs)
 
     @overload
     def forward(self, x: Many, *, allowed: Allowed = None) -> list[Trellis]: ...
@@ -307,8 +302,8 @@ class HMM:
     def forward(self, x: One, *, allowed: Allowed = None) -> Trellis: ...
     def forward(self, x: Many | One, *, allowed: Allowed = None) -> Trellis | list[Trellis]:
         """Return the `Trellis` of alpha[t, i] = P(x up to t, state i at t)."""
-        problem = _possible(self.problem(x, allowed).unending())
-        return problem.answer(trellises.forward_trellises(problem))
+        problem = posteriors.require_possible(self.problem(x, allowed).unending())
+        return problem.per_sequence(trellises.forward_trellises(problem))
 
     @overload
     def backward(self, x: Many, *, allowed: Allowed = None) -> list[Trellis]: ...
@@ -316,8 +311,19 @@ class HMM:
     def backward(self, x: One, *, allowed: Allowed = None) -> Trellis: ...
     def backward(self, x: Many | One, *, allowed: Allowed = None) -> Trellis | list[Trellis]:
         """Return the `Trellis` of beta[t, i] = P(x after t | state i at t)."""
-        problem = _possible(self.problem(x, allowed))
-        return problem.answer(trellises.backward_trellises(problem))
+        problem = posteriors.require_possible(self.problem(x, allowed))
+        return problem.per_sequence(trellises.backward_trellises(problem))
+
+    @overload
+    def viterbi_trellis(self, x: Many, *, allowed: Allowed = None) -> list[ViterbiTrellis]: ...
+    @overload
+    def viterbi_trellis(self, x: One, *, allowed: Allowed = None) -> ViterbiTrellis: ...
+    def viterbi_trellis(
+        self, x: Many | One, *, allowed: Allowed = None
+    ) -> ViterbiTrellis | list[ViterbiTrellis]:
+        """Return the table of `viterbi`: the best way into each state at each step."""
+        problem = posteriors.require_possible(self.problem(x, allowed).unending())
+        return problem.per_sequence(trellises.viterbi_trellises(problem))
 
     @overload
     def pair_posteriors(self, x: Many, *, allowed: Allowed = None) -> list[Floats]: ...
@@ -325,8 +331,8 @@ class HMM:
     def pair_posteriors(self, x: One, *, allowed: Allowed = None) -> Floats: ...
     def pair_posteriors(self, x: Many | One, *, allowed: Allowed = None) -> Floats | list[Floats]:
         """Return (T - 1, N, N): P(state i at t, state j at t + 1 | all of x)."""
-        problem = _possible(self.problem(x, allowed))
-        return problem.answer(trellises.pair_posteriors(problem))
+        problem = posteriors.require_possible(self.problem(x, allowed))
+        return problem.per_sequence(trellises.pair_posteriors(problem))
 
     @overload
     def forecast(self, x: Many, steps: int = 1, *, allowed: Allowed = None) -> list[Forecast]: ...
@@ -339,19 +345,27 @@ class HMM:
         problem = self.problem(x, allowed)
         encoded = problem.source is self._emission
         pairs = zip(posteriors.next_states(problem), problem.data, strict=True)
-        return problem.answer(
+        return problem.per_sequence(
             [self._forecast(weights, past if encoded else None, steps) for weights, past in pairs]
         )
 
     def sample(self, length: int, seed: Seed = 0) -> Sample:
         """Draw `length` states and symbols; with `end`, the sequence may stop sooner."""
+        drawn = self.sample_many(1, length, seed)
+        return Sample(drawn.states.values, drawn.symbols.values, self._states)
+
+    def sample_many(self, count: int, length: int, seed: Seed = 0) -> Samples:
+        """Draw `count` sequences as `sample` does, which is much faster than a loop."""
         if self._emission is None:
             raise InputError("this model has no emission to draw symbols from")
-        rng = checks.generator(seed)
-        length = checks.whole("length", length, 0, checks.MAX_DRAWS if self.end is None else None)
-        states = sampling.prior_path(self._dynamics, length, rng)
-        symbols = self._symbols.labels(self._emission.sample(states, rng))
-        return Sample(states, symbols, self._states)
+        rng, count = checks.generator(seed), checks.whole("count", count, 1, checks.MAX_DRAWS)
+        most = checks.MAX_DRAWS // count if self.end is None else None
+        length = min(checks.whole("length", length, 0, most), checks.MAX_DRAWS)
+        states = sampling.prior_paths(self._dynamics, count, length, rng)
+        # Symbols with a memory must forget it between sequences.
+        parts = states if self._emission.memory else [states.values]
+        symbols = np.concatenate([self._emission.sample(part, rng) for part in parts])
+        return Samples(states, states.with_values(self._symbols.labels(symbols)))
 
     @overload
     def sample_paths(
@@ -374,7 +388,7 @@ class HMM:
         problem = self.problem(x, allowed)
         n = checks.whole("n", n, 1, checks.MAX_DRAWS // max(problem.n_steps, 1))
         paths = sampling.posterior_paths(problem, n, checks.generator(seed), threads)
-        return problem.answer([part.T for part in problem.data.with_values(paths.T)])
+        return problem.per_sequence([part.T for part in problem.data.with_values(paths.T)])
 
     def stationary(self) -> Floats:
         """Return (N,): the long-run share of time in each state.
@@ -455,11 +469,10 @@ class HMM:
         history = np.empty(0, int) if history is None else history
         return Forecast(states, self._emission.forecast(states, self.transition, history))
 
-    @cached_property
-    def _short_score(self) -> Callable[[Any], float] | None:
-        if type(self._emission) is not Categorical:
-            return None
-        return short_scorer(self._dynamics, self._emission, self._symbols)
+    def _paths(self, problem: Problem, states: Ints, log_probs: Floats) -> Path | Paths:
+        if problem.many:
+            return Paths(problem.data.with_values(states), log_probs, self._states)
+        return Path(states, log_probs.item(), self._states)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self.from_dict, (self.to_dict(),)
@@ -480,11 +493,3 @@ def _alphabet(noun: str, size: int, names: Names | Alphabet) -> Alphabet:
 def _tuples(value: Any) -> Any:
     """Undo JSON's turning of tuples into lists."""
     return tuple(map(_tuples, value)) if isinstance(value, list) else value
-
-
-def _possible(problem: Problem, threads: int | None = None) -> Problem:
-    """Return the problem, having made sure that all its sequences are possible."""
-    totals = posteriors.log_likelihoods(problem, threads)
-    if len(totals) and totals.min() == -np.inf:
-        refuse(problem, int(totals.argmin()))
-    return problem

@@ -16,7 +16,9 @@ from hmmcore.support.arrays import Array, Ints
 
 _BLOCK = 1 << 18  # Steps converted at a time, so that temporary arrays stay small.
 _LOOKUP = 1 << 16  # Characters and whole numbers below this are looked up in an array.
+_FEW = 200  # So few names are quicker to look up one by one.
 _UNKNOWN = -1
+_UNSIGNED = {np.dtype(f"{kind}{n}"): np.dtype(f"u{n}") for kind in "iu" for n in (1, 2, 4, 8)}
 
 
 def is_missing(value: Any) -> bool:
@@ -25,6 +27,17 @@ def is_missing(value: Any) -> bool:
         return value is None or value is np.ma.masked or bool(value != value)
     except TypeError:  # pandas.NA refuses to be true or false.
         return True
+
+
+def all_below(values: Array, size: int) -> bool:
+    """Return whether an array holds indices, all from 0 to `size` - 1, and is not empty."""
+    if values.dtype not in _UNSIGNED or not values.size:
+        return False
+    # Read as unsigned, a negative number is a large one, so one pass checks both ends.
+    unsigned = values.view(_UNSIGNED[values.dtype])
+    if len(values) <= _FEW:  # `argmax` starts much sooner than `max`.
+        return bool(0 <= values.item(unsigned.argmax()) < size)
+    return int(unsigned.max()) < min(size, np.iinfo(values.dtype).max + 1)
 
 
 def _plain(value: Any) -> Any:
@@ -78,12 +91,19 @@ class Alphabet:
 
     def encode(self, data: Sequences) -> Sequences:
         """Return `data` as indices, which are not copied if they are that already."""
-        if not len(data.values):
+        values = data.values
+        if self.names is None and values.ndim == 1 and all_below(values, self.size):
+            return data
+        if not len(values):
             return data.with_values(np.empty(0, np.intp))
         _require_flat(self.noun, data)
-        values = data.values
-        if self.names is None and values.dtype.kind in "iu" and self._in_range(values):
-            return data
+        if self.names is not None and len(values) <= _FEW:
+            try:
+                return data.with_values(
+                    np.array([*map(self.positions.__getitem__, values.tolist())])
+                )
+            except (KeyError, TypeError):
+                pass  # Something is missing or wrong.
         indices = np.empty(len(values), np.min_scalar_type(self.size))
         for first in range(0, len(values), _BLOCK):
             block = self._indices(values[first : first + _BLOCK])
@@ -104,11 +124,6 @@ class Alphabet:
         labels = tuple(labels) if hasattr(labels, "nlevels") else ()
         if self.names and labels != self.names and set(labels) == set(self.names):
             raise InputError(f"{name} lists the {self.noun}s in another order than the model does")
-
-    def _in_range(self, values: Ints) -> bool:
-        # Read as unsigned, a negative number is a large one, so one pass checks both ends.
-        largest = int(values.view(values.dtype.str.replace("i", "u")).max())
-        return largest < self.size and largest <= np.iinfo(values.dtype).max
 
     def _indices(self, values: Array) -> Ints:
         if self.names is None and values.dtype.kind in "biuf":
@@ -162,11 +177,14 @@ MAX_INDEX = 10_000_000  # Far above any vocabulary: larger numbers are identifie
 
 
 def _index_range(noun: str, numbers: list[Any]) -> int:
+    advice = "for measurements pass symbols=Normal() or put them into bins, or " * (
+        noun == "symbol"
+    )
     for number in (min(numbers), max(numbers), *(n for n in numbers if n % 1)):
         if not 0 <= number < MAX_INDEX or number % 1:
             raise InputError(
                 f"{number!r} is not a {noun} index (a whole number from 0 to {MAX_INDEX:,}); "
-                f"put measurements into bins first, or list the values as {noun}s=[...]"
+                f"{advice}list the values as {noun}s=[...]"
             )
     return int(max(numbers)) + 1
 

@@ -1,23 +1,25 @@
 """Filtering a stream, one observation at a time."""
 
-import re
+import math
 from collections import deque
 from typing import Any
 
 import numpy as np
 
 from hmmcore.emissions.likelihoods import Likelihoods
-from hmmcore.engine.inference.passes import log_step
+from hmmcore.engine.inference.posteriors import one_more_step
+from hmmcore.engine.kernels.operands import padded
 from hmmcore.errors import ImpossibleSequenceError, InputError
 from hmmcore.model import HMM
 from hmmcore.results import Forecast
+from hmmcore.sequences import Sequences
 from hmmcore.support.arrays import Floats
 
 
 class OnlineFilter:
     """P(state now | the observations so far), in constant memory however long the stream runs.
 
-    It works in log space, so a state that has been implausible for any time can still return.
+    Nothing underflows, so a state that has been implausible for any time can still return.
 
     Attributes:
         probabilities: (N,) The filtered posterior; before any observation, the model's `start`.
@@ -35,7 +37,7 @@ class OnlineFilter:
         self.model = model
         self.probabilities = model.start
         self.log_likelihood, self.n_steps = 0.0, 0
-        self._carry: Floats | None = None
+        self._carry = np.zeros((1, 2, padded(model.n_states)))
         self._context: deque[Any] = deque(maxlen=getattr(model.emission, "memory", 0))
 
     def update(self, observation: Any, *, allowed: Any = None) -> Floats:
@@ -46,24 +48,23 @@ class OnlineFilter:
                 step. If it is refused, the filter stays as it was.
             allowed: A state, or several, to which this step is limited.
         """
-        x: Any
+        x: Sequences | Likelihoods[Any]
         if own := isinstance(observation, Likelihoods):
-            if len(observation.rows.values) != 1:
+            x = observation
+            if len(x.rows.values) != 1 or x.many:
                 raise InputError("an update takes the likelihoods of exactly one step")
-            x, limits = observation, [allowed]
+            limits = None if allowed is None else [allowed]
         else:
-            x, limits = [*self._context, observation], [None] * len(self._context) + [allowed]
-        try:
-            problem = self.model.problem(x, None if allowed is None else limits)
-        except InputError as error:  # It counts from the start of the context, not of the stream.
-            message = re.sub(r"(?<= at position )\d+", str(self.n_steps), str(error))
-            raise InputError(message) from None
+            x = Sequences.single([*self._context, observation])
+            x.origin = self.n_steps - len(self._context)
+            limits = None if allowed is None else [[None] * len(self._context) + [allowed]]
 
-        carry, log_scale = log_step(problem, self._carry)
-        if log_scale == -np.inf:
+        problem, carry = self.model.problem(x, limits), self._carry.copy()
+        probabilities, log_scale = one_more_step(problem, carry, first=not self.n_steps)
+        if log_scale == -math.inf:
             message = f"the observation at position {self.n_steps} is impossible under this model"
             raise ImpossibleSequenceError(message, 0, self.n_steps)
-        self._carry, self.probabilities = carry, np.exp(carry[0, : self.model.n_states])
+        self._carry, self.probabilities = carry, probabilities
         self.log_likelihood += log_scale
         self.n_steps += 1
         self._context.append(None if own else observation)

@@ -80,6 +80,19 @@ class Trellis:
 
 
 @dataclass(frozen=True, eq=False)
+class ViterbiTrellis:
+    """The table that Viterbi fills in.
+
+    Attributes:
+        log: (T, N) The log-probability of the best path to each state, with the steps so far.
+        previous: (T, N) The state before on that path; -1 at the first step, or if there is none.
+    """
+
+    log: Floats
+    previous: Ints
+
+
+@dataclass(frozen=True, eq=False)
 class Forecast:
     """The distributions of the steps to come, given that the sequence goes on.
 
@@ -109,3 +122,16 @@ class Sample:
     def labels(self) -> list[Any]:
         """The states' names, or their indices if the model has no names."""
         return list(self._names.labels(self.states).tolist())
+
+
+@dataclass(frozen=True, eq=False)
+class Samples:
+    """Many draws from a model.
+
+    Attributes:
+        states: The indices of the hidden states of each.
+        symbols: The observations of each, as the model reads them.
+    """
+
+    states: Sequences
+    symbols: Sequences

@@ -3,7 +3,7 @@
 from array import array
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import suppress
-from functools import cached_property
+from functools import lru_cache
 from itertools import chain, pairwise
 from typing import Any, Self, overload
 
@@ -12,8 +12,6 @@ from numpy.typing import ArrayLike
 
 from hmmcore.errors import InputError
 from hmmcore.support.arrays import Array, Ints
-
-_ENDS = np.arange(2)
 
 
 class Sequences(Sequence[Array]):
@@ -33,6 +31,7 @@ class Sequences(Sequence[Array]):
     values: Array
     offsets: Ints
     columns: tuple[Hashable, ...] | None = None
+    origin = 0  # In a stream, how many steps came before these: messages count from there.
 
     def __init__(self, sequences: Iterable[Any]) -> None:
         if isinstance(sequences, Sequences):
@@ -71,9 +70,12 @@ class Sequences(Sequence[Array]):
     @classmethod
     def single(cls, x: Any) -> Self:
         """Return a batch of just one sequence."""
-        values = as_array(x)
-        columns = tuple(x.columns) if values.ndim == 2 and hasattr(x, "columns") else None
-        return cls._of(values, np.array((0, len(values))), columns)
+        one = cls.__new__(cls)
+        one.values = values = _from_list(x) if type(x) is list else as_array(x)
+        one.offsets = _ends(len(values))
+        if values.ndim == 2 and hasattr(x, "columns"):
+            one.columns = tuple(x.columns)
+        return one
 
     @classmethod
     def _of(cls, values: Array, offsets: Ints, columns: tuple[Hashable, ...] | None = None) -> Self:
@@ -85,18 +87,14 @@ class Sequences(Sequence[Array]):
         """Return sequences of these lengths that hold other values, one for each step."""
         if len(values) != len(self.values):
             raise InputError(f"expected {len(self.values)} values, not {len(values)}")
-        return self._of(values, self.offsets)
+        other = object.__new__(type(self))
+        other.values, other.offsets, other.origin = values, self.offsets, self.origin
+        return other
 
     @property
     def lengths(self) -> Ints:
         """The number of steps in each sequence."""
         return np.diff(self.offsets)
-
-    @cached_property
-    def _spans(self) -> tuple[Ints, Ints]:
-        """The indices of the sequences that are not empty, and where each starts and stops."""
-        filled = (self.offsets[1:] > self.offsets[:-1]).nonzero()[0]
-        return filled, self.offsets[filled[:, None] + _ENDS]
 
     def locate(self, step: int) -> tuple[int, int]:
         """Return the sequence in which an index of `values` falls, and its position there."""
@@ -106,7 +104,9 @@ class Sequences(Sequence[Array]):
     def place(self, step: int) -> str:
         """Return where an index of `values` falls, in words."""
         sequence, position = self.locate(step)
-        return f"position {position}" + (f" of sequence {sequence}" if len(self) > 1 else "")
+        return f"position {self.origin + position}" + (
+            f" of sequence {sequence}" if len(self) > 1 else ""
+        )
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -174,8 +174,12 @@ def _with_columns(frame: Any, columns: tuple[Hashable, ...], index: int) -> Any:
 
 
 def _from_list(entries: list[Any]) -> Array:
-    with suppress(TypeError, OverflowError):  # The usual case, in a third of NumPy's time.
-        return np.asarray(array("q", entries))
+    if entries and type(entries[0]) is str:
+        return np.fromiter(entries, object, len(entries))
+    try:  # The usual case, in a third of NumPy's time.
+        return np.frombuffer(array("q", entries), np.int64)
+    except (TypeError, OverflowError):
+        pass
     kinds = set(map(type, entries))
     if all(issubclass(kind, float | int | np.number | np.bool_ | np.void) for kind in kinds):
         return np.array(entries)
@@ -184,11 +188,17 @@ def _from_list(entries: list[Any]) -> Array:
         and type(np.ma.masked) not in kinds
     ):
         with suppress(ValueError):  # Rows of unequal length stay as they are, to be reported.
-            return (
-                as_array(np.ma.array(entries)) if np.ma.MaskedArray in kinds else np.array(entries)
+            rows = as_array(
+                np.ma.array(entries) if np.ma.MaskedArray in kinds else np.array(entries)
             )
+            return np.array(entries, object) if rows.dtype.kind == "U" and list in kinds else rows
     # NumPy would turn a mixture of numbers and strings into strings, and tuples into rows.
     return np.fromiter(entries, object, len(entries))
+
+
+@lru_cache(maxsize=256)
+def _ends(length: int) -> Ints:
+    return _offsets([length])
 
 
 def _offsets(lengths: ArrayLike) -> Ints:

@@ -80,7 +80,9 @@ class Emission(ABC):
     def sample(self, states: Ints, rng: np.random.Generator) -> Array:
         """Draw an observation for each state of a path."""
 
-    def forecast(self, states: Floats, transition: Floats, history: Array) -> Any:
+    def forecast(
+        self, states: Floats, transition: Floats, history: Array
+    ) -> Floats | tuple[Floats, ...]:
         """Return the distribution of each coming symbol, given that of each coming state."""
         return states @ self.parameters[0]
 
@@ -104,10 +106,12 @@ class Emission(ABC):
 
     def counts(self, totals: Floats) -> tuple[Floats, ...]:
         """Return `totals` shaped like the parameters."""
-        return tuple(
-            totals[first : first + array[0].size, : len(array)].T.reshape(array.shape)
-            for first, array in zip(self._first_rows.tolist(), self.parameters, strict=True)
-        )
+        counts, first = [], 0
+        for array in self.parameters:
+            stop = first + array.size // len(array)
+            counts.append(totals[first:stop, : len(array)].T.reshape(array.shape))
+            first = stop
+        return tuple(counts)
 
     @cached_property
     def _first_rows(self) -> Ints:
@@ -117,7 +121,7 @@ class Emission(ABC):
     @cached_property
     def _table(self) -> Floats:
         """The parameters with a column for each state, and then a row of ones."""
-        rows = [array.reshape(self.n_states, -1).T for array in self.parameters]
+        rows = [array.reshape(len(array), -1).T for array in self.parameters]
         return make_table(rows[0] if len(rows) == 1 else np.concatenate(rows), log=False)
 
     def __repr__(self) -> str:

@@ -1,6 +1,8 @@
 """One symbol a step: the textbook's emission matrix."""
 
+from collections.abc import Sequence
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,22 +22,29 @@ class Categorical(Emission):
     def __init__(self, matrix: ArrayLike) -> None:
         self.parameters = (checks.weights("emission", matrix, ndim=2),)
 
+    def with_parameters(self, parameters: Sequence[Floats]) -> Self:
+        # Learning makes one at every update, so it is neither checked nor copied.
+        other = object.__new__(type(self))
+        other.parameters, other.memory = tuple(parameters), self.memory
+        return other
+
+    def check(self, n_states: int, *, named: bool) -> None:
+        self.parameters = (checks.weights("emission", self.parameters[0]),)
+        super().check(n_states, named=named)
+
     def encode(self, data: Sequences, symbols: Alphabet) -> Sequences:
         return symbols.encode(data)
 
-    def rows(self, data: Sequences, steps: slice) -> Ints:
-        """Return each step's row of the table. A missing symbol's is the last, the row of ones."""
-        return arrays.indices(data.values[steps])
-
     def evidence(self, data: Sequences, steps: slice, log: bool) -> Evidence:
-        table = self._log_table if log else self._table
-        return Evidence(self.rows(data, steps), table)
+        # A symbol is its row of the table. A missing one's is the last, the row of ones.
+        return Evidence(arrays.indices(data.values[steps]), self._log_table if log else self._table)
 
     def add_counts(self, totals: Floats, data: Sequences, steps: slice, posterior: Floats) -> None:
-        add_rows(layout_for(self.n_states), totals, self.rows(data, steps), posterior)
+        rows = self.evidence(data, steps, log=False).rows
+        add_rows(layout_for(len(self.parameters[0])), totals, rows, posterior)
 
     def add_labelled(self, totals: Floats, data: Sequences, steps: slice, states: Ints) -> None:
-        add_pairs(totals, self.rows(data, steps), states)
+        add_pairs(totals, self.evidence(data, steps, log=False).rows, states)
 
     def sample(self, states: Ints, rng: np.random.Generator) -> Array:
         return draw_symbols(self.parameters[0], states, rng)

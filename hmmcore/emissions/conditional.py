@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from hmmcore.emissions.base import draw_symbols
 from hmmcore.emissions.categorical import Categorical
+from hmmcore.engine.kernels.operands import Evidence
 from hmmcore.engine.kernels.tables import context_rows
 from hmmcore.errors import InputError
 from hmmcore.sequences import Sequences
@@ -44,14 +45,14 @@ class Conditional(Categorical):
         """The (N, V ** order, V) probabilities."""
         return self.parameters[0]
 
-    def rows(self, data: Sequences, steps: slice) -> Ints:
+    def evidence(self, data: Sequences, steps: slice, log: bool) -> Evidence:
         first = max(steps.start - self.order, 0)
         inside = slice(*np.searchsorted(data.offsets, [first, steps.stop]))
         starts = np.concatenate(([first], data.offsets[inside], [steps.stop])) - first
         symbols = arrays.indices(data.values[first : steps.stop])
         rows = np.empty_like(symbols)
         context_rows(symbols, starts, self.order, self.n_symbols, rows)
-        return rows[steps.start - first :]
+        return Evidence(rows[steps.start - first :], self._log_table if log else self._table)
 
     def sample(self, states: Ints, rng: np.random.Generator) -> Array:
         opening = rng.integers(self.n_symbols, size=self.order)

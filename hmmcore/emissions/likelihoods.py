@@ -1,17 +1,18 @@
 """Likelihoods that the caller has worked out, from a density, a classifier or a dictionary."""
 
 from collections.abc import Iterable
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, Generic, overload
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from hmmcore.engine.kernels.operands import AnyEvidence, Evidence, SparseEvidence, make_table
+from hmmcore.engine.kernels.operands import AnyEvidence, Evidence, SparseEvidence, aligned, padded
+from hmmcore.engine.kernels.tables import add_shifts, find_shifts, lists_states, shift_rows
 from hmmcore.errors import InputError
-from hmmcore.names import Alphabet
+from hmmcore.names import Alphabet, all_below
 from hmmcore.sequences import Sequences, as_array
 from hmmcore.support import arrays
-from hmmcore.support.arrays import Floats
+from hmmcore.support.arrays import Floats, Ints
 
 if TYPE_CHECKING:
     from typing_extensions import TypeVar
@@ -56,86 +57,120 @@ class Likelihoods(Generic[Rows]):
         log: bool = False,
     ) -> None: ...
     def __init__(self, table: Any, rows: Any = None, *, log: bool = False) -> None:
-        self.sparse = hasattr(table, "tocsr")
-        n_rows, self.n_states, values = self._read(table, log)
-        valid = (values < np.inf) & (log or values >= 0)
-        if not valid.all():
-            entry = int(valid.argmin())
-            row = np.searchsorted(self._bounds, entry, side="right") - 1
-            kind = "log-likelihood" if log else "likelihood"
-            raise InputError(f"row {row} of the table holds {values[entry]}, which is no {kind}")
-
-        # The kernels want likelihoods of at most 1, so each row is divided by its largest.
-        widths = np.diff(self._bounds)
-        largest = np.full(n_rows, -np.inf if log else 0.0)
-        largest[widths > 0] = np.maximum.reduceat(values, self._bounds[:-1][widths > 0])
-        shifts = largest if log else arrays.log(largest)
-        shifts[shifts == -np.inf] = 0.0
-        self._logs = np.repeat(-shifts, widths)
-        self._logs += values if log else arrays.log(values)
-        self._shifts = np.append(shifts, 0.0)
-        self._tables: dict[tuple[bool, bool], Floats] = {}
-
-        self.many = isinstance(rows, Sequences)
-        steps = rows if self.many else Sequences([np.arange(n_rows) if rows is None else rows])
-        encoded = Alphabet("row", n_rows).encode(steps)
-        self.rows = encoded.with_values(encoded.values.copy())  # Checked once, so kept safe.
-
-    def _read(self, table: Any, log: bool) -> tuple[int, int, Floats]:
-        """Return the table's shape and its stored entries, and note where each row's begin."""
         try:
-            if self.sparse:
+            if hasattr(table, "tocsr"):
                 table = table.tocsr(copy=True)
                 table.check_format(full_check=True)
                 table.sum_duplicates()
+                n_states, values = table.shape[1], table.data.astype(float)
+                states, bounds = table.indices.astype(np.intp), table.indptr.astype(np.intp)
             else:
-                table = np.asarray(as_array(table), np.float64)
+                table = np.array(as_array(table), float, order="C")
+                n_rows, n_states = table.shape
                 if (missing := np.isnan(table)).any():
-                    table = np.where(missing.all(axis=-1, keepdims=True), float(not log), table)
-            n_rows, n_states = table.shape
-        except (TypeError, ValueError):
+                    table[missing.all(axis=1)] = float(not log)
+                values, states, bounds = table.ravel(), None, np.arange(n_rows + 1) * n_states
+        except (TypeError, ValueError, IndexError):
             raise InputError("likelihoods must be a table with a column for each state") from None
-        if not self.sparse:
-            self._bounds = np.arange(n_rows + 1) * n_states
-            return n_rows, n_states, table.ravel()
-        self._bounds, self._states = table.indptr.astype(np.intp), table.indices.astype(np.intp)
-        return n_rows, n_states, table.data.astype(np.float64)
+        self._take(values, states, bounds, n_states, rows, bool(log))
 
-    def shifts(self, data: Sequences) -> Floats:
-        """Return what each step's log-likelihood was lowered by, to be added back."""
-        return self._shifts[data.values]
+    @overload
+    @staticmethod
+    def listed(
+        values: ArrayLike, states: ArrayLike, bounds: ArrayLike, n_states: int, rows: Sequences
+    ) -> "Likelihoods[Sequences]": ...
+    @overload
+    @staticmethod
+    def listed(
+        values: ArrayLike,
+        states: ArrayLike,
+        bounds: ArrayLike,
+        n_states: int,
+        rows: Iterable[Any] | None = None,
+    ) -> "Likelihoods[None]": ...
+    @staticmethod
+    def listed(
+        values: ArrayLike, states: ArrayLike, bounds: ArrayLike, n_states: int, rows: Any = None
+    ) -> "Likelihoods[Any]":
+        """Return a sparse table from the three arrays of the CSR format, with no need of SciPy.
+
+        Row r allows `states[bounds[r]:bounds[r + 1]]`, which must rise, and the same slice of
+        `values` holds their likelihoods.
+        """
+        values, states, bounds = np.array(values, float), np.array(states), np.array(bounds)
+        flat = values.ndim == bounds.ndim == 1 and len(bounds) > 0 and states.shape == values.shape
+        whole = bounds.dtype.kind in "iu" and (states.dtype.kind in "iu" or not states.size)
+        if flat and whole:
+            states, bounds = arrays.indices(states), arrays.indices(bounds)
+        if not (flat and whole and lists_states(states, bounds, n_states)):
+            raise InputError(
+                f"bounds must cut values and states into rows, whose states rise from 0 to at most "
+                f"{n_states - 1}"
+            )
+        likelihoods: Likelihoods[Any] = object.__new__(Likelihoods)
+        likelihoods._take(values, states, bounds, n_states, rows, False)
+        return likelihoods
+
+    def _take(
+        self, values: Floats, states: Ints | None, bounds: Ints, n_states: int, rows: Any, log: bool
+    ) -> None:
+        """Check and keep a table's entries, their states if it is sparse, and its steps."""
+        self._values, self._states, self._bounds, self._log = values, states, bounds, log
+        self._tables: dict[tuple[bool, bool], Floats] = {}
+        self.n_states, n_rows = n_states, len(bounds) - 1
+        self.listed_states = 0.0 if states is None else len(values) / (n_rows or 1) or 1.0
+
+        # The kernels want likelihoods of at most 1, so each row is divided by its largest.
+        self.shifts = np.empty(n_rows + 1)
+        if (entry := find_shifts(values, bounds, log, self.shifts)) >= 0:
+            row = np.searchsorted(bounds, entry, side="right") - 1
+            kind = "log-likelihood" if log else "likelihood"
+            raise InputError(f"row {row} of the table holds {values[entry]}, which is no {kind}")
+
+        self.many = isinstance(rows, Sequences)
+        if rows is None:
+            self.rows = Sequences.single(np.arange(n_rows))
+            return
+        steps = rows if self.many else Sequences.single(rows)
+        indices = steps.values
+        if not (indices.ndim == 1 and all_below(indices, n_rows)):
+            indices = Alphabet("row", n_rows).encode(steps).values
+            if states is not None:  # A missing step is one more row, which allows every state.
+                self._values = np.append(values, np.full(n_states, float(not log)))
+                self._states = np.append(states, np.arange(n_states))
+                self._bounds = np.append(bounds, len(self._values))
+        self.rows = steps.with_values(indices.astype(np.intp))  # Checked once, so kept safe.
+
+    def add_shifts(self, data: Sequences, scores: Floats) -> None:
+        """Add to each sequence's score what the logs of its steps were lowered by."""
+        add_shifts(self.shifts, data.values.astype(np.intp, copy=False), data.offsets, scores)
 
     def evidence(self, data: Sequences, steps: slice, log: bool) -> AnyEvidence:
         """Return the likelihoods of some steps, or their logarithms."""
-        if not self.sparse:
+        if self._states is None:
             return self.dense_evidence(data, steps, log)
-        if (key := (log, True)) not in self._tables:
-            logs = np.append(self._logs, np.zeros(self.n_states))
-            self._tables[key] = logs if log else np.exp(logs)
         rows = arrays.indices(data.values[steps])
-        return SparseEvidence(rows, self._tables[key], *self._structure)
+        return SparseEvidence(rows, self._entries(log), self._bounds, self._states)
+
+    def _entries(self, log: bool) -> Floats:
+        if (entries := self._tables.get((log, True))) is None:
+            entries = np.empty(len(self._values))
+            shift_rows(self._values, self._bounds, self.shifts, self._log, log, 0, entries)
+            self._tables[log, True] = entries
+        return entries
 
     def dense_evidence(self, data: Sequences, steps: slice, log: bool) -> Evidence:
         """Return the same with an entry for every state."""
-        if (key := (log, False)) not in self._tables:
-            n_rows = len(self._bounds) - 1
-            if self.sparse:
-                logs = np.full((n_rows, self.n_states), -np.inf)
-                logs[np.repeat(np.arange(n_rows), np.diff(self._bounds)), self._states] = self._logs
+        if (table := self._tables.get((log, False))) is None:
+            table = aligned(len(self.shifts), size := padded(self.n_states))
+            table.fill(-np.inf if log else 0.0)
+            if self._states is None:
+                shift_rows(
+                    self._values, self._bounds, self.shifts, self._log, log, size, table.ravel()
+                )
             else:
-                logs = self._logs.reshape(n_rows, self.n_states)
-            table = make_table(logs, log=True)
-            self._tables[key] = table if log else np.exp(table, out=table)
-        rows = arrays.indices(data.values[steps])
-        return Evidence(rows, self._tables[key])
-
-    @property
-    def mean_states(self) -> float:
-        """How many states a row allows, on average."""
-        return max(len(self._logs) / max(len(self._bounds) - 1, 1), 1.0)
-
-    @cached_property
-    def _structure(self) -> tuple[arrays.Ints, arrays.Ints]:
-        """The sparse rows, and after them one that allows every state, for missing steps."""
-        bounds = np.append(self._bounds, self._bounds[-1] + self.n_states)
-        return bounds, np.append(self._states, np.arange(self.n_states))
+                rows = np.arange(len(self._bounds) - 1).repeat(np.diff(self._bounds))
+                table[rows, self._states] = self._entries(log)
+            table[-1, : self.n_states] = float(not log)
+            self._tables[log, False] = table
+        return Evidence(arrays.indices(data.values[steps]), table)

@@ -11,9 +11,15 @@ from numpy.typing import ArrayLike
 from hmmcore.emissions.base import Emission, draw_symbols
 from hmmcore.emissions.columns import Column, Declared, as_table, declared_column, stream_titles
 from hmmcore.emissions.shapes import Shape
-from hmmcore.engine.kernels.operands import Evidence, aligned, layout_for, padded
+from hmmcore.engine.kernels.operands import Evidence, Layout, LogLayout, aligned, layout_for, padded
 from hmmcore.engine.kernels.ranges import FLOOR
-from hmmcore.engine.kernels.tables import add_mixtures, add_rows, first_bad_code, mix_streams
+from hmmcore.engine.kernels.tables import (
+    add_mixtures,
+    add_rows,
+    first_bad_code,
+    mix_streams,
+    multiply_streams,
+)
 from hmmcore.errors import InputError
 from hmmcore.names import Alphabet
 from hmmcore.sequences import Sequences, as_array
@@ -154,7 +160,7 @@ class Streams(Emission):
                 )
             return data.with_values(codes)
 
-        indices = np.empty(values.shape, np.min_scalar_type(self.n_symbols), order="F")
+        indices = np.empty(values.shape, np.min_scalar_type(self.n_symbols))
         for s, title in enumerate(stream_titles(self.names, len(columns))):
             own = data.with_values(values[:, s])
             if isinstance(column := columns[s], Shape):
@@ -167,10 +173,9 @@ class Streams(Emission):
         values = data.values[steps]
         table = aligned(len(values), padded(self.n_states))
         if not values.dtype.names:
-            source, combine = (self._logs, np.add) if log else (self._table, np.multiply)
-            source.take(self._rows(values, 0), axis=0, out=table, mode="clip")
-            for s in range(1, len(self.columns)):
-                combine(table, source.take(self._rows(values, s), axis=0), out=table)
+            source, form = (self._logs, LogLayout) if log else (self._table, Layout)
+            layout, symbols = layout_for(self.n_states, form), np.ascontiguousarray(values)
+            multiply_streams(layout, source, self._first_rows, self._sizes, symbols, table)
         elif log and self._least_product <= FLOOR:  # It could underflow, so add the logarithms.
             table.fill(0.0)
             for s in range(len(self.columns)):
@@ -195,7 +200,9 @@ class Streams(Emission):
         one_column = len(drawn) == 1 and self.shapes and not self.names
         return drawn[0] if one_column else np.column_stack(drawn)
 
-    def forecast(self, states: Floats, transition: Floats, history: Array) -> object:
+    def forecast(
+        self, states: Floats, transition: Floats, history: Array
+    ) -> Floats | tuple[Floats, ...]:
         return tuple(states @ matrix for matrix in self.parameters)
 
     def in_words(self) -> str:

@@ -10,6 +10,8 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
 
+_INDEX = np.dtype(np.intp)
+
 
 def log(probabilities: Floats, out: Floats | None = None) -> Floats:
     """Return natural logarithms, with a quiet -inf for zero: a forbidden path stays forbidden."""
@@ -19,5 +21,5 @@ def log(probabilities: Floats, out: Floats | None = None) -> Floats:
 
 def indices(values: Ints) -> Ints:
     """Return integers in the one form that the kernels are compiled for, copied only if need be."""
-    ready = values.dtype == np.intp and values.flags.carray
-    return values if ready else values.astype(np.intp, order="C")
+    ready = values.dtype is _INDEX and values.flags.carray
+    return values if ready else np.array(values, _INDEX, order="C")

@@ -19,6 +19,7 @@ from hmmcore import (
     expected_counts,
     soft_codes,
 )
+from hmmcore.engine.inference import chunks
 from tests.oracles import Enumeration
 
 KINDS = ["plain", "conditional", "streams", "soft", "soft streams", "own", "own logs", "own sparse"]
@@ -142,6 +143,7 @@ def test_likelihood_and_posteriors(kind):
             assert_allclose(model.forecast(x, 1, **limit).states[0], ahead / ahead.sum())
         alpha, beta = model.forward(x, **limit), model.backward(x, **limit)
         assert_allclose(alpha.scaled, filtered, rtol=1e-11)
+        assert_allclose(np.exp(-model.surprise(x, **limit).cumsum()), totals, rtol=1e-11)
         assert_allclose(np.cumprod(alpha.scales), totals, rtol=1e-11)
         assert_allclose(np.exp(alpha.log), filtered * totals[:, None], rtol=1e-11)
         assert_allclose(alpha.scaled * beta.scaled, truth.smoothed, rtol=1e-11)
@@ -162,6 +164,13 @@ def test_paths(kind):
         assert list(best.states) == list(paths[0].states)
         for path in (best, likeliest, *paths):
             assert_allclose(np.exp(path.log_prob), truth.probability(path.states), rtol=1e-11)
+        table = model.viterbi_trellis(x, **limit)
+        unending = case.truth(ends=False)
+        for state, log_prob in enumerate(table.log[-1]):
+            best_there = unending.joint[unending.paths[:, -1] == state].max()
+            assert_allclose(np.exp(log_prob), best_there, rtol=1e-11)
+        steps = np.arange(len(best.states))
+        assert list(table.previous[steps, best.states]) == [-1, *best.states[:-1]]
         chosen = truth.smoothed[np.arange(len(likeliest.states)), likeliest.states]
         assert_allclose(chosen, truth.smoothed.max(axis=1))
 
@@ -211,15 +220,17 @@ def test_impossible_sequences_are_refused_at_the_first_step_that_fails(kind):
 
 
 @pytest.mark.parametrize("kind", KINDS[:5])
-def test_a_batch_answers_as_its_sequences_do_alone(kind):
+def test_a_batch_answers_as_its_sequences_do_alone(kind, monkeypatch):
+    monkeypatch.setattr(chunks, "LEAST_IN_STEP", 20)
     rng = np.random.default_rng(5)
     emission, x, _ = observe(kind, rng, 3, 30)
     model = HMM(rows(rng, 3, zeros=0), rows(rng, 3, 3, zeros=0), emission)
     flat = [(array + 0.1) / 1.3 for array in model.emission_parameters]
     model = model.replace(emission=model.with_emission_parameters(flat))
-    batch = Sequences.packed(x, [0, 1, 7, 0, 2, 1, 1, 18, 0])
+    batch = Sequences.packed(x, [0, 1, 7, 0, 2, 1, 1, 12, 6, 0])
 
-    assert_allclose(model.log_likelihood(batch), [model.log_likelihood(x) for x in batch])
+    scores = [model.log_likelihood(x) for x in batch]
+    assert_allclose(model.log_likelihood(batch), scores, atol=1e-14)
     for ask in (model.filter, model.smooth, model.pair_posteriors):
         for together, x in zip(ask(batch), batch, strict=True):
             assert_allclose(together, ask(x))

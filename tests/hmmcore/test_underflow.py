@@ -17,7 +17,8 @@ from hmmcore import (
     expected_counts,
     left_to_right_model,
 )
-from hmmcore.engine.inference.passes import Pass
+from hmmcore.engine.inference.passes import BACKWARD, exact_passes
+from hmmcore.engine.kernels.operands import Layout
 from tests.oracles import LogSpace, log, log_sum
 
 NOISY = [[0.9, 0.1], [0.1, 0.9]]
@@ -90,7 +91,7 @@ def hard_case(seed):
 
 @pytest.mark.parametrize("seed", range(120))
 def test_hard_models(seed, chunk_length):
-    chunk_length([None, 97][seed // 6 % 2])
+    chunk_length([None, 97][seed // 6 % 2], in_step=seed % 6 in (1, 5))
     model, symbols = hard_case(seed)
     truth = LogSpace(model, log(model.emission.T)[symbols])
     x = Likelihoods(csr_array(model.emission.T), symbols) if seed % 7 == 0 else symbols
@@ -172,10 +173,9 @@ def test_harmless_underflow_stays_on_the_scaled_route(monkeypatch):
     model = left_to_right_model(5, 6, stay=0.9)
     x = model.sample(20_000).symbols
     assert model.forward(x).log[-1, 0] - model.log_likelihood(x) < np.log(1e-323)
-    spaces, run = [], Pass.run
-    monkeypatch.setattr(Pass, "run", lambda self, *a: (spaces.append(self.log), run(self, *a)))
-    model.smooth(x)
-    assert spaces == [False]
+    problem = model.problem(x)
+    (only,) = exact_passes(problem, problem.groups()[0], BACKWARD, 1)
+    assert only.form is Layout
 
 
 def test_a_state_with_vanishing_counts_is_still_learned():

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from hmmcore.engine.kernels.operands import AnyEvidence, Evidence, SparseEvidence
+from hmmcore.engine.kernels.operands import AnyEvidence, Evidence, Form, Layout, SparseEvidence
 from hmmcore.errors import InputError
 from hmmcore.names import Alphabet
 from hmmcore.sequences import Sequences, as_array
 from hmmcore.support.arrays import Array, Flags
 
-SPARSE_BELOW = 1 / 12  # With a smaller share of the states allowed, visit only those.
+SPARSE_BELOW = 1 / 16  # With a smaller share of the states allowed, visit only those.
 
 
 def read_allowed(allowed: Any, data: Sequences, states: Alphabet, many: bool) -> Flags:
@@ -77,7 +77,7 @@ def _steps(allowed: Any, n_states: int, name: str) -> Array:
     return table if table.dtype == bool or like_flags else np.fromiter(allowed, object)
 
 
-def restrict(evidence: Evidence, mask: Flags, *, log: bool, sparse: bool) -> AnyEvidence:
+def restrict(evidence: Evidence, mask: Flags, form: Form, *, sparse: bool) -> AnyEvidence:
     """Return evidence in which the states that `mask` does not allow are impossible."""
     rows = np.arange(len(mask))
     if sparse:
@@ -86,5 +86,5 @@ def restrict(evidence: Evidence, mask: Flags, *, log: bool, sparse: bool) -> Any
         values = evidence.table[evidence.rows[steps], states]
         return SparseEvidence(rows, values, bounds, states)
     table = evidence.table.take(evidence.rows, axis=0)
-    np.copyto(table[:, : mask.shape[1]], -np.inf if log else 0.0, where=~mask)
+    np.copyto(table[:, : mask.shape[1]], 0.0 if form is Layout else -np.inf, where=~mask)
     return Evidence(rows, table)

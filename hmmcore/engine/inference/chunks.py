@@ -1,123 +1,138 @@
-"""Cutting a problem into calls of a kernel.
+"""Cutting sequences into calls of a kernel.
 
 A call is kept short, so that its trellis stays in the cache, memory does not grow with the length
 of a sequence, and Ctrl-C is heard between calls. The cuts depend on the problem and never on the
 number of threads, so neither does any result.
 """
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import pairwise
-from typing import TypeVar
 
 import numpy as np
 
-from hmmcore.engine.inference.problem import Problem
-from hmmcore.support.arrays import Ints
-from hmmcore.support.threads import thread_map
+from hmmcore.engine.kernels.operands import FIRST, MOST_RUNS, STOP
+from hmmcore.support.arrays import Flags, Ints
 
-CHUNK_CELLS = 1 << 19  # Steps times states: 4 MB of trellis.
-CHUNK_PRODUCTS = 1 << 25  # Steps times transitions: under a second even in log space.
-MAX_JOBS = 16
-
-Result = TypeVar("Result")
+LEAST_IN_STEP = 2048  # Fewer steps do not repay compiling a kernel for several runs.
+RUN_UP = 128, 2048  # The least and the most steps in which a piece is to forget how it began.
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Chunk:
-    """The steps of one call: several whole sequences, or a piece of a long one.
+    """The steps of one call: several whole sequences, or a stretch of a long one.
 
     Attributes:
         steps: Its place among all the steps of the problem.
-        spans: (S, 2) Where each of its sequences starts and stops, counted from its first step.
-        resumed: It begins with the last step of the piece before it.
-        closes: Its sequences end in it.
+        window: Those steps and, within a long sequence, a margin on each side.
+        spans: (S, 4) Its runs, as `kernels.operands` describes them, counted from the window.
+        in_step: Whether its runs are alike enough to be taken several at a time.
+        pieces: The same stretch as several runs, or `None` if it is too short for that.
+        margin: The steps in each margin.
     """
 
     steps: slice
+    window: slice
     spans: Ints
-    resumed: bool = False
-    closes: bool = True
-
-    def __len__(self) -> int:
-        return int(self.steps.stop - self.steps.start)
+    in_step: bool = False
+    pieces: Ints | None = None
+    margin: int = 0
 
     @property
-    def own_steps(self) -> slice:
-        """Its steps, less the one that it shares with the piece before it."""
-        return slice(self.steps.start + self.resumed, self.steps.stop)
+    def inner(self) -> slice:
+        """Its own steps, counted from the window."""
+        return slice(self.steps.start - self.window.start, self.steps.stop - self.window.start)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Group:
-    """Work that depends on no other: one chunk of whole sequences, or all pieces of a long one."""
+    """Work that depends on no other: one chunk of `whole` sequences, or all chunks of a long one.
+
+    Attributes:
+        sequences: Their indices, in the order of the spans.
+    """
 
     sequences: Ints
     chunks: list[Chunk]
+    whole: bool
+
+    def part(self, chosen: Flags) -> "Group":
+        """Return the group of only some of its whole sequences."""
+        chunk = replace(self.chunks[0], spans=self.chunks[0].spans[chosen])
+        return Group(self.sequences[chosen], [chunk], whole=True)
 
 
-def chunk_length(problem: Problem) -> int:
-    """Return the most steps that one call should take."""
-    if problem.sparse:  # Most of each row of the trellis is never touched.
-        cells, products = 4 * CHUNK_CELLS, problem.mean_states**2
-    else:
-        cells, products = CHUNK_CELLS, problem.dynamics.n_transitions
-    return max(2, min(cells // problem.size, int(CHUNK_PRODUCTS / max(products, 1))))
+def plan(offsets: Ints, longest: int, worth_cutting: int) -> list[Group]:
+    """Return the groups of the sequences that lie between `offsets`.
 
+    Args:
+        offsets: Where each sequence begins, and where the last one ends.
+        longest: The most steps in a chunk.
+        worth_cutting: The fewest steps that are quicker to take as several pieces.
+    """
+    n_steps = offsets.item(-1)
+    if len(offsets) == 2 and n_steps <= longest and n_steps < worth_cutting:
+        return _short(n_steps)
+    if not n_steps:
+        return []
 
-def groups_of(problem: Problem, length: int | None = None) -> list[Group]:
-    """Cut a problem into groups whose chunks have at most `length` steps of their own."""
-    length = length or chunk_length(problem)
-    (filled, spans), n_steps = problem.data._spans, problem.n_steps
-    if problem.backwards:
-        filled, spans = filled[::-1], np.ascontiguousarray(n_steps - spans[::-1, ::-1])
-    if n_steps <= length:
-        return [Group(filled, [Chunk(slice(0, n_steps), spans)])] if n_steps else []
-
+    # A sequence is long if no chunk can hold it together with enough others of its length.
+    lengths = offsets[1:] - offsets[:-1]
+    limit = min(max(min(longest, n_steps) // MOST_RUNS, worth_cutting - 1), longest)
     # An even number of even shares, each a little over so that no crumb is left at the end.
-    n_shares = -(-n_steps // (2 * length)) * 2
-    share = min(length, n_steps // n_shares + 2 * n_steps // len(spans))
-    stops = np.ascontiguousarray(spans[:, 1])
+    n_shares = 1 if n_steps <= longest else -(-n_steps // (2 * longest)) * 2
+    share = min(longest, n_steps // n_shares + 2 * n_steps // len(lengths))
+
     groups, i = [], 0
-    while i < len(spans):
-        first = int(spans[i, 0])
-        after = max(int(stops.searchsorted(first + share, side="right")), i + 1)
-        stop = int(stops[after - 1])
-        if stop - first > length:
-            chunks = _pieces(first, stop, length)
-        else:
-            chunks = [Chunk(slice(first, stop), spans[i:after] - first)]
-        groups.append(Group(filled[i:after], chunks))
-        i = after
+    for long in [*(lengths > limit).nonzero()[0].tolist(), len(lengths)]:
+        while i < long:
+            after = min(
+                max(int(offsets.searchsorted(offsets[i] + share, "right")) - 1, i + 1), long
+            )
+            if offsets[after] > offsets[i]:
+                groups.append(_batch(offsets, lengths, i, after))
+            i = after
+        if long < len(lengths):
+            chunks = _stretches(offsets.item(i), offsets.item(i + 1), longest, worth_cutting)
+            groups.append(Group(np.array([i]), chunks, whole=False))
+            i += 1
     return groups
 
 
-def _pieces(first: int, stop: int, length: int) -> list[Chunk]:
-    pieces = []
-    for start, end in pairwise([*range(first, stop, length), stop]):
-        resumed = start > first
-        span = np.array([[0, end - start + resumed]])
-        pieces.append(Chunk(slice(start - resumed, end), span, resumed, closes=end == stop))
-    return pieces
+@lru_cache(maxsize=256)
+def _short(n_steps: int) -> list[Group]:
+    chunk = Chunk(slice(0, n_steps), slice(0, n_steps), np.array([[0, n_steps, 0, 0]]))
+    return [Group(np.array([0]), [chunk], whole=True)] if n_steps else []
 
 
-def map_jobs(
-    work: Callable[[list[Group]], Result],
-    problem: Problem,
-    threads: int | None,
-    most_jobs: int = MAX_JOBS,
-) -> Iterator[Result]:
-    """Deal the problem's groups out to jobs of about equal size, and yield their results."""
-    groups = groups_of(problem)
-    n_jobs = 1 << (max(min(most_jobs, MAX_JOBS), 1).bit_length() - 1)
-    jobs: dict[int, list[Group]] = {}
-    for group in groups:
-        middle = (group.chunks[0].steps.start + group.chunks[-1].steps.stop) // 2
-        jobs.setdefault(middle * n_jobs // problem.n_steps, []).append(group)
-    return thread_map(work, list(jobs.values()), threads)
+def _batch(offsets: Ints, lengths: Ints, i: int, after: int) -> Group:
+    """Return sequences `i` to `after` in order of length, so that runs in step end together."""
+    first, stop, lengths = offsets.item(i), offsets.item(after), lengths[i:after]
+    keys = np.minimum(lengths, 0xFFFF).astype(np.uint16)  # NumPy sorts these in linear time.
+    order = keys.argsort(kind="stable")[len(keys) - np.count_nonzero(keys) :]
+    spans = np.zeros((len(order), 4), np.intp)
+    spans[:, FIRST] = offsets[i:after].take(order) - first
+    spans[:, STOP] = spans[:, FIRST] + lengths.take(order)
+    in_step = stop - first >= max(LEAST_IN_STEP, 2 * lengths.item(order[-1]))
+    return Group(order + i, [Chunk(slice(first, stop), slice(first, stop), spans, in_step)], True)
 
 
-def for_each_group(work: Callable[[Group], None], problem: Problem, threads: int | None) -> None:
-    """Call `work` on every group of the problem, on several threads."""
-    for _ in map_jobs(lambda groups: list(map(work, groups)), problem, threads):
-        pass
+def _stretches(first: int, stop: int, longest: int, worth_cutting: int) -> list[Chunk]:
+    """Cut one sequence into chunks of equal length."""
+    chunks = []
+    for start, end in _shares(first, stop, -(-(stop - first) // longest)):
+        cut = end - start >= worth_cutting
+        run_up = min(max((end - start) // 32, RUN_UP[0]), RUN_UP[1], (end - start) // 8)
+        margin = max(run_up, 1) if cut else 1
+        window = slice(max(start - margin, first), min(end + margin, stop))
+        shares = [(start, end), *(_shares(start, end, MOST_RUNS) if cut else ())]
+        runs = np.array(
+            [(a - window.start, b - window.start, a > first, b < stop) for a, b in shares]
+        )
+        pieces = runs[1:] if cut else None
+        chunks.append(Chunk(slice(start, end), window, runs[:1], False, pieces, margin))
+    return chunks
+
+
+def _shares(first: int, stop: int, count: int) -> list[tuple[int, int]]:
+    return list(pairwise(first + (stop - first) * i // count for i in range(count + 1)))

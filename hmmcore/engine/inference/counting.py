@@ -7,14 +7,24 @@ from operator import add
 
 import numpy as np
 
-from hmmcore.emissions.base import Emission
-from hmmcore.engine.inference.chunks import Chunk, Group, map_jobs
+from hmmcore.emissions.likelihoods import Likelihoods
+from hmmcore.engine.inference.chunks import Chunk, Group
 from hmmcore.engine.inference.decoding import best_paths
-from hmmcore.engine.inference.passes import Pass, possible_passes, smooth_chunks
+from hmmcore.engine.inference.passes import BACKWARD, Pass, exact_passes, smooth_chunks
 from hmmcore.engine.inference.posteriors import log_likelihoods
 from hmmcore.engine.inference.problem import Problem
 from hmmcore.engine.inference.sampling import group_rng, sample_chunks
-from hmmcore.engine.kernels.operands import aligned, join_panels
+from hmmcore.engine.kernels.operands import (
+    FIRST,
+    NO_TABLE,
+    STOP,
+    Form,
+    Layout,
+    join_panels,
+    logs_of,
+    zeros,
+)
+from hmmcore.engine.kernels.tables import add_edges, add_moves
 from hmmcore.support import arrays
 from hmmcore.support.arrays import Floats, Ints
 
@@ -58,10 +68,12 @@ def expect(problem: Problem, threads: int | None) -> Counts:
     """Return the counts averaged over all paths, each weighted by its posterior probability."""
 
     def count(tally: _Tally, group: Group) -> None:
-        passes = tally.score(group)
-        pairs = [tally.pairs_for(each) for each in passes]
-        for chunk, posterior in smooth_chunks(passes, pairs=pairs):
-            tally.add_posterior(chunk, posterior)
+        passes = tally.score(group, threads)
+        for chunk, posterior in smooth_chunks(passes, list(map(tally.pairs_for, passes))):
+            add_edges(tally.edges, group.chunks[0].spans if group.whole else chunk.spans, posterior)
+            if tally.emission:
+                own = posterior[chunk.inner]
+                tally.emission.add_counts(tally.totals, problem.data, chunk.steps, own)
 
     return _add_up(count, problem, threads)
 
@@ -71,7 +83,8 @@ def count_sampled(problem: Problem, rng: np.random.Generator, threads: int | Non
     key = int(rng.integers(1 << 62))
 
     def count(tally: _Tally, group: Group) -> None:
-        for chunk, paths in sample_chunks(tally.score(group), 1, group_rng(key, group)):
+        draws = sample_chunks(tally.score(group, threads), 1, group_rng(key, group))
+        for chunk, (_, paths) in zip(group.chunks[::-1], draws, strict=True):
             tally.add_path(group, chunk, paths[0])
 
     return _add_up(count, problem, threads)
@@ -82,9 +95,9 @@ def count_paths(problem: Problem, states: Ints, threads: int | None) -> Counts:
 
     def count(tally: _Tally, group: Group) -> None:
         for chunk in group.chunks:
-            tally.add_path(group, chunk, states[chunk.steps])
+            tally.add_path(group, chunk, states[chunk.window])
 
-    return _add_up(count, problem, threads)
+    return replace(_add_up(count, problem, threads), log_likelihood=0.0)
 
 
 def count_best_paths(problem: Problem, threads: int | None) -> Counts:
@@ -106,79 +119,72 @@ def best_log_prob(problem: Problem, threads: int | None) -> float:
 class _Tally:
     """The running counts of one job."""
 
-    def __init__(self, problem: Problem) -> None:
-        self.problem, n_states = problem, problem.n_states
-        self.emission = problem.source if isinstance(problem.source, Emission) else None
-        self.totals = self.emission.new_totals() if self.emission else np.empty(0)
-        self.start, self.end = np.zeros(n_states), np.zeros(n_states)
-        self.transition = np.zeros((n_states, n_states))
-        self.log_likelihood = 0.0
-        self._pairs: dict[bool, Floats] = {}
+    def __init__(self, problem: Problem, scores: Floats) -> None:
+        self.problem, self.scores, n_states = problem, scores, problem.dynamics.n_states
+        self.emission = None if isinstance(problem.source, Likelihoods) else problem.source
+        self.totals = self.emission.new_totals() if self.emission else NO_TABLE
+        self.edges, self.moves = np.zeros((2, n_states)), np.zeros((n_states, n_states))
+        self._pairs: dict[Form, Floats] = {}
 
-    def score(self, group: Group) -> list[Pass]:
-        """Run a group forwards, and add its log-likelihood."""
-        passes = possible_passes(self.problem, group)
+    def score(self, group: Group, threads: int | None) -> list[Pass]:
+        """Run a group forwards, and note its log-likelihoods."""
+        passes = exact_passes(self.problem, group, BACKWARD, threads)
         for each in passes:
-            chosen = group.sequences[each.chosen]
-            scores = each.log_likelihoods + self.problem.total_shifts[chosen]
-            self.log_likelihood += float(scores @ self.problem.weights_of(chosen))
+            self.scores[each.group.sequences] = each.log_likelihoods
         return passes
 
     def pairs_for(self, each: Pass) -> Floats:
         """Return where the backward kernel adds up transitions, in the arithmetic of a pass."""
-        if each.log not in self._pairs:
-            self._pairs[each.log] = aligned(*each.chain.panels.shape)
-            self._pairs[each.log].fill(-np.inf if each.log else 0.0)
-        return self._pairs[each.log]
-
-    def add_posterior(self, chunk: Chunk, posterior: Floats) -> None:
-        n_states = self.problem.n_states
-        if not chunk.resumed:
-            self.start += posterior[chunk.spans[:, 0], :n_states].sum(axis=0)
-        if chunk.closes:
-            self.end += posterior[chunk.spans[:, 1] - 1, :n_states].sum(axis=0)
-        if self.emission:
-            own = posterior[chunk.resumed :]
-            self.emission.add_counts(self.totals, self.problem.data, chunk.own_steps, own)
+        if each.form not in self._pairs:
+            chain = self.problem.dynamics.chain(each.form, self.problem.listed > 0)
+            self._pairs[each.form] = zeros(chain.panels.shape, each.form)
+        return self._pairs[each.form]
 
     def add_path(self, group: Group, chunk: Chunk, path: Ints) -> None:
-        n_states, path = self.problem.n_states, arrays.indices(path)
-        firsts, stops = chunk.spans.T
-        each_step = np.repeat(self.problem.weights_of(group.sequences), stops - firsts)
-        if self.problem.weights is not None:
-            posterior = np.zeros((len(path), self.problem.size))
-            posterior[np.arange(len(path)), path] = each_step
-            self.add_posterior(chunk, posterior)
-        else:
-            self.start += np.bincount(path[firsts], minlength=n_states) * (not chunk.resumed)
-            self.end += np.bincount(path[stops - 1], minlength=n_states) * chunk.closes
-            if self.emission:
-                own = path[chunk.resumed :]
-                self.emission.add_labelled(self.totals, self.problem.data, chunk.own_steps, own)
-        each_step[firsts] = 0.0  # No move leads to the first step of a sequence.
-        np.add.at(self.transition.ravel(), path[:-1] * n_states + path[1:], each_step[1:])
+        """Count a chunk's steps, given the states of its window."""
+        problem, path, weights = self.problem, arrays.indices(path), self.problem.weights
+        repeats = problem.weights_of(group.sequences)
+        add_moves(self.edges, self.moves, chunk.spans, repeats, path)
+        own = path[chunk.inner]
+        if self.emission and weights is None:
+            self.emission.add_labelled(self.totals, problem.data, chunk.steps, own)
+        elif self.emission:
+            order = chunk.spans[:, FIRST].argsort()
+            lengths = chunk.spans[order, STOP] - chunk.spans[order, FIRST]
+            posterior = np.zeros((len(own), problem.dynamics.size))
+            posterior[np.arange(len(own)), own] = repeats[order].repeat(lengths)
+            self.emission.add_counts(self.totals, problem.data, chunk.steps, posterior)
 
     def counts(self) -> Counts:
-        transition, weights = self.transition, self.problem.dynamics.transition
-        for log, panels in self._pairs.items():
-            pairs = join_panels(panels, len(weights)).T
-            # Where a transition is forbidden its pairs may have overflowed, and are not wanted.
-            pairs = np.where(weights > 0, pairs, 0.0)
-            transition += np.exp(pairs + arrays.log(weights)) if log else pairs * weights
+        dynamics, moves = self.problem.dynamics, self.moves
+        for form, panels in self._pairs.items():
+            pairs, transition = join_panels(panels, dynamics.n_states).T, dynamics.transition
+            if form is not Layout:
+                moves += np.exp(logs_of(pairs, form) + arrays.log(transition))
+            elif dynamics.well_mixed:
+                moves += pairs * transition
+            else:  # Where a transition is forbidden its pairs may have overflowed.
+                moves += np.where(transition > 0, pairs, 0.0) * transition
         emission = self.emission.counts(self.totals) if self.emission else ()
-        return Counts(self.start, transition, self.end, emission, self.log_likelihood)
+        return Counts(self.edges[0], moves, self.edges[1], emission)
 
 
 def _add_up(
     count: Callable[[_Tally, Group], None], problem: Problem, threads: int | None
 ) -> Counts:
+    scores = np.zeros(len(problem.data))
+
     def job(groups: list[Group]) -> Counts:
-        tally = _Tally(problem)
+        tally = _Tally(problem, scores)
         for group in groups:
             count(tally, group)
         return tally.counts()
 
-    parameters = problem.source.parameters if isinstance(problem.source, Emission) else ()
-    n_rows = problem.n_states + sum(array[0].size for array in parameters)
-    results = map_jobs(job, problem, threads, problem.n_steps // (_STEPS_PER_ROW * n_rows))
-    return reduce(add, results, next(results, None) or job([]))
+    n_rows = problem.n_states
+    for array in () if isinstance(problem.source, Likelihoods) else problem.source.parameters:
+        n_rows += array.size // len(array)
+    total = reduce(
+        add, problem.map_jobs(job, threads, problem.n_steps // (_STEPS_PER_ROW * n_rows))
+    )
+    log_likelihood = problem.total(problem.shifted(scores))
+    return Counts(total.start, total.transition, total.end, total.emission, log_likelihood)

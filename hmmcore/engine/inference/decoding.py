@@ -1,153 +1,189 @@
 """The best path through a sequence, and the next best."""
 
 import heapq
+import math
+from collections.abc import Iterator
 from itertools import count
+from typing import NamedTuple
 
 import numpy as np
 
-from hmmcore.engine.inference.chunks import Chunk, Group, for_each_group, groups_of
-from hmmcore.engine.inference.passes import NO_TRELLIS, refuse
+from hmmcore.engine.inference.chunks import Chunk, Group
+from hmmcore.engine.inference.passes import refuse
 from hmmcore.engine.inference.problem import Problem
-from hmmcore.engine.kernels.viterbi import backtrack, viterbi
+from hmmcore.engine.inference.relay import relay
+from hmmcore.engine.kernels.operands import (
+    NO_CARRY,
+    NO_TABLE,
+    STOP,
+    AnyEvidence,
+    Chain,
+    LogLayout,
+    new_pointers,
+)
+from hmmcore.engine.kernels.viterbi import backtrack, best_detours, score_paths, viterbi
 from hmmcore.results import STATE
-from hmmcore.support import arrays
 from hmmcore.support.arrays import Floats, Ints
 from hmmcore.support.threads import stop_if_abandoned
 
-KEPT_POINTERS = 1 << 27  # Past this, a long sequence's pointers are found again and not kept.
-
-
-def _pointer_room(problem: Problem, *shape: int) -> Ints:
-    return np.empty((*shape, problem.size), np.min_scalar_type(problem.n_states - 1))
-
-
-def _advance(
-    problem: Problem,
-    chunk: Chunk,
-    start: Floats | None,
-    pointers: Ints,
-    trellis: Floats = NO_TRELLIS,
-) -> Floats:
-    """Fill in a chunk's pointers, and return delta at the last step of each of its sequences."""
-    stop_if_abandoned()
-    chain = problem.dynamics.chain(log=True, scalar=problem.sparse)
-    if start is not None:
-        chain = chain._replace(start=start)
-    last = np.full((len(chunk.spans), problem.size), -np.inf)
-    evidence = problem.evidence(chunk.steps, log=True)
-    viterbi(chain, evidence, chunk.spans, chunk.resumed, pointers, last, trellis)
-    return last
+TAIL = 64  # A chunk of a long sequence keeps its pointers for one step in this many: the last ones.
 
 
 def best_paths(problem: Problem, threads: int | None) -> tuple[Ints, Floats]:
     """Return the states of each sequence's best path, packed, and the paths' log-probabilities."""
-    path, log_probs = np.empty(problem.n_steps, STATE), problem.total_shifts.copy()
+    path, log_probs = np.empty(problem.n_steps, STATE), np.zeros(len(problem.data.offsets) - 1)
 
     def work(group: Group) -> None:
-        n_chunks, length = len(group.chunks), max(map(len, group.chunks))
-        n_kept = min(n_chunks, 1 + KEPT_POINTERS // (length * problem.size))
-        room = _pointer_room(problem, n_kept, length)  # In one block, which is cheaper to get.
-        starts: list[Floats | None] = [None]
-        for i, chunk in enumerate(group.chunks):
-            last = _advance(problem, chunk, starts[i], room[i % n_kept])
-            starts.append(last[0])
+        if not group.whole:
+            log_probs[group.sequences] = _decode_long(problem, group, path, threads)
+            return
+        chunk = group.chunks[0]
+        evidence, own = problem.evidence(chunk.window, LogLayout), path[chunk.window]
+        total, each, pointers = _viterbi(problem, chunk, evidence, chunk.spans, NO_CARRY, own)
+        if total == -math.inf:
+            refuse(problem, int(group.sequences[each == -np.inf].min()))
+        backtrack(pointers, chunk.spans, own)
+        log_probs[group.sequences] = each
 
-        last = last + problem.dynamics.chain(log=True, scalar=problem.sparse).end
-        states = last.argmax(axis=1)
-        best = last[np.arange(len(last)), states]
-        if best.min() == -np.inf:
-            refuse(problem, int(group.sequences[best.argmin()]))
-        log_probs[group.sequences] += best
+    problem.for_each_group(work, threads)
+    return path, problem.shifted(log_probs)
 
-        for i, chunk in reversed(list(enumerate(group.chunks))):
-            pointers = room[i % n_kept]
-            if i < n_chunks - n_kept:
-                _advance(problem, chunk, starts[i], pointers)
-            if problem.size <= 8:  # A step's pointers fit one word.
-                pointers = pointers.view(f"<u{problem.size}").ravel()
-            backtrack(pointers, chunk.spans, states, path[chunk.steps])
-            states[0] = path[chunk.steps.start]
 
-    for_each_group(work, problem, threads)
-    return path, log_probs
+def _viterbi(
+    problem: Problem,
+    chunk: Chunk,
+    evidence: AnyEvidence,
+    spans: Ints,
+    carry: Floats,
+    path: Ints,
+    trellis: Floats = NO_TABLE,
+) -> tuple[float, Floats, Ints]:
+    """Call the kernel; return the runs' log-probability together and for each, and the pointers."""
+    in_step = chunk.in_step or spans is chunk.pieces
+    chain = problem.dynamics.chain(LogLayout, problem.listed > 0, in_step)
+    each, pointers = np.empty(len(spans)), new_pointers(len(path), problem.dynamics.size)
+    return viterbi(chain, evidence, spans, carry, each, path, pointers, trellis), each, pointers
+
+
+class _Stretch(NamedTuple):
+    """A decoded chunk: how to run it again, its last pointers, and the state before its path."""
+
+    chunk: Chunk
+    spans: Ints
+    carry: Floats
+    tail: Ints
+    entry: int
+
+
+def _decode_long(problem: Problem, group: Group, path: Ints, threads: int | None) -> float:
+    """Fill in the path of a long sequence, and return its log-probability.
+
+    Each chunk is first traced back from its own best state. The next chunk may enter from another,
+    but the two paths nearly always meet within a few steps, so only the last pointers are kept.
+    """
+
+    def run(
+        chunk: Chunk, evidence: AnyEvidence, spans: Ints, carry: Floats, last: int | None = None
+    ) -> tuple[float, _Stretch]:
+        own, inner, checkpoint = np.zeros(len(evidence.rows), STATE), chunk.inner, carry.copy()
+        log_prob, _, pointers = _viterbi(problem, chunk, evidence, spans, carry, own)
+        if last is not None:
+            own[inner.stop - 1] = last
+        if log_prob > -math.inf:
+            backtrack(pointers, spans, own)
+            path[chunk.steps] = own[inner]
+        tail = pointers[inner.stop - 1 - (inner.stop - inner.start) // TAIL : inner.stop].copy()
+        return log_prob, _Stretch(chunk, spans, checkpoint, tail, own.item(inner.start - 1))
+
+    log_probs, stretches = zip(*relay(problem, group, LogLayout, run, threads), strict=True)
+    if not log_probs[-1] > -math.inf:
+        refuse(problem, int(group.sequences[0]))
+
+    state = stretches[-1].entry
+    for chunk, spans, carry, tail, entry in stretches[-2::-1]:
+        traced = path[chunk.steps.stop - len(tail) : chunk.steps.stop]
+        met, traced[-1] = traced[0], state
+        backtrack(tail, np.array([[0, len(tail), 0, 0]]), traced)
+        if traced[0] != met:
+            stop_if_abandoned()
+            entry = run(chunk, problem.evidence(chunk.window, LogLayout), spans, carry, state)[
+                1
+            ].entry
+        state = entry
+    return math.fsum(log_probs)
 
 
 def path_log_probs(problem: Problem, states: Ints) -> Floats:
     """Return log P(path, sequence) for a packed path through each sequence."""
-    dynamics, totals = problem.dynamics, problem.total_shifts.copy()
-    start, transition = arrays.log(dynamics.start), arrays.log(dynamics.transition)
-    for group in groups_of(problem):
+    dynamics, totals = problem.dynamics, np.zeros(len(problem.data))
+    chain = dynamics.chain(LogLayout, sparse=True)
+    for group in problem.groups():
         for chunk in group.chunks:
-            path, (firsts, stops) = states[chunk.steps], chunk.spans.T
-            terms = transition[np.roll(path, 1), path]
-            terms[firsts] = start[path[firsts]]
-            evidence = problem.dense_evidence(chunk.steps, log=True)
-            terms += evidence.table[evidence.rows, path]
-            terms[: chunk.resumed] = 0.0
-            if chunk.closes:
-                terms[stops - 1] += arrays.log(dynamics.stopping)[path[stops - 1]]
-            totals[group.sequences] += np.add.reduceat(terms, firsts)
-    return totals
+            evidence, each = (
+                problem.dense_evidence(chunk.window, LogLayout),
+                np.empty(len(chunk.spans)),
+            )
+            score_paths(chain, evidence, chunk.spans, states[chunk.window], each)
+            totals[group.sequences] += each
+    return problem.shifted(totals)
 
 
-def _trellis(problem: Problem) -> tuple[Ints, Floats, Ints]:
-    """Return the cells that paths reach, as t * P + state; their deltas; and all the pointers."""
-    cells, deltas, pointers, start = [], [], [], None
-    for chunk in (chunk for group in groups_of(problem) for chunk in group.chunks):
-        delta = np.full((len(chunk), problem.size), -np.inf)
-        found = _pointer_room(problem, len(chunk))
-        (start,) = _advance(problem, chunk, start, found, delta)
-        own = delta[chunk.resumed :].ravel()
-        reached = np.flatnonzero(own > -np.inf)
-        cells.append(reached + chunk.own_steps.start * problem.size)
-        deltas.append(own[reached])
-        pointers.append(found[chunk.resumed :])
-    return np.concatenate(cells), np.concatenate(deltas), np.concatenate(pointers)
+def trellises(problem: Problem) -> Iterator[tuple[int, Floats, Ints]]:
+    """Yield the index, (T, P) deltas less the shifts, and pointers of each sequence with steps."""
+    for group in problem.groups():
+        carry = np.ones((len(group.sequences), 2, problem.dynamics.size))
+        deltas, pointers, so_far = [], [], 0.0
+        for chunk in group.chunks:
+            evidence = problem.evidence(chunk.window, LogLayout)
+            delta = np.full((len(evidence.rows), problem.dynamics.size), -np.inf)
+            path = np.empty(len(delta), STATE)
+            log_prob, _, found = _viterbi(problem, chunk, evidence, chunk.spans, carry, path, delta)
+            deltas.append(np.add(delta, so_far, out=delta)[chunk.inner])
+            pointers.append(found[chunk.inner])
+            so_far += log_prob
+        delta, found = (p[0] if len(p) == 1 else np.concatenate(p) for p in (deltas, pointers))
+        offsets = problem.data.offsets - group.chunks[0].steps.start
+        for i in group.sequences.tolist():
+            yield i, delta[offsets[i] : offsets[i + 1]], found[offsets[i] : offsets[i + 1]]
 
 
-def k_best_paths(problem: Problem, k: int) -> list[tuple[Ints, float]]:
-    """Return the k best paths of one possible sequence, best first, or all if there are fewer.
+def k_best_paths(problem: Problem, k: int) -> list[list[tuple[Ints, float]]]:
+    """Return the k best paths of each possible sequence, best first, or all if there are fewer."""
+    found: list[list[tuple[Ints, float]]] = [
+        [(np.empty(0, STATE), 0.0)] for _ in range(len(problem.data))
+    ]
+    chain = problem.dynamics.chain(LogLayout, sparse=True)
+    shifts = problem.shifted(np.zeros(len(found))).tolist()
+    for i, delta, pointers in trellises(problem):
+        found[i] = [(path, score + shifts[i]) for path, score in _ranked(chain, delta, pointers, k)]
+    return found
+
+
+def _ranked(chain: Chain, delta: Floats, pointers: Ints, k: int) -> Iterator[tuple[Ints, float]]:
+    """Yield at most k paths through a trellis with their log-probabilities, best first.
 
     Read backwards, any path is a better one that makes one more detour: it leaves that path at
     some step, before the path's own detours, and from there follows the Viterbi pointers. The
     trellis tells what each detour costs, so the paths can be taken from a heap in order.
     """
-    n_steps = problem.n_steps
-    if not n_steps:
-        return [(np.empty(0, STATE), 0.0)]
-    cells, delta, pointers = _trellis(problem)
-    steps, states = np.divmod(cells, problem.size)
-    firsts = np.searchsorted(steps, np.arange(n_steps))  # Where each step's cells begin.
-    chain = problem.dynamics.chain(log=True, scalar=True)
-    into = chain.panels[:, :, 0]  # into[j, i] is the log-probability of the move from i to j.
-
-    order, blank, last = count(), np.empty(n_steps, STATE), firsts[-1]
-    finals = delta[last:] + chain.end[states[last:]] + problem.total_shifts[0]
-    heap = [(-finals[i], next(order), blank, last + i) for i in _largest(finals, k)]
-    found: list[tuple[Ints, float]] = []
-    while heap:
-        cost, _, parent, cell = heapq.heappop(heap)
-        path, step = parent.copy(), steps[cell]
-        backtrack(pointers, np.array([[0, step + 1]]), states[cell : cell + 1], path)
-        found.append((path, float(-cost)))
-        if not (wanted := k - len(found)):
-            break
-
-        t, i = steps[: firsts[step]], states[: firsts[step]]
-        ways = delta[: len(t)] + into[path[t + 1], i]
-        taken = path[t] == i
-        detours = np.where(taken, -np.inf, ways - ways[taken][t])
+    n_steps, size = delta.shape
+    heap: list[tuple[float, int, Ints, int]] = []
+    order, span = count(), np.zeros((1, 4), np.intp)
+    # The first "detours" are from no path at all, and choose the last state.
+    path: Ints
+    path, cost, step = np.empty(n_steps, STATE), 0.0, n_steps
+    for wanted in range(k, 0, -1):
+        gains, cells = np.empty(min(wanted, delta.size)), np.empty(min(wanted, delta.size), np.intp)
         if len(heap) >= wanted:  # Only what beats the worst that is still wanted can matter.
             heap = sorted(heap)[:wanted]
-            detours[cost - detours >= heap[-1][0]] = -np.inf
-        for cell in _largest(detours, wanted):
-            heapq.heappush(heap, (cost - detours[cell], next(order), path, cell))
-    return found
-
-
-def _largest(values: Floats, k: int) -> list[int]:
-    """Return the places of the k largest values that are not -inf, largest first."""
-    places = np.flatnonzero(values > -np.inf)
-    if len(places) > 2 * k:
-        places = places[values[places] >= np.partition(values[places], -k)[-k]]
-    return [int(place) for place in places[np.argsort(-values[places], kind="stable")[:k]]]
+        least = cost - heap[-1][0] if len(heap) >= wanted else -math.inf
+        n_found = best_detours(chain, delta, path, step, least, gains, cells)
+        for gain, cell in zip(gains[:n_found].tolist(), cells[:n_found].tolist(), strict=True):
+            heapq.heappush(heap, (cost - gain, next(order), path, cell))
+        if not heap:
+            return
+        cost, _, parent, cell = heapq.heappop(heap)
+        path, (step, state) = parent.copy(), divmod(cell, size)
+        path[step], span[0, STOP] = state, step + 1
+        backtrack(pointers, span, path)
+        yield path, -cost

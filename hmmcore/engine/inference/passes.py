@@ -1,228 +1,213 @@
 """Forward and backward passes whose results underflow cannot change.
 
 Every group is first run with scaling. The sequences for which the kernel cannot rule out that
-underflow mattered are run again, by the same kernel, in log space.
+underflow mattered are run again, by the same kernel, in wide arithmetic.
 """
 
-from collections.abc import Iterator
-from typing import NoReturn
+import math
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple, NoReturn
 
 import numpy as np
 
-from hmmcore.engine.inference.allowed import restrict
-from hmmcore.engine.inference.chunks import Chunk, Group, groups_of
-from hmmcore.engine.inference.problem import Dynamics, Problem
+from hmmcore.engine.inference.chunks import Chunk, Group
+from hmmcore.engine.inference.problem import Problem
+from hmmcore.engine.inference.relay import relay
 from hmmcore.engine.kernels.backward import backward
 from hmmcore.engine.kernels.forward import forward
-from hmmcore.engine.kernels.operands import AnyEvidence, Chain, aligned
+from hmmcore.engine.kernels.operands import (
+    NO_CARRY,
+    NO_TABLE,
+    NO_VECTOR,
+    AnyEvidence,
+    Form,
+    Layout,
+    WideLayout,
+    new_trellis,
+    stored,
+    zeros,
+)
 from hmmcore.engine.kernels.ranges import LIKELIHOOD_TOLERANCE, POSTERIOR_TOLERANCE
 from hmmcore.errors import ImpossibleSequenceError
 from hmmcore.support.arrays import Floats, Ints
-from hmmcore.support.threads import stop_if_abandoned
 
-# An empty array tells a kernel that an output is not wanted.
-NO_TRELLIS, _NO_SCALES, _NO_PAIRS = np.empty((0, 0)), np.empty(0), np.empty((0, 0, 0))
+KEPT_CHUNKS = 1
+
+
+class Wanted(NamedTuple):
+    """What a forward pass is to give besides the likelihood.
+
+    Attributes:
+        tolerance: The share of the probability that underflow may take.
+        possible: Refuse an impossible sequence.
+        keep: Prepare for a backward pass.
+        trellis, filtered, scales: Outputs of `kernels.forward` for all the steps, unless empty.
+    """
+
+    tolerance: float = POSTERIOR_TOLERANCE
+    possible: bool = True
+    keep: bool = False
+    trellis: Floats = NO_TABLE
+    filtered: Floats = NO_TABLE
+    scales: Floats = NO_VECTOR
+
+
+LIKELIHOOD, BACKWARD = Wanted(LIKELIHOOD_TOLERANCE, possible=False), Wanted(keep=True)
 
 
 class Pass:
-    """The recursions over some sequences of a group, either scaled or in log space.
+    """The forward recursion over a group, in one form of arithmetic, and then the backward one.
 
     Attributes:
-        chosen: Which of the group's sequences it covers.
-        log_likelihoods: Theirs, after `run`; NaN where underflow may have changed a result.
+        log_likelihoods: Of the group's sequences; -inf where the pass failed.
+        complete: Whether it failed nowhere.
     """
 
-    def __init__(self, problem: Problem, group: Group, chosen: Ints, *, log: bool) -> None:
-        self.problem, self.group, self.chosen, self.log = problem, group, chosen, log
-        self.chain = self.chain_of(problem.dynamics)
-        self.log_likelihoods = np.zeros(len(chosen))
-        self._checkpoints: list[Floats] = []  # What each chunk starts from, to run it again.
-        self._kept: tuple[AnyEvidence, Floats] | None = None
-        self._filtered: Floats | None = None
+    def __init__(
+        self, problem: Problem, group: Group, form: Form, wanted: Wanted, threads: int | None
+    ) -> None:
+        self.problem, self.group, self.form, self.threads = problem, group, form, threads
+        self._wanted, self.shares_chunk = wanted, False
+        self._checkpoints: dict[int, tuple[Ints, Floats]] = {}
+        self._trellises: dict[int, Floats] = {}
+        total = 0.0
+        for log_likelihood, each in relay(problem, group, form, self._forward, threads):
+            total, self.log_likelihoods = total + log_likelihood, each
+        if not group.whole:
+            self.log_likelihoods = np.array([total])
+        self.complete = total > -math.inf
 
-    def chain_of(self, dynamics: Dynamics) -> Chain:
-        """Return a chain in the layout of this pass."""
-        return dynamics.chain(log=self.log, scalar=self.log or self.problem.sparse)
+    def _forward(
+        self, chunk: Chunk, evidence: AnyEvidence, spans: Ints, carry: Floats
+    ) -> tuple[float, Floats]:
+        problem, window = self.problem, chunk.window
+        tolerance, _, keep, trellis, filtered, scales = self._wanted
+        if len(carry):  # From this the chunk can be run again, so its trellis need not be kept.
+            self._checkpoints[chunk.steps.start] = spans, carry.copy()
+        if keep and len(self.group.chunks) <= KEPT_CHUNKS:
+            trellis = new_trellis(len(evidence.rows), problem.dynamics.size)
+            self._trellises[chunk.steps.start], self._last_evidence = trellis, evidence
+        else:
+            trellis = trellis[window]
+        in_step = chunk.in_step or spans is chunk.pieces
+        chain = problem.dynamics.chain(self.form, problem.listed > 0, in_step)
+        tolerance, each = 0.0 if problem.dynamics.well_mixed else tolerance, np.empty(len(spans))
+        outputs = each, trellis, filtered[window], scales[window]
+        return forward(chain, evidence, spans, carry, tolerance, *outputs), each
 
-    def new_carry(self) -> Floats:
-        """Return the start weights, of which nothing is lost yet."""
-        carry = np.zeros((2, self.problem.size))
-        carry[0] = self.chain.start
-        return carry
+    def repeat(
+        self, chunk: Chunk, evidence: AnyEvidence, trellis: Floats, filtered: Floats
+    ) -> None:
+        """Run a chunk forwards again, for these outputs of the kernel."""
+        spans, carry = self._checkpoints.get(chunk.steps.start, (chunk.spans, NO_CARRY))
+        in_step = chunk.in_step or spans is chunk.pieces
+        chain = self.problem.dynamics.chain(self.form, self.problem.listed > 0, in_step)
+        outputs = np.empty(len(spans)), trellis, filtered, NO_VECTOR
+        forward(chain, evidence, spans, carry.copy(), 1.0, *outputs)
 
-    def run(self, keep: bool, filtered: Floats | None, tolerance: float = 0.0) -> None:
-        """Run forwards; `exact_passes` and `kernels.forward` describe the arguments."""
-        carry, self._filtered = self.new_carry(), filtered
-        self.log_likelihoods, self._checkpoints = np.zeros(len(self.chosen)), []
-        for chunk in self.group.chunks:
-            evidence = self.problem.evidence(chunk.steps, log=self.log)
-            trellis = NO_TRELLIS if filtered is None else filtered[chunk.steps]
-            if keep and chunk.closes:
-                trellis = np.empty((len(chunk), self.problem.n_states))
-                if self.problem.sparse:  # A forecast reads the last steps whole.
-                    trellis[chunk.spans[:, 1] - 1] = -np.inf if self.log else 0.0
-                self._kept = evidence, trellis
-            elif keep:
-                self._checkpoints.append(carry.copy())
-            self.log_likelihoods += self.forward(
-                chunk, evidence, carry, trellis, tolerance=tolerance
-            )
-            if not self.log_likelihoods[0] > -np.inf:
-                break
+    def trellis(self, chunk: Chunk, evidence: AnyEvidence) -> Floats:
+        """Return the filtered posteriors of a chunk's window, as stored weights."""
+        if (trellis := self._trellises.get(chunk.steps.start)) is None:
+            trellis = new_trellis(len(evidence.rows), self.problem.dynamics.size)
+            self.repeat(chunk, evidence, trellis, NO_TABLE)
+        return trellis
 
-    def forward(
-        self,
-        chunk: Chunk,
-        evidence: AnyEvidence,
-        carry: Floats,
-        filtered: Floats,
-        scales: Floats = _NO_SCALES,
-        *,
-        tolerance: float = 0.0,
-    ) -> Floats:
-        """Call the forward kernel on one chunk, and return its sequences' log-likelihoods."""
-        stop_if_abandoned()
-        chain = self.chain if chunk.closes else self.chain_of(self.problem.dynamics.unending)
-        spans, out = chunk.spans[self.chosen], np.empty(len(self.chosen))
-        forward(chain, evidence, spans, chunk.resumed, tolerance, carry, out, filtered, scales)
-        return out
+    def evidence(self, chunk: Chunk) -> AnyEvidence:
+        """Return the evidence of a chunk's window."""
+        if self._trellises and len(self.group.chunks) == 1:
+            return self._last_evidence
+        return self.problem.evidence(chunk.window, self.form)
 
-    def trellises(self) -> Iterator[tuple[Chunk, AnyEvidence, Floats]]:
-        """Yield each chunk with its evidence and filtered posteriors, last chunk first."""
-        assert self._kept is not None
-        *earlier, last = self.group.chunks
-        yield last, *self._kept
-        room = np.empty((max(map(len, earlier), default=0), self.problem.n_states))
-        for chunk, carry in zip(earlier[::-1], self._checkpoints[::-1], strict=True):
-            stop_if_abandoned()
-            evidence, trellis = self.problem.evidence(chunk.steps, log=self.log), room[: len(chunk)]
-            if self._filtered is None:
-                self.forward(chunk, evidence, carry.copy(), trellis)
+    def backward(
+        self, smoothed: Floats | None = None, pairs: Floats = NO_TABLE
+    ) -> Iterable[tuple[Chunk, Floats]]:
+        """Run backwards, and return each chunk with the posteriors of its window, last first.
+
+        Args:
+            smoothed: (T, N) Receives the posteriors. Without it they are padded.
+            pairs: Where `kernels.backward` adds up the transitions, unless empty.
+        """
+        problem, form, group = self.problem, self.form, self.group
+        reverse, sparse = problem.dynamics.reversed, problem.listed > 0
+
+        def run(
+            chunk: Chunk, evidence: AnyEvidence, spans: Ints, carry: Floats
+        ) -> tuple[float, tuple[Chunk, Floats, Floats]]:
+            guessed, trellis = spans is chunk.pieces, self.trellis(chunk, evidence)
+            if smoothed is not None:
+                out = smoothed[chunk.window]
+            elif sparse or self.shares_chunk:  # The kernel skips some entries.
+                out = np.zeros(trellis.shape)
             else:
-                trellis[:] = self._filtered[chunk.steps]
-            yield chunk, evidence, trellis
+                out = new_trellis(*trellis.shape)
+            own_pairs = zeros(pairs.shape, form) if guessed else pairs  # It may be thrown away.
+            repeats = NO_VECTOR
+            if problem.weights is not None:
+                repeats = stored(np.resize(problem.weights[group.sequences], len(spans)), form)
+            chain = reverse.chain(form, sparse, chunk.in_step or guessed)
+            ample = backward(chain, evidence, spans, carry, repeats, trellis, out, own_pairs)
+            return 0.0 if ample or not guessed else -math.inf, (chunk, out, own_pairs)
+
+        if group.whole:
+            chunk = group.chunks[0]
+            return (run(chunk, self._last_evidence, chunk.spans, NO_CARRY)[1][:2],)
+        return _gather(relay(problem, group, form, run, self.threads, backwards=True), pairs)
 
 
-def exact_passes(
-    problem: Problem, group: Group, *, keep: bool = False, filtered: Floats | None = None
-) -> list[Pass]:
-    """Run a group forwards, and return passes that between them are exact for all its sequences.
-
-    Args:
-        problem: The problem.
-        group: Some of its sequences.
-        keep: Keep what a backward pass needs: the last chunk's trellis, and checkpoints.
-        filtered: (T, N) Receives the trellis, in the arithmetic of each pass, less what is kept.
-    """
-    scaled = Pass(problem, group, np.arange(len(group.sequences)), log=False)
-    tolerance = POSTERIOR_TOLERANCE if keep or filtered is not None else LIKELIHOOD_TOLERANCE
-    # A well-mixed chain seldom needs the bound on its losses, so it is first tried without.
-    for attempt in (0.0, tolerance) if problem.dynamics.well_mixed else (tolerance,):
-        scaled.run(keep, filtered, attempt)
-        harmed = np.isnan(scaled.log_likelihoods)
-        if not harmed.any():
-            return [scaled]
-    scaled.chosen, scaled.log_likelihoods = scaled.chosen[~harmed], scaled.log_likelihoods[~harmed]
-    logarithmic = Pass(problem, group, np.flatnonzero(harmed), log=True)
-    if filtered is not None and not keep:  # Sparse evidence leaves some entries unwritten.
-        for sequence in group.sequences[harmed]:
-            filtered[slice(*problem.data.offsets[sequence : sequence + 2])] = -np.inf
-    logarithmic.run(keep, filtered)
-    return [logarithmic] if harmed.all() else [scaled, logarithmic]
+def _gather(
+    outcomes: Iterable[tuple[float, tuple[Chunk, Floats, Floats]]], pairs: Floats
+) -> Iterator[tuple[Chunk, Floats]]:
+    """Yield the posteriors of each chunk that the relay accepts, and add up its pairs."""
+    for _, (chunk, posterior, own_pairs) in outcomes:
+        if own_pairs is not pairs:
+            pairs += own_pairs
+        yield chunk, posterior
 
 
-def possible_passes(
-    problem: Problem, group: Group, *, keep: bool = True, filtered: Floats | None = None
-) -> list[Pass]:
-    """Return `exact_passes`, and refuse an impossible sequence."""
-    passes = exact_passes(problem, group, keep=keep, filtered=filtered)
-    impossible = np.concatenate([p.chosen[p.log_likelihoods == -np.inf] for p in passes])
-    if len(impossible):
-        refuse(problem, int(group.sequences[impossible].min()))
-    return passes
+def exact_passes(problem: Problem, group: Group, wanted: Wanted, threads: int | None) -> list[Pass]:
+    """Run a group forwards, and return passes that between them are exact for all its sequences."""
+    scaled = Pass(problem, group, Layout, wanted, threads)
+    if scaled.complete:
+        return [scaled]
+    good = scaled.log_likelihoods > -np.inf
+    wide = Pass(problem, group.part(~good) if good.any() else group, WideLayout, wanted, threads)
+    if wanted.possible and not wide.complete:
+        refuse(problem, int(wide.group.sequences[wide.log_likelihoods == -np.inf].min()))
+    if not good.any():
+        return [wide]
+    scaled.group, scaled.log_likelihoods = group.part(good), scaled.log_likelihoods[good]
+    scaled.shares_chunk = wide.shares_chunk = True
+    return [scaled, wide]
 
 
 def smooth_chunks(
-    passes: list[Pass], smoothed: Floats | None = None, pairs: list[Floats] | None = None
-) -> Iterator[tuple[Chunk, Floats]]:
-    """Run backwards, and yield each chunk with its smoothed posteriors, last chunk first.
-
-    Args:
-        passes: Those of one group.
-        smoothed: (T, N) Receives the posteriors. Without it they are padded, and each chunk's are
-            overwritten by the next.
-        pairs: For each pass, where `kernels.backward` adds up its transitions.
-    """
-    problem, chunks = passes[0].problem, passes[0].group.chunks
-    room = aligned(max(map(len, chunks)) if smoothed is None else 0, problem.size)
-    chains = [each.chain_of(problem.dynamics.reversed) for each in passes]
-    for trellises in zip(*(each.trellises() for each in passes), strict=True):
-        chunk = trellises[0][0]
-        out = room[: len(chunk)] if smoothed is None else smoothed[chunk.steps]
-        if smoothed is None and (problem.sparse or passes[-1].log):  # They skip some entries.
-            out.fill(0.0)
-        for i, (each, (_, evidence, filtered)) in enumerate(zip(passes, trellises, strict=True)):
-            beta, spans = np.empty(problem.size), chunk.spans[each.chosen]
-            counts = pairs[i] if pairs else _NO_PAIRS
-            weights = problem.weights_of(each.group.sequences[each.chosen])
-            backward(
-                chains[i], evidence, spans, chunk.resumed, weights, filtered, beta, out, counts
-            )
-            chains[i] = chains[i]._replace(start=beta)
-            for (first, stop), weight in zip(spans, weights, strict=True) if each.log else ():
-                if weight:
-                    renormalise(out[first + chunk.resumed : stop], weight)
-        yield chunk, out
-
-
-def renormalise(posteriors: Floats, total: float = 1.0) -> None:
-    """Make rows that came from log space sum to 1, since a huge logarithm has few bits to spare."""
-    posteriors /= posteriors.sum(axis=1, keepdims=True) / total
-
-
-def forward_chunks(
-    problem: Problem, group: Group, *, log: bool
-) -> Iterator[tuple[Chunk, Floats, Floats]]:
-    """Yield a group's chunks, with the posteriors and scales of their own steps, or the logs.
-
-    From the step at which a sequence is impossible, or underflow has harmed it, they are zero.
-    """
-    each = Pass(problem, group, np.arange(len(group.sequences)), log=log)
-    carry, zero = each.new_carry(), -np.inf if log else 0.0
-    for chunk in group.chunks:
-        evidence = problem.evidence(chunk.steps, log=log)
-        filtered, scales = np.full((len(chunk), problem.n_states), zero), np.full(len(chunk), zero)
-        each.forward(chunk, evidence, carry, filtered, scales, tolerance=POSTERIOR_TOLERANCE)
-        yield chunk, filtered[chunk.resumed :], scales[chunk.resumed :]
-
-
-def log_step(problem: Problem, carry: Floats | None) -> tuple[Floats, float]:
-    """Return the log weights after a problem's last step, and the log of that step's scale.
-
-    `carry` is what the call for the step before returned, or `None` at the first step.
-    """
-    last = slice(problem.n_steps - 1, problem.n_steps)
-    evidence: AnyEvidence
-    evidence = dense = problem.dense_evidence(last, log=True)
-    if problem.allowed is not None:
-        evidence = restrict(dense, problem.allowed[last], log=True, sparse=False)
-    length = 1 if carry is None else 2
-    chunk = Chunk(slice(0, length), np.array([[0, length]]), resumed=length == 2, closes=False)
-    only = np.zeros(1, np.intp)
-    step = Pass(problem, Group(only, [chunk]), only, log=True)
-    carry = step.new_carry() if carry is None else carry.copy()
-    evidence = evidence._replace(rows=evidence.rows.repeat(length))
-    return carry, float(step.forward(chunk, evidence, carry, NO_TRELLIS)[0] + problem.shifts()[-1])
+    passes: list[Pass], pairs: list[Floats] | None = None
+) -> Iterable[tuple[Chunk, Floats]]:
+    """Return each chunk of a group with the padded posteriors of its window, last chunk first."""
+    parts = [each.backward(None, pairs[i] if pairs else NO_TABLE) for i, each in enumerate(passes)]
+    if len(parts) == 1:
+        return parts[0]
+    ((chunk, scaled),), ((_, wide),) = parts
+    return [(chunk, scaled + wide)]
 
 
 def refuse(problem: Problem, sequence: int) -> NoReturn:
     """Raise the error that says where an impossible sequence fails."""
     alone = (problem.reversed() if problem.backwards else problem).sequence(sequence)
     position, cause = alone.n_steps, "no path that explains it can end after"
-    for chunk, _, scales in forward_chunks(alone, groups_of(alone)[0], log=True):
+    chain, carry = (
+        alone.dynamics.chain(WideLayout, alone.listed > 0),
+        np.ones((1, 2, alone.dynamics.size)),
+    )
+    for chunk in alone.groups()[0].chunks:
+        evidence = alone.evidence(chunk.window, WideLayout)
+        scales = np.zeros(len(evidence.rows))
+        forward(chain, evidence, chunk.spans, carry, 0.0, np.empty(1), NO_TABLE, NO_TABLE, scales)
         if scales.min() == -np.inf:
-            position = chunk.own_steps.start + int(scales.argmin())
-            cause = "no path explains it as far as"
+            position, cause = (
+                chunk.window.start + int(scales.argmin()),
+                "no path explains it as far as",
+            )
             break
     name = f"sequence {sequence}" if len(problem.data) > 1 else "the sequence"
     place = f"position {min(position, alone.n_steps - 1)}"

@@ -1,70 +1,126 @@
 """The likelihood of a sequence, and the probability of each state at each step."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
-from hmmcore.engine.inference.chunks import Group, for_each_group, groups_of
+from hmmcore.engine.inference.allowed import restrict
+from hmmcore.engine.inference.chunks import Group
 from hmmcore.engine.inference.passes import (
+    BACKWARD,
+    LIKELIHOOD,
+    Wanted,
     exact_passes,
-    possible_passes,
-    renormalise,
     smooth_chunks,
 )
 from hmmcore.engine.inference.problem import Problem
+from hmmcore.engine.kernels.forward import forward
+from hmmcore.engine.kernels.operands import (
+    NO_TABLE,
+    NO_VECTOR,
+    STOP,
+    AnyEvidence,
+    WideLayout,
+    logs_of,
+)
+from hmmcore.engine.kernels.tables import largest_in_rows
 from hmmcore.results import STATE
 from hmmcore.support.arrays import Floats, Ints
+from hmmcore.support.threads import thread_count, thread_map
+
+_FIRST_STEP, _LATER_STEP = np.array([[[0, 1, 0, 1]], [[0, 1, 1, 1]]])
 
 
-def log_likelihoods(problem: Problem, threads: int | None) -> Floats:
+def log_likelihoods(problem: Problem, threads: int | None, wanted: Wanted = LIKELIHOOD) -> Floats:
     """Return log P(sequence) for each sequence."""
-    totals = problem.total_shifts.copy()
+    totals = np.zeros(len(problem.data.offsets) - 1)
 
     def work(group: Group) -> None:
-        for each in exact_passes(problem, group):
-            totals[group.sequences[each.chosen]] += each.log_likelihoods
+        for each in exact_passes(problem, group, wanted, threads):
+            totals[each.group.sequences] = each.log_likelihoods
 
-    for_each_group(work, problem, threads)
-    return totals
+    problem.for_each_group(work, threads)
+    return problem.shifted(totals)
+
+
+def require_possible(problem: Problem, threads: int | None = None) -> Problem:
+    """Return the problem, having made sure that all its sequences are possible."""
+    log_likelihoods(problem, threads, LIKELIHOOD._replace(possible=True))
+    return problem
 
 
 def filtered(problem: Problem, threads: int | None) -> Floats:
     """Return P(state at t | steps up to t) for all steps."""
-    out, problem = np.zeros((problem.n_steps, problem.n_states)), problem.unending()
+    out = (np.zeros if problem.listed else np.empty)((problem.n_steps, problem.n_states))
+    log_likelihoods(problem.unending(), threads, Wanted(filtered=out))
+    return out
+
+
+def surprises(problem: Problem, threads: int | None) -> Floats:
+    """Return -log P(step t | steps before t) for all steps."""
+    problem, scales = problem.unending(), np.empty(problem.n_steps)
+    wanted, out, offsets = Wanted(scales=scales), -problem.shifts(), problem.data.offsets
 
     def work(group: Group) -> None:
-        last = possible_passes(problem, group, keep=False, filtered=out)[-1]
-        for sequence in group.sequences[last.chosen] if last.log else ():
-            logs = out[slice(*problem.data.offsets[sequence : sequence + 2])]
-            renormalise(np.exp(logs, out=logs))
+        passes = exact_passes(problem, group, wanted, threads)
+        for each in passes:
+            parts = [chunk.steps for chunk in group.chunks]
+            if len(passes) > 1:
+                parts = [slice(*offsets[i : i + 2]) for i in each.group.sequences]
+            for steps in parts:
+                out[steps] -= logs_of(scales[steps], each.form)
 
-    for_each_group(work, problem, threads)
-    return out
+    problem.for_each_group(work, threads)
+    return np.add(out, 0.0, out=out)  # No surprise is 0, and not -0.
 
 
 def next_states(problem: Problem) -> Floats:
     """Return, for each sequence, weights in proportion to P(next state | the sequence)."""
     dynamics, problem = problem.dynamics, problem.unending()
     weights = np.tile(dynamics.start, (len(problem.data), 1))
-    for group in groups_of(problem):
-        for each in possible_passes(problem, group):
-            chunk, _, trellis = next(each.trellises())
-            last = trellis[chunk.spans[each.chosen, 1] - 1]
-            last = np.exp(last) if each.log else last
-            weights[group.sequences[each.chosen]] = last @ dynamics.transition
+    for group in problem.groups():
+        for each in exact_passes(problem, group, Wanted(), None):
+            chunk = each.group.chunks[-1]
+            evidence = each.evidence(chunk)
+            filtered = np.zeros((len(evidence.rows), problem.n_states))
+            each.repeat(chunk, evidence, NO_TABLE, filtered)
+            weights[each.group.sequences] = filtered[chunk.spans[:, STOP] - 1] @ dynamics.transition
     return weights
+
+
+def one_more_step(problem: Problem, carry: Floats, *, first: bool) -> tuple[Floats, float]:
+    """Advance a `carry` by the problem's last step; return its posterior and the log of its scale.
+
+    A stream cannot be run again, so this is in wide arithmetic from the start.
+    """
+    dynamics, last = problem.dynamics, slice(problem.n_steps - 1, problem.n_steps)
+    evidence: AnyEvidence
+    evidence = dense = problem.dense_evidence(last, WideLayout)
+    if problem.allowed is not None:
+        evidence = restrict(dense, problem.allowed[last], WideLayout, sparse=False)
+    spans, score, out = (
+        _FIRST_STEP if first else _LATER_STEP,
+        np.empty(1),
+        np.empty((1, dynamics.n_states)),
+    )
+    forward(
+        dynamics.chain(WideLayout), evidence, spans, carry, 0.0, score, NO_TABLE, out, NO_VECTOR
+    )
+    return out[0], problem.shifted(score).item()
 
 
 def smoothed(problem: Problem, threads: int | None) -> Floats:
     """Return P(state at t | its whole sequence) for all steps."""
-    out = (np.zeros if problem.sparse else np.empty)((problem.n_steps, problem.n_states))
+    out = (np.zeros if problem.listed else np.empty)((problem.n_steps, problem.dynamics.n_states))
 
     def work(group: Group) -> None:
-        for _ in smooth_chunks(possible_passes(problem, group, filtered=out), out):
-            pass
+        for each in exact_passes(problem, group, BACKWARD, threads):
+            for _ in each.backward(out):
+                pass
 
-    for_each_group(work, problem, threads)
+    problem.for_each_group(work, threads)
     return out
 
 
@@ -73,14 +129,16 @@ def likeliest_states(problem: Problem, threads: int | None) -> Ints:
     out = np.empty(problem.n_steps, STATE)
 
     def work(group: Group) -> None:
-        for chunk, posterior in smooth_chunks(possible_passes(problem, group)):
-            out[chunk.own_steps] = posterior[chunk.resumed :].argmax(axis=1)
+        for chunk, posterior in smooth_chunks(exact_passes(problem, group, BACKWARD, threads)):
+            largest_in_rows(posterior[chunk.inner], out[chunk.steps])
 
-    for_each_group(work, problem, threads)
+    problem.for_each_group(work, threads)
     return out
 
 
-def smoothed_blocks(problem: Problem, length: int | None) -> Iterator[tuple[int, Floats]]:
+def smoothed_blocks(
+    problem: Problem, longest: int | None, threads: int | None
+) -> Iterator[tuple[int, Floats]]:
     """Return the first step and the smoothed posteriors of each block, in order."""
     # The caller may change its array between blocks, and the kernels trust what was checked.
     values = problem.data.values
@@ -88,11 +146,17 @@ def smoothed_blocks(problem: Problem, length: int | None) -> Iterator[tuple[int,
     problem = replace(problem, data=problem.data.with_values(np.array(values, compact)))
     # Smoothing finishes the last block first, so smooth the problem with its time reversed.
     mirror = problem.reversed()
-    return (
-        (
-            problem.n_steps - chunk.steps.stop,
-            block[chunk.resumed :][::-1, : problem.n_states].copy(),
-        )
-        for group in reversed(groups_of(mirror, length))
-        for chunk, block in smooth_chunks(possible_passes(mirror, group))
-    )
+
+    def blocks(group: Group) -> Iterator[tuple[int, Floats]]:
+        for chunk, posterior in smooth_chunks(exact_passes(mirror, group, BACKWARD, threads)):
+            block = posterior[chunk.inner, : problem.n_states][::-1]
+            size = longest or len(block)
+            for first in range(0, len(block), size):
+                yield problem.n_steps - chunk.steps.stop + first, block[first : first + size].copy()
+
+    def ahead(group: Group) -> Iterable[tuple[int, Floats]]:
+        """A worker finishes a small group. A long sequence is left until its blocks are wanted."""
+        return list(blocks(group)) if group.whole else blocks(group)
+
+    thread_count(threads)
+    return chain.from_iterable(thread_map(ahead, mirror.groups()[::-1], threads))

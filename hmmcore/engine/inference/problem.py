@@ -1,9 +1,9 @@
 """A problem for the kernels: a Markov chain, observations, and the likelihoods that link them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,11 +11,14 @@ from numpy.typing import ArrayLike
 from hmmcore.emissions.base import Emission
 from hmmcore.emissions.likelihoods import Likelihoods
 from hmmcore.engine.inference.allowed import SPARSE_BELOW, restrict
+from hmmcore.engine.inference.chunks import Group, plan
 from hmmcore.engine.kernels.operands import (
     TILE,
     AnyEvidence,
     Chain,
     Evidence,
+    Form,
+    Layout,
     layout_for,
     make_chain,
     padded,
@@ -25,43 +28,55 @@ from hmmcore.errors import InputError
 from hmmcore.sequences import Sequences
 from hmmcore.support import checks
 from hmmcore.support.arrays import Flags, Floats, Ints
+from hmmcore.support.threads import thread_count, thread_map
+
+CHUNK_CELLS = 1 << 19  # Steps times states: 4 MB of trellis.
+CHUNK_PRODUCTS = 1 << 28  # Steps times transitions: under a second even in wide arithmetic.
+CUT_PRODUCTS, SHORTEST_CUT = 1 << 20, 512  # With less work or fewer steps, pieces gain nothing.
+STEP_PRODUCTS = 64  # What a step costs besides its transitions.
+MAX_JOBS = 16
+
+Result = TypeVar("Result")
 
 
 class Dynamics:
     """Start, transition and end weights, and their layouts for the kernels, each made once.
 
     The weights are at most 1, but need not sum to 1: variational Bayes uses smaller ones.
+
+    Attributes:
+        size: The number of states with their padding.
+        well_mixed: Whether every state is fed so well that it cannot miss what underflow takes.
+        products: About how many multiplications a step costs.
     """
 
     def __init__(self, start: Floats, transition: Floats, end: Floats | None) -> None:
         self.start, self.transition, self.end = start, transition, end
-        self.n_states = len(start)
-        self._chains: dict[tuple[bool, bool], Chain] = {}
+        self.n_states, self.size = len(start), padded(len(start))
+        self.well_mixed = transition.item(transition.argmin()) >= WELL_MIXED
+        n_moves = transition.size if self.well_mixed else int(np.count_nonzero(transition))
+        self.products = STEP_PRODUCTS + min(transition.size, TILE * n_moves)
+        self._chains: dict[tuple[Form, bool, bool], Chain] = {}
 
-    def chain(self, *, log: bool = False, scalar: bool = False) -> Chain:
-        """Return the chain in probabilities or logarithms, by tiles or one state at a time."""
-        if (key := (log, scalar)) not in self._chains:
-            layout = layout_for(self.n_states, log=log, scalar=scalar)
-            self._chains[key] = make_chain(layout, self.start, self.transition, self.stopping)
-        return self._chains[key]
+    def chain(self, form: Form, sparse: bool = False, in_step: bool = False) -> Chain:
+        """Return the chain for dense or `sparse` evidence, and for one run or several `in_step`."""
+        if (chain := self._chains.get(key := (form, sparse, in_step))) is None:
+            layout = layout_for(self.n_states, form, sparse=sparse, in_step=in_step)  # type: ignore[arg-type]
+            if in_step:
+                chain = self.chain(form, sparse)._replace(layout=layout)
+            else:
+                chain = make_chain(layout, self.start, self.transition, self.end)
+            self._chains[key] = chain
+        return chain
 
-    @cached_property
+    @property
     def stopping(self) -> Floats:
         """The end weights; without them, a sequence may stop anywhere at no cost."""
         return np.ones(self.n_states) if self.end is None else self.end
 
     @cached_property
-    def well_mixed(self) -> bool:
-        """Whether every state is fed so well that it cannot miss what it loses to underflow."""
-        return bool(self.transition.min() >= WELL_MIXED)
-
-    @property
     def unending(self) -> "Dynamics":
         """The same chain without its end weights."""
-        return self if self.end is None else self._without_end
-
-    @cached_property
-    def _without_end(self) -> "Dynamics":
         return Dynamics(self.start, self.transition, None)
 
     @cached_property
@@ -69,14 +84,8 @@ class Dynamics:
         """The same chain run from its end to its start."""
         return Dynamics(self.stopping, self.transition.T, self.start)
 
-    @cached_property
-    def n_transitions(self) -> int:
-        """The number of transitions that a step visits, zeros within a band included."""
-        chain = self.chain()
-        return sum(stop - first for first, stop in chain.reach.tolist()) * len(chain.layout.lanes)
 
-
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Problem:
     """Checked and encoded observations under a model.
 
@@ -85,6 +94,8 @@ class Problem:
         allowed: (T, N) limits on the states, if any.
         weights: (S,) How many times each sequence is counted; by default once.
         backwards: Whether time is reversed, so that step 0 is the last of `data`.
+        n_steps: The number of steps in all the sequences.
+        listed: If the evidence lists each step's states, how many on average; or else 0.
     """
 
     dynamics: Dynamics
@@ -94,67 +105,93 @@ class Problem:
     allowed: Flags | None = None
     weights: Floats | None = None
     backwards: bool = False
+    n_steps: int = field(init=False)
+    listed: float = field(init=False)
+    _groups: list[Group] | None = field(init=False, default=None)
+
+    def __post_init__(self) -> None:
+        self.n_steps, self.listed = len(self.data.values), 0.0
+        if self.allowed is not None:
+            mean = max(np.count_nonzero(self.allowed) / max(self.n_steps, 1), 1.0)
+            if self.n_states > 2 * TILE and mean < SPARSE_BELOW * self.n_states:
+                self.listed = mean
+        elif isinstance(self.source, Likelihoods):
+            self.listed = self.source.listed_states
 
     @property
     def n_states(self) -> int:
         """The number of states."""
         return self.dynamics.n_states
 
-    @property
-    def size(self) -> int:
-        """The number of states with their padding."""
-        return padded(self.n_states)
+    def groups(self, longest: int | None = None) -> list[Group]:
+        """Return the sequences as groups of chunks, each of at most `longest` steps."""
+        if self._groups is not None and longest is None:
+            return self._groups
+        size, products = self.dynamics.size, self.dynamics.products
+        if self.listed:  # Most of each row of the trellis is never touched.
+            most = min(4 * CHUNK_CELLS // size, int(CHUNK_PRODUCTS / self.listed**2))
+            worth_cutting = 1 << 62
+        else:
+            most = min(max(CHUNK_CELLS // size, 8 * SHORTEST_CUT), CHUNK_PRODUCTS // products)
+            worth_cutting = max(CUT_PRODUCTS // products, SHORTEST_CUT)
+        offsets = self.n_steps - self.data.offsets[::-1] if self.backwards else self.data.offsets
+        groups = plan(offsets, longest or most or 1, worth_cutting)
+        if self.backwards:
+            groups = [replace(g, sequences=len(self.data) - 1 - g.sequences) for g in groups]
+        if longest is None:
+            self._groups = groups
+        return groups
 
-    @property
-    def n_steps(self) -> int:
-        """The number of steps in all the sequences."""
-        return len(self.data.values)
+    def map_jobs(
+        self, work: Callable[[list[Group]], Result], threads: int | None, most: int = MAX_JOBS
+    ) -> Iterable[Result]:
+        """Deal the groups out to at `most` so many jobs of about equal size, on several threads."""
+        if threads is not None:
+            thread_count(threads)
+        if len(groups := self.groups()) < 2:
+            return [work(groups)]
+        n_jobs = 1 << (max(min(most, MAX_JOBS), 1).bit_length() - 1)
+        jobs: dict[int, list[Group]] = {}
+        for group in groups:
+            middle = (group.chunks[0].steps.start + group.chunks[-1].steps.stop) // 2
+            jobs.setdefault(middle * n_jobs // self.n_steps, []).append(group)
+        return thread_map(work, list(jobs.values()), threads)
 
-    @cached_property
-    def mean_states(self) -> float:
-        """How many states a step allows, on average."""
-        if self.allowed is not None:
-            return np.count_nonzero(self.allowed) / max(self.n_steps, 1)
-        return self.source.mean_states if isinstance(self.source, Likelihoods) else self.n_states
+    def for_each_group(self, work: Callable[[Group], None], threads: int | None) -> None:
+        """Call `work` on every group, on several threads."""
+        if threads is None and len(groups := self.groups()) == 1:
+            return work(groups[0])
+        for _ in self.map_jobs(lambda groups: list(map(work, groups)), threads):
+            pass
 
-    @cached_property
-    def sparse(self) -> bool:
-        """Whether the evidence lists each step's states."""
-        if self.allowed is not None:
-            return self.n_states > TILE and self.mean_states < SPARSE_BELOW * self.n_states
-        return isinstance(self.source, Likelihoods) and self.source.sparse
-
-    def evidence(self, steps: slice, *, log: bool) -> AnyEvidence:
-        """Return the likelihoods of some steps, or their logarithms."""
+    def evidence(self, steps: slice, form: Form) -> AnyEvidence:
+        """Return the likelihoods of some steps, as a layout of this form reads them."""
         if self.backwards:
             steps = slice(self.n_steps - steps.stop, self.n_steps - steps.start)
         if self.allowed is None:
-            evidence = self.source.evidence(self.data, steps, log)
+            evidence = self.source.evidence(self.data, steps, form is not Layout)
         else:
-            whole = self.dense_evidence(steps, log=log)
-            evidence = restrict(whole, self.allowed[steps], log=log, sparse=self.sparse)
+            evidence = self.dense_evidence(steps, form)
+            evidence = restrict(evidence, self.allowed[steps], form, sparse=self.listed > 0)
         return evidence._replace(rows=evidence.rows[::-1].copy()) if self.backwards else evidence
 
-    def dense_evidence(self, steps: slice, *, log: bool) -> Evidence:
+    def dense_evidence(self, steps: slice, form: Form) -> Evidence:
         """Return likelihoods for every state, allowed or not, with time running forwards."""
         source = self.source
         dense = source.dense_evidence if isinstance(source, Likelihoods) else source.evidence
-        return dense(self.data, steps, log)
+        return dense(self.data, steps, form is not Layout)
 
     def shifts(self) -> Floats:
         """Return the part of each step's log-likelihood that the evidence leaves out."""
         if isinstance(self.source, Likelihoods):
-            return self.source.shifts(self.data)
+            return self.source.shifts[self.data.values]
         return np.zeros(self.n_steps)
 
-    @cached_property
-    def total_shifts(self) -> Floats:
-        """The sum of `shifts` over each sequence."""
-        totals = np.zeros(len(self.data))
+    def shifted(self, scores: Floats) -> Floats:
+        """Add its `shifts` to the kernels' score for each sequence, in place."""
         if isinstance(self.source, Likelihoods):
-            filled = self.data.lengths > 0
-            totals[filled] = np.add.reduceat(self.shifts(), self.data.offsets[:-1][filled])
-        return totals
+            self.source.add_shifts(self.data, scores)
+        return scores
 
     def weighted(self, weights: ArrayLike | None) -> "Problem":
         """Return the problem in which each sequence is counted `weights` times."""
@@ -171,17 +208,20 @@ class Problem:
     def total(self, scores: Floats) -> float:
         """Return the weighted sum of a score for each sequence."""
         if self.weights is None:
-            return float(scores.sum())
+            return scores.item() if len(scores) == 1 else float(scores.sum())
         return float(np.where(self.weights > 0, scores, 0.0) @ self.weights)
 
     def under(
         self, start: Floats, transition: Floats, end: Floats | None, emission: Sequence[Floats]
     ) -> "Problem":
         """Return the same observations under other parameters, whose rows need not sum to 1."""
-        source = self.source
-        if isinstance(source, Emission):
+        source, dynamics = self.source, Dynamics(start, transition, end)
+        if not isinstance(source, Likelihoods):
             source = source.with_parameters(emission)
-        return replace(self, dynamics=Dynamics(start, transition, end), source=source)
+        problem = Problem(dynamics, source, self.data, self.many, self.allowed, self.weights)
+        if dynamics.size == self.dynamics.size:
+            problem._groups = self.groups()
+        return problem
 
     def reversed(self) -> "Problem":
         """Return the problem with time reversed, which has the same posteriors."""
@@ -189,14 +229,18 @@ class Problem:
 
     def unending(self) -> "Problem":
         """Return the problem in which the sequences may go on after their last step."""
-        return replace(self, dynamics=self.dynamics.unending)
+        return self if self.dynamics.end is None else replace(self, dynamics=self.dynamics.unending)
 
     def sequence(self, index: int) -> "Problem":
         """Return the problem of one sequence alone."""
         steps = slice(*self.data.offsets[index : index + 2])
         allowed = None if self.allowed is None else self.allowed[steps]
-        return replace(self, data=Sequences([self.data[index]]), allowed=allowed, many=False)
+        return Problem(self.dynamics, self.source, Sequences([self.data[index]]), False, allowed)
 
-    def answer(self, answers: Any) -> Any:
+    def per_step(self, values: Floats) -> Floats | Sequences:
+        """Return a value for each step: as `Sequences` if the caller gave such."""
+        return self.data.with_values(values) if self.many else values
+
+    def per_sequence(self, answers: list[Result]) -> Result | list[Result]:
         """Return the answers for a batch, or the only one for a single sequence."""
         return answers if self.many else answers[0]

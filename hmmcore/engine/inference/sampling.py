@@ -4,18 +4,20 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from hmmcore.engine.inference.chunks import CHUNK_CELLS, Chunk, Group, for_each_group
-from hmmcore.engine.inference.passes import Pass, possible_passes
-from hmmcore.engine.inference.problem import Dynamics, Problem
+from hmmcore.engine.inference.chunks import Chunk, Group
+from hmmcore.engine.inference.passes import BACKWARD, Pass, exact_passes
+from hmmcore.engine.inference.problem import CHUNK_CELLS, Dynamics, Problem
+from hmmcore.engine.kernels.operands import ONE_TILE
 from hmmcore.engine.kernels.sampling import sample_backward, walk
 from hmmcore.results import STATE
-from hmmcore.support.arrays import Floats, Ints
+from hmmcore.sequences import Sequences
+from hmmcore.support.arrays import Ints
 
 DRAWS_AT_ONCE = 1 << 23  # Paths times steps times states in one call.
 
 
-def prior_path(dynamics: Dynamics, length: int, rng: np.random.Generator) -> Ints:
-    """Draw `length` states, or fewer if the chain ends first."""
+def prior_paths(dynamics: Dynamics, count: int, length: int, rng: np.random.Generator) -> Sequences:
+    """Draw `count` paths of `length` states, or of fewer where the chain ends first."""
     n_states = dynamics.n_states
     moves = np.zeros((n_states + 1, n_states + 1))  # The last row starts; the last column ends.
     moves[:-1, :-1], moves[-1, :-1] = dynamics.transition, dynamics.start
@@ -23,15 +25,16 @@ def prior_path(dynamics: Dynamics, length: int, rng: np.random.Generator) -> Int
         moves[:-1, -1] = dynamics.end
     cumulative = moves.cumsum(axis=1)
 
-    parts, state, size = [np.empty(0, STATE)], n_states, 256
-    while length:  # In growing parts, since the chain may end long before `length`.
-        part = np.empty(min(length, size), STATE)
-        drawn = walk(cumulative, state, rng.random(len(part)), part)
+    parts, lengths = [np.empty(0, STATE)], np.zeros(count, np.intp)
+    done, state, size, left = 0, n_states, 256, count * length
+    while done < count and length:  # In growing parts, since the chain may end long before that.
+        part = np.empty(min(left, size) if left > 0 else size, STATE)
+        drawn, done, state = walk(
+            cumulative, length, done, state, rng.random(len(part)), part, lengths
+        )
         parts.append(part[:drawn])
-        if drawn < len(part):
-            break
-        length, state, size = length - drawn, int(part[-1]), min(4 * size, CHUNK_CELLS)
-    return np.concatenate(parts)
+        left, size = left - drawn, min(4 * size, CHUNK_CELLS)
+    return Sequences.packed(np.concatenate(parts), lengths)
 
 
 def group_rng(key: int, group: Group) -> np.random.Generator:
@@ -42,20 +45,21 @@ def group_rng(key: int, group: Group) -> np.random.Generator:
 def sample_chunks(
     passes: list[Pass], n_paths: int, rng: np.random.Generator
 ) -> Iterator[tuple[Chunk, Ints]]:
-    """Yield each chunk of a group with (n_paths, steps) posterior draws, last chunk first."""
-    resume_from, choices = np.zeros(n_paths, STATE), np.empty(passes[0].problem.size, np.uint16)
-    for trellises in zip(*(each.trellises() for each in passes), strict=True):
-        chunk = trellises[0][0]
-        paths = np.empty((n_paths, len(chunk)), STATE)
-        paths[:, -1] = resume_from
-        uniforms: Floats = rng.random(paths.shape)
-        for each, (_, evidence, filtered) in zip(passes, trellises, strict=True):
-            chain, spans = each.chain, chunk.spans[each.chosen]
-            sample_backward(
-                chain, evidence, spans, chunk.closes, filtered, uniforms, choices, paths
-            )
-        resume_from = paths[:, 0]
-        yield chunk, paths
+    """Yield each chunk of a group with (n_paths, T) draws for its window, last chunk first."""
+    problem, following, choices = passes[0].problem, None, np.empty(ONE_TILE[-1], np.uint16)
+    for chunks in zip(*(each.group.chunks[::-1] for each in passes), strict=True):
+        window, inner = chunks[0].window, chunks[0].inner
+        paths = np.empty((n_paths, window.stop - window.start), STATE)
+        if following is not None:
+            paths[:, inner.stop] = following
+        uniforms = rng.random((n_paths, paths.shape[1]))
+        for each, chunk in zip(passes, chunks, strict=True):
+            chain = problem.dynamics.chain(each.form, problem.listed > 0)
+            evidence = each.evidence(chunk)
+            trellis = each.trellis(chunk, evidence)
+            sample_backward(chain, evidence, chunk.spans, trellis, uniforms, choices, paths)
+        following = paths[:, inner.start]
+        yield chunks[0], paths
 
 
 def posterior_paths(
@@ -65,11 +69,12 @@ def posterior_paths(
     out, key = np.empty((n_paths, problem.n_steps), STATE), int(rng.integers(1 << 62))
 
     def work(group: Group) -> None:
-        passes, own_rng = possible_passes(problem, group), group_rng(key, group)
-        at_once = max(DRAWS_AT_ONCE // (len(group.chunks[0]) * problem.size), 1)
+        passes, own_rng = exact_passes(problem, group, BACKWARD, threads), group_rng(key, group)
+        window = group.chunks[0].window
+        at_once = max(DRAWS_AT_ONCE // ((window.stop - window.start) * problem.dynamics.size), 1)
         for rows in np.array_split(out, -(-n_paths // at_once)):
             for chunk, paths in sample_chunks(passes, len(rows), own_rng):
-                rows[:, chunk.steps] = paths
+                rows[:, chunk.steps] = paths[:, chunk.inner]
 
-    for_each_group(work, problem, threads)
+    problem.for_each_group(work, threads)
     return out

@@ -1,16 +1,17 @@
 """The whole forward and backward trellises of each sequence, and its pair posteriors.
 
-These are for study, so they are kept as logarithms, of which no entry is too small to show. Sums
-in log space are slow, so they are used only where plain ones come too near to underflow.
+These are for study, so they are kept as logarithms, of which no entry is too small to show. Wide
+arithmetic is slow, so it is used only where plain weights come too near to underflow.
 """
 
 import numpy as np
 
-from hmmcore.engine.inference.chunks import CHUNK_CELLS, groups_of
-from hmmcore.engine.inference.passes import forward_chunks
-from hmmcore.engine.inference.problem import Problem
+from hmmcore.engine.inference import decoding
+from hmmcore.engine.inference.passes import Pass, Wanted
+from hmmcore.engine.inference.problem import CHUNK_CELLS, Problem
+from hmmcore.engine.kernels.operands import Layout, WideLayout, logs_of
 from hmmcore.engine.kernels.ranges import FLOOR, LIKELIHOOD_TOLERANCE, POSTERIOR_TOLERANCE
-from hmmcore.results import Trellis
+from hmmcore.results import STATE, Trellis, ViterbiTrellis
 from hmmcore.sequences import Sequences
 from hmmcore.support import arrays
 from hmmcore.support.arrays import Floats, Ints
@@ -21,14 +22,17 @@ EXACT_FROM = POSTERIOR_TOLERANCE / LIKELIHOOD_TOLERANCE
 
 def log_filtered(problem: Problem) -> tuple[Floats, Floats]:
     """Return the logs of the filtered posteriors, and of the scale of each step."""
-    filtered, scales = np.empty((problem.n_steps, problem.n_states)), np.empty(problem.n_steps)
-    for group in groups_of(problem):
-        for chunk, *found in forward_chunks(problem, group, log=False):
-            if not found[0].min() >= EXACT_FROM:
-                for chunk, *logs in forward_chunks(problem, group, log=True):
-                    filtered[chunk.own_steps], scales[chunk.own_steps] = logs
-                break
-            filtered[chunk.own_steps], scales[chunk.own_steps] = map(np.log, found)
+    n_states, trellis = problem.n_states, np.zeros((problem.n_steps, problem.dynamics.size))
+    filtered, scales = np.empty((problem.n_steps, n_states)), np.empty(problem.n_steps)
+    wanted = Wanted(trellis=trellis, scales=scales)
+    for group in problem.groups():
+        steps = slice(group.chunks[0].steps.start, group.chunks[-1].steps.stop)
+        each = Pass(problem, group, Layout, wanted, None)
+        if not (each.complete and trellis[steps, :n_states].min() >= EXACT_FROM):
+            trellis[steps] = -np.inf
+            each = Pass(problem, group, WideLayout, wanted, None)
+        filtered[steps] = logs_of(trellis[steps, :n_states], each.form)
+        scales[steps] = logs_of(scales[steps], each.form)
     return filtered, scales + problem.shifts()[:: -1 if problem.backwards else 1]
 
 
@@ -57,6 +61,18 @@ def backward_trellises(problem: Problem) -> list[Trellis]:
     for rows, own in zip(*_split(problem, beta, message_scales), strict=True):
         rows[:-1] += own[:0:-1].cumsum()[::-1, None]
     return list(map(Trellis, *_split(problem, scaled, np.exp(scales), beta)))
+
+
+def viterbi_trellises(problem: Problem) -> list[ViterbiTrellis]:
+    """Return delta[t, j] = P(the best path to state j at t, steps up to t), and the pointers."""
+    n_states, shifts = problem.n_states, problem.data.with_values(problem.shifts())
+    found = [ViterbiTrellis(np.empty((0, n_states)), np.empty((0, n_states), STATE))] * len(shifts)
+    for i, delta, pointers in decoding.trellises(problem):
+        delta = delta[:, :n_states] + shifts[i].cumsum()[:, None]
+        previous = np.where(delta > -np.inf, pointers[:, :n_states].astype(STATE), -1)
+        previous[0] = -1
+        found[i] = ViterbiTrellis(delta, previous)
+    return found
 
 
 def pair_posteriors(problem: Problem) -> list[Floats]:

@@ -1,26 +1,42 @@
 """The backward recursion: beta[t] = transition @ (likelihood[t + 1] * beta[t + 1])."""
 
 from hmmcore.engine.kernels.lanes import (
+    add_to,
+    any_less,
     constant,
+    first_of,
+    inverse,
+    leading,
     load,
-    load_clipped,
+    load_one,
     new_vector,
     probabilities,
-    spread,
     store,
-    store_clipped,
+    store_states,
+    sum_of,
+    where,
 )
-from hmmcore.engine.kernels.operands import AnyEvidence, Chain
-from hmmcore.engine.kernels.ranges import RESCALE_BELOW
+from hmmcore.engine.kernels.operands import START, WEIGHTS, AnyEvidence, Chain
+from hmmcore.engine.kernels.ranges import RESCALE_BELOW, WELL_MIXED
+from hmmcore.engine.kernels.runs import (
+    every,
+    longest,
+    numbers,
+    step,
+    step_after,
+    step_beyond,
+    take_runs,
+)
 from hmmcore.engine.kernels.steps import (
-    copy,
-    dot,
     drop,
+    hand_on,
     inflow,
-    kernel,
     likelihood,
-    rescale,
+    recursion,
+    resume,
+    scale,
     slots,
+    source_state,
     sources,
     state_in,
 )
@@ -28,68 +44,92 @@ from hmmcore.engine.kernels.subnormals import FLUSH_TO_ZERO, float_mode, set_flo
 from hmmcore.support.arrays import Floats, Ints
 
 
-@kernel
+@recursion
 def backward(
     reverse: Chain,
     evidence: AnyEvidence,
     spans: Ints,
-    resumed: bool,
-    weights: Floats,
-    filtered: Floats,
-    first_beta: Floats,
+    carry: Floats,
+    repeats: Floats,
+    trellis: Floats,
     smoothed: Floats,
     pairs: Floats,
-) -> None:
-    """Turn filtered posteriors into smoothed ones, for S possible sequences.
+) -> bool:
+    """Turn filtered posteriors into smoothed ones, for S runs that `forward` has passed.
 
     Args:
         reverse: The chain run backwards: its transition transposed, and its start the end weights.
         evidence: The likelihoods of T steps.
-        spans: (S, 2) The first step of each sequence, and the one after its last.
-        resumed: The first step belongs to an earlier call, which smooths it.
-        weights: (S,) What the posteriors of each sequence are multiplied by.
-        filtered: (T, N) The output of `forward`.
-        first_beta: (P,) Output: beta at the first step, to start that earlier call with.
+        spans: (S, 4) The runs.
+        carry: (S, 2, P), or empty if no run continues. Weights in proportion to likelihood * beta
+            at the step after each run; as output, at its first step.
+        repeats: (S,) What each run's posteriors are multiplied by; or empty.
+        trellis: (T, P) The output of `forward`.
         smoothed: (T, N) or (T, P) Output: P(state at t | all steps), as plain probabilities.
         pairs: Shaped like `reverse.panels`, or empty. Gains the sum of xi over the steps, less
             its factor transition[i, j]: that is the same at every step, so the caller applies it.
+
+    Returns:
+        Whether every total was far from underflow, as it must be if `carry` was a guess.
     """
     layout, mode = reverse.layout, float_mode()
     set_float_mode(mode | FLUSH_TO_ZERO)
-    one = constant(layout, 1.0)
     alpha, beta, message = new_vector(layout), new_vector(layout), new_vector(layout)
-    for s in range(len(spans)):
-        first, last = spans[s, 0], spans[s, 1] - 1
-        repeats = constant(layout, weights[s])
-        copy(layout, evidence, last, reverse.start, beta)
-        for t in range(last, first - 1, -1):
+    zero, one, ample = constant(layout, -0.0), constant(layout, 1.0), True
+
+    for s in range(0, len(spans), len(layout.runs)):
+        runs = take_runs(layout, spans, s)
+        rows = numbers(runs)
+        repeat = first_of(load_one(layout, repeats, rows) if len(repeats) else one)
+        if len(layout.runs) > 1:  # An idle run adds zero times its message to `pairs`.
+            for slot in slots(layout, evidence, rows):
+                store(message, slot, one)
+        resume(layout, evidence, step_beyond(runs), carry, rows, WEIGHTS, message)
+
+        for n in range(longest(runs) - 1, -1, -1):
+            t, after, joint = step(runs, n), step_after(runs, n), zero
             for slot in slots(layout, evidence, t):
                 i = state_in(layout, evidence, slot)
-                store(alpha, i, load_clipped(layout, filtered, (t, i)))
-                if t < last:
-                    store(beta, i, inflow(reverse, evidence, t + 1, message, i, one))
+                weight = inflow(reverse, evidence, after, message, i, one)
+                if not every(after):  # A sequence ends here.
+                    weight = where(after, weight, load(layout, reverse.edges, (START, i)))
+                store(beta, i, weight)
+                store(alpha, i, load(layout, trellis, (t, i)))
+                joint = joint + load(layout, alpha, i) * load(layout, beta, i)
+            total = sum_of(joint)
+            if not every(t):
+                total = where(t, total, first_of(one))
 
-            total = dot(layout, evidence, t, alpha, beta)
+            share = repeat * inverse(total)
             for slot in slots(layout, evidence, t):
                 i = state_in(layout, evidence, slot)
-                weight = load(layout, alpha, i) * (repeats / total)
-                if t > first or not resumed:
-                    store_clipped(smoothed, (t, i), probabilities(weight * load(layout, beta, i)))
-                if t < last and len(pairs):
-                    for source in sources(reverse, evidence, t + 1, i):
-                        j = state_in(layout, evidence, source)
-                        place = (i // len(layout.lanes), j, 0)
-                        pair = weight * spread(layout, message[j])
-                        store(pairs, place, load(layout, pairs, place) + pair)
+                posterior = load(layout, alpha, i) * load(layout, beta, i) * share
+                store_states(layout, smoothed, (t, i), probabilities(posterior))
+                if len(pairs):
+                    tile, weight = i // len(layout.lanes), load(layout, alpha, i) * share
+                    if not every(after):
+                        weight = where(after, weight, zero)
+                    for source in sources(reverse, evidence, after, tile):
+                        j = source_state(reverse, evidence, tile, source)
+                        add_to(
+                            pairs,
+                            (tile, j * len(layout.lanes)),
+                            weight * load_one(layout, message, j),
+                        )
 
-            if total < constant(layout, RESCALE_BELOW):
+            if any_less(total, first_of(constant(layout, RESCALE_BELOW))):
+                ample &= not any_less(total, first_of(constant(layout, WELL_MIXED)))
                 # Where the forward pass found no weight, beta is of no use and could overflow.
                 drop(layout, evidence, t, beta, alpha)
-                rescale(layout, evidence, t, beta, total)
+                scale(layout, evidence, t, beta, inverse(leading(total)))
             for slot in slots(layout, evidence, t):
                 i = state_in(layout, evidence, slot)
-                store(message, i, load(layout, beta, i) * likelihood(layout, evidence, t, slot))
+                weight = load(layout, beta, i) * likelihood(layout, evidence, t, slot)
+                store(
+                    message, i, weight if every(t) else where(t, weight, load(layout, message, i))
+                )
 
-        if resumed:
-            copy(layout, evidence, first, beta, first_beta)
+        if len(carry):
+            hand_on(layout, evidence, step(runs, 0), message, one, carry, rows, WEIGHTS)
     set_float_mode(mode)
+    return ample

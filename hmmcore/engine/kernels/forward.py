@@ -3,172 +3,191 @@
 Scaling keeps the *sum* of the weights in range, but one state's weight can still underflow, and
 the data may need that state later. No step loses more than `FLOOR` from a state, so the same
 recursion, run beside alpha with 1 added at every step, bounds all that has been lost, in units of
-`FLOOR`. A sequence in which that bound is ever too large a share is reported as NaN.
+`FLOOR`. A run in which that bound is ever too large a share fails.
 """
 
 import math
 
 from hmmcore.engine.kernels.lanes import (
     Tile,
+    any_less,
     constant,
-    in_logs,
+    exponent_of,
+    first_of,
+    if_less,
+    in_registers,
+    inverse,
+    is_wide,
+    leading,
     load,
     log_of,
     new_vector,
+    number,
+    probabilities,
     store,
-    store_clipped,
-    stored,
+    store_states,
     sum_of,
+    where,
 )
-from hmmcore.engine.kernels.operands import AnyEvidence, Chain, Evidence
+from hmmcore.engine.kernels.operands import END, LOST, START, WEIGHTS, AnyEvidence, Chain
 from hmmcore.engine.kernels.ranges import FLOOR, RESCALE_BELOW, WELL_MIXED
+from hmmcore.engine.kernels.runs import (
+    Steps,
+    every,
+    last_step,
+    longest,
+    numbers,
+    step,
+    step_before,
+    step_beyond,
+    take_runs,
+)
 from hmmcore.engine.kernels.steps import (
     Vector,
-    copy,
-    dot,
+    add_up,
     drop,
+    hand_on,
     inflow,
     inlined,
-    kernel,
     likelihood,
-    rescale,
+    recursion,
+    resume,
+    scale,
     slots,
     state_in,
 )
 from hmmcore.engine.kernels.subnormals import FLUSH_TO_ZERO, float_mode, set_float_mode
 from hmmcore.support.arrays import Floats, Ints
 
+LOG_2 = math.log(2)
+
 
 @inlined
 def _step(
     chain: Chain,
     evidence: AnyEvidence,
-    t: int,
-    moves: bool,
-    observes: bool,
+    before: Steps,
+    t: Steps,
     weights: Vector,
     extra: Tile,
-    spare: Vector,
+    out: Vector,
 ) -> Tile:
-    """Set weights = (weights @ transition) * likelihood[t] + extra, and return their sum.
-
-    A sequence's first step does not move, and a resumed one does not observe either.
-    """
+    """Set out = (weights @ transition) * likelihood[t] + extra, and return their sum."""
     layout = chain.layout
     total = constant(layout, -0.0)
     for slot in slots(layout, evidence, t):
         j = state_in(layout, evidence, slot)
         observed = likelihood(layout, evidence, t, slot)
-        if moves:
-            weight = inflow(chain, evidence, t - 1, weights, j, observed)
-        else:
-            weight = load(layout, weights, j) * (observed if observes else constant(layout, 1.0))
-        store(spare, j, weight + extra)
-        total = total + (weight + extra)
-    copy(layout, evidence, t, spare, weights)
+        weight = inflow(chain, evidence, before, weights, j, observed) + extra
+        if not every(before):  # A sequence starts here, or a run has ended and keeps its weights.
+            opening = load(layout, chain.edges, (START, j)) * observed + extra
+            weight = where(before, weight, where(t, opening, load(layout, weights, j)))
+        store(out, j, weight)
+        total = total + load(layout, out, j)
     return sum_of(total)
 
 
 @inlined
-def _forward(
-    chain: Chain,
-    evidence: AnyEvidence,
-    span: tuple[int, int],
-    resumed: bool,
-    tolerance: float,
-    vectors: tuple[Vector, Vector, Vector],
-    filtered: Floats,
-    scales: Floats,
-) -> float:
-    """Take one sequence from its starting weights to its last filtered ones; return log P."""
-    layout, (first, stop), (alpha, lost, spare) = chain.layout, span, vectors
-    zero, one = constant(layout, -0.0), constant(layout, 1.0)
-    bounded = tolerance > 0 and not in_logs(layout)
-    margin = constant(layout, FLOOR / tolerance)
-    total, log_scale = one, 0.0  # The true alpha is exp(log_scale) times ours.
-    exact = True
-
-    for t in range(first, stop):
-        moves, observes, previous = t > first, not resumed, total
-        total = _step(chain, evidence, t, moves, observes, alpha, zero, spare)
-        if bounded:
-            bound = _step(chain, evidence, t, moves, observes, lost, one, spare)
-            if not bound * margin < total:
-                return math.nan
-        if len(scales):
-            scales[t] = stored(total / previous)
-
-        if total < constant(layout, RESCALE_BELOW):
-            if not constant(layout, 0.0 if in_logs(layout) else FLOOR) < total:
-                return -math.inf if in_logs(layout) else math.nan
-            exact &= bounded or constant(layout, WELL_MIXED) < total
-            drop(layout, evidence, t, alpha, alpha)
-            rescale(layout, evidence, t, alpha, total)
-            rescale(layout, evidence, t, lost, total)
-            total, log_scale = one, log_scale + log_of(total)
-        if len(filtered):
-            for slot in slots(layout, evidence, t):
-                j = state_in(layout, evidence, slot)
-                store_clipped(filtered, (t, j), load(layout, alpha, j) * (one / total))
-
-    # Ending is one more step, into a single state.
-    ending = dot(layout, evidence, stop - 1, alpha, chain.end)
-    bound = dot(layout, evidence, stop - 1, lost, chain.end) + one
-    exact &= (bound * margin if bounded else constant(layout, WELL_MIXED)) < ending
-    rescale(layout, evidence, stop - 1, alpha, total)
-    rescale(layout, evidence, stop - 1, lost, total)
-    return log_scale + log_of(ending) if exact or in_logs(layout) else math.nan
+def _ending(chain: Chain, evidence: AnyEvidence, t: Steps, weights: Vector) -> Tile:
+    """Return weights @ end. Ending is one more step, into a single state."""
+    layout = chain.layout
+    total = constant(layout, -0.0)
+    for slot in slots(layout, evidence, t):
+        j = state_in(layout, evidence, slot)
+        total = total + load(layout, weights, j) * load(layout, chain.edges, (END, j))
+    return sum_of(total)
 
 
-@kernel
+@recursion
 def forward(
     chain: Chain,
     evidence: AnyEvidence,
     spans: Ints,
-    resumed: bool,
-    tolerance: float,
     carry: Floats,
+    tolerance: float,
     log_likelihoods: Floats,
+    trellis: Floats,
     filtered: Floats,
     scales: Floats,
-) -> None:
-    """Run the forward recursion over S sequences, none of them empty.
+) -> float:
+    """Run the forward recursion over S runs, and return the sum of their log-likelihoods.
 
     Args:
         chain: The Markov chain.
         evidence: The likelihoods of T steps.
-        spans: (S, 2) The first step of each sequence, and the one after its last.
-        resumed: The first step was the last of an earlier call, which has observed it.
-        tolerance: The share that underflow may take; 0 to rely on the chain being well mixed.
-        carry: (2, P) The weights to start from and what they have lost; then the last step's.
-        log_likelihoods: (S,) Output; NaN where underflow may have changed a result.
-        filtered: (T, N) Output, unless empty: P(state at t | steps up to t).
-        scales: (T,) Output, unless empty: P(step t | steps before t).
+        spans: (S, 4) The runs.
+        carry: (S, 2, P), or empty if no run resumes. The filtered weights of the step before each
+            run, and what they have lost; as output, those of its last step.
+        tolerance: The share that underflow may take. With 0, the chain must be well mixed instead;
+            with 1, the runs must have passed before.
+        log_likelihoods: (S,) Output; -inf if a run is impossible, or underflow may have harmed it.
+        trellis: (T, P) Output, unless empty: P(state at t | steps up to t), as stored weights.
+        filtered: (T, N) Output, unless empty: the same as plain probabilities.
+        scales: (T,) Output, unless empty: P(step t | steps before t), as stored weights.
     """
     layout, mode = chain.layout, float_mode()
     set_float_mode(mode | FLUSH_TO_ZERO)
-    vectors = alpha, lost, _ = new_vector(layout), new_vector(layout), new_vector(layout)
-    for s in range(len(spans)):
-        span = spans[s, 0], spans[s, 1]
-        copy(layout, evidence, span[0], carry[0], alpha)
-        copy(layout, evidence, span[0], carry[1], lost)
-        log_likelihoods[s] = _forward(
-            chain, evidence, span, resumed, tolerance, vectors, filtered, scales
-        )
-    copy(layout, evidence, spans[-1, 1] - 1, alpha, carry[0])
-    copy(layout, evidence, spans[-1, 1] - 1, lost, carry[1])
+    alpha, lost = old_alpha, old_lost = new_vector(layout), new_vector(layout)
+    if not in_registers(layout):
+        old_alpha, old_lost = new_vector(layout), new_vector(layout)
+    zeros, ones = constant(layout, -0.0), constant(layout, 1.0)
+    one, failed = first_of(ones), first_of(number(layout, -math.inf))
+    bounded, margin = (
+        0 < tolerance < 1 and not is_wide(layout),
+        first_of(constant(layout, FLOOR / tolerance)),
+    )
+    least = first_of(
+        constant(layout, 0.0 if is_wide(layout) else FLOOR if tolerance else WELL_MIXED)
+    )
+
+    for s in range(0, len(spans), len(layout.runs)):
+        runs = take_runs(layout, spans, s)
+        rows, last = numbers(runs), last_step(runs)
+        resume(layout, evidence, step_before(runs, 0), carry, rows, WEIGHTS, alpha)
+        resume(layout, evidence, step_before(runs, 0), carry, rows, LOST, lost)
+        total, exponent = one, exponent_of(one)  # The true alpha is 2^exponent times ours.
+
+        for n in range(longest(runs)):
+            before, t, previous = step_before(runs, n), step(runs, n), total
+            alpha, old_alpha, lost, old_lost = old_alpha, alpha, old_lost, lost
+            total = _step(chain, evidence, before, t, old_alpha, zeros, alpha)
+            if not every(t):
+                total = where(t, total, previous)
+            if bounded:
+                bound = _step(chain, evidence, before, t, old_lost, ones, lost)
+                exponent = if_less(bound * margin, total, exponent, failed)
+            if len(scales):
+                store(scales, t, total * inverse(previous))
+
+            if any_less(total, first_of(constant(layout, RESCALE_BELOW))):
+                exponent = if_less(least, total, exponent + exponent_of(total), failed)
+                if not any_less(failed, exponent):
+                    break
+                factor = inverse(leading(total))
+                drop(layout, evidence, t, alpha, alpha)
+                scale(layout, evidence, t, alpha, factor)
+                if bounded:
+                    scale(layout, evidence, t, lost, factor)
+                total = total * factor
+            if len(trellis) or len(filtered):
+                share = inverse(total)
+                for slot in slots(layout, evidence, t):
+                    j = state_in(layout, evidence, slot)
+                    posterior = load(layout, alpha, j) * share
+                    if len(trellis):
+                        store(trellis, (t, j), posterior)
+                    if len(filtered):
+                        store_states(layout, filtered, (t, j), probabilities(posterior))
+
+        ending = where(step_beyond(runs), total, _ending(chain, evidence, last, alpha))
+        limit = (_ending(chain, evidence, last, lost) + one) * margin if bounded else least
+        log_likelihood = exponent * first_of(number(layout, LOG_2)) + log_of(ending)
+        log_likelihood = if_less(failed, exponent, log_likelihood, failed)
+        store(log_likelihoods, rows, if_less(limit, ending, log_likelihood, failed))
+        if len(carry):
+            hand_on(layout, evidence, last, alpha, inverse(total), carry, rows, WEIGHTS)
+            if bounded:
+                hand_on(layout, evidence, last, lost, inverse(total), carry, rows, LOST)
+
     set_float_mode(mode)
-
-
-@kernel
-def score_symbols(chain: Chain, table: Floats, tolerance: float, symbols: Ints) -> float:
-    """Return the log-likelihood of unchecked symbols, or NaN if they need the general route."""
-    for symbol in symbols:
-        if not 0 <= symbol < len(table) - 1:
-            return math.nan
-    layout, evidence, span = chain.layout, Evidence(symbols, table), (0, len(symbols))
-    vectors = alpha, lost, _ = new_vector(layout), new_vector(layout), new_vector(layout)
-    for j in slots(layout, evidence, 0):
-        store(alpha, j, load(layout, chain.start, j))
-        store(lost, j, constant(layout, 0.0))
-    return _forward(chain, evidence, span, False, tolerance, vectors, table[:0], chain.end[:0])
+    return add_up(log_likelihoods)

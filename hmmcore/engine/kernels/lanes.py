@@ -1,304 +1,459 @@
-"""The arithmetic of the kernels: a tile of weights, held in vector registers.
+"""The tile: the weights of a few neighbouring states, for each run, held in vector registers.
 
-`+`, `*` and `/` on tiles always mean the sum, product and ratio of *probabilities*. Under a
-`LogLayout` the tiles hold logarithms, and the same operators compile to log-add-exp, addition and
-subtraction. That is how each recursion is written once and runs both scaled and in log space.
+`+` and `*` on tiles always mean the sum and product of *probabilities*. The layout says in which
+`arithmetic` they are held, and for how many runs. That is how each recursion is written once.
 
-This file speaks LLVM so that the recursions need not. Nothing in it is about Markov models.
+An index may hold `Steps` in place of an integer, to reach a different place for each run.
+
+A *total* is one weight for each run, such as the sum of a tile, with the runs side by side in one
+vector. It has the same arithmetic, and a tile may be multiplied by it.
 """
 
-import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import nullcontext
+from functools import reduce
 from typing import Any
 
 from llvmlite import ir
-from numba import extending, types
+from numba import types
 from numba.core import cgutils
-from numba.extending import models, overload, register_model
+from numba.extending import lower_builtin, models, register_model, type_callable
 
-from hmmcore.engine.kernels.operands import LogLayout
+from hmmcore.engine.kernels.arithmetic import DOUBLE, Logarithmic, Plain, Weight, Wide, call, larger
+from hmmcore.engine.kernels.operands import TILE, Layout, LogLayout, WideLayout
+from hmmcore.engine.kernels.runs import as_vector, emit, intrinsic, is_live, point_at
 
 Tile = Any  # A value of `TileType`, which exists only in compiled code.
-intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = extending.intrinsic
 
-_DOUBLE, _INT = ir.DoubleType(), ir.IntType(32)
-NARROW = (
-    8  # Up to this width a step waits on its own results; above it, on the count of operations.
-)
+_INT = ir.IntType(32)
+_ARITHMETIC = {Layout: Plain, LogLayout: Logarithmic, WideLayout: Wide}
 
 
 class TileType(types.Type):  # type: ignore[misc]
-    """The Numba type of `width` weights, or of their logarithms."""
+    """The Numba type of `width` weights for each of `n_runs`, or with no width, of a total."""
 
-    def __init__(self, width: int, log: bool) -> None:
-        self.width, self.log = width, log
-        # A fused multiply-add saves an operation, but takes longer than the addition alone.
-        self.flags = ("contract",) if width > NARROW else ()
-        super().__init__(f"TileType({width}, log={log})")
+    def __init__(self, arithmetic: type[Plain], width: int, n_runs: int, fused: bool) -> None:
+        self.arithmetic, self.width, self.n_runs, self.fused = arithmetic, width, n_runs, fused
+        self.vector, self.n_vectors = ir.VectorType(DOUBLE, width or n_runs), n_runs if width else 1
+        super().__init__(f"Tile({arithmetic.__name__}, {width}, {n_runs}, {fused})")
+
+    @property
+    def plain(self) -> "TileType":
+        """The type of this shape that holds plain numbers."""
+        return TileType(Plain, self.width, self.n_runs, self.fused)
+
+    @property
+    def total(self) -> "TileType":
+        """The type of this tile's totals."""
+        return TileType(self.arithmetic, 0, self.n_runs, self.fused)
+
+    def using(self, do: Any) -> Plain:
+        """Return what emits this tile's arithmetic."""
+        return self.arithmetic(do, ("contract",) if self.fused else ())
 
 
 @register_model(TileType)
 class _TileModel(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, tile: TileType) -> None:
-        super().__init__(manager, tile, ir.VectorType(_DOUBLE, tile.width))
-
-
-def _tile(layout: Any) -> TileType:
-    return TileType(len(layout[0]), layout.instance_class is LogLayout)
-
-
-def _emit(result: Any, arguments: tuple[Any, ...], build: Callable[..., Any]) -> Any:
-    """Return an intrinsic's signature and code, given `build(context, builder, *values)`."""
-    return result(*arguments), lambda context, builder, _, values: build(context, builder, *values)
-
-
-def call(builder: Any, name: str, result: Any, *values: Any) -> Any:
-    """Emit a call of one of LLVM's own functions."""
-    kind = ir.FunctionType(result, [value.type for value in values])
-    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
-
-
-def _shuffle(builder: Any, vector: Any, order: list[int]) -> Any:
-    return builder.shuffle_vector(vector, vector, ir.VectorType(_INT, len(order))(order))
-
-
-def _spread(builder: Any, value: Any, width: int) -> Any:
-    vector = builder.insert_element(ir.VectorType(value.type, 1)(ir.Undefined), value, _INT(0))
-    return _shuffle(builder, vector, [0] * width)
-
-
-def _first(builder: Any, vector: Any) -> Any:
-    return builder.extract_element(vector, _INT(0))
-
-
-def _address(context: Any, builder: Any, kinds: Any, array: Any, index: Any) -> Any:
-    """Point at `array[index]`, with no check and no wrap-around of negative indices."""
-    if isinstance(kinds[0], types.CPointer):
-        return builder.gep(array, [index])
-    indices = cgutils.unpack_tuple(builder, index) if kinds[0].ndim > 1 else [index]
-    view = context.make_array(kinds[0])(context, builder, array)
-    return cgutils.get_item_pointer(context, builder, kinds[0], view, indices)
-
-
-def _log_add_exp(a: float, b: float) -> float:
-    high, low = max(a, b), min(a, b)
-    # Beyond a gap of 40 the smaller term is below the last bit of the sum.
-    return high + math.log1p(math.exp(low - high)) if low > high - 40.0 else high
-
-
-def _add(context: Any, builder: Any, tile: TileType, a: Any, b: Any) -> Any:
-    if not tile.log:
-        return builder.fadd(a, b, flags=tile.flags)
-    assert tile.width == 1, "logarithms are summed one state at a time"
-    signature = types.float64(types.float64, types.float64)
-    terms = _first(builder, a), _first(builder, b)
-    return _spread(builder, context.compile_internal(builder, _log_add_exp, signature, terms), 1)
-
-
-@intrinsic
-def add(_: Any, a: Any, b: Any) -> Any:
-    """Return `a + b`."""
-    return _emit(a, (a, a), lambda context, builder, x, y: _add(context, builder, a, x, y))
-
-
-@intrinsic
-def multiply(_: Any, a: Any, b: Any) -> Any:
-    """Return `a * b`."""
-    return _emit(
-        a, (a, a), lambda _, do, x, y: (do.fadd if a.log else do.fmul)(x, y, flags=a.flags)
-    )
-
-
-@intrinsic
-def divide(_: Any, a: Any, b: Any) -> Any:
-    """Return `a / b`."""
-    return _emit(a, (a, a), lambda _, do, x, y: (do.fsub if a.log else do.fdiv)(x, y))
-
-
-@intrinsic
-def less(_: Any, a: Any, b: Any) -> Any:
-    """Return `a < b`, for tiles that hold the same value in every lane."""
-    return _emit(types.boolean, (a, a), lambda _, do, x, y: _first(do, do.fcmp_ordered("<", x, y)))
-
-
-def _as_operator(symbol: Callable[..., Any], operation: Any) -> None:
-    @overload(symbol, jit_options={"forceinline": True})
-    def choose(a, b):  # type: ignore[no-untyped-def]
-        return (lambda a, b: operation(a, b)) if isinstance(a, TileType) and a == b else None
-
-
-_as_operator(operator.add, add)
-_as_operator(operator.mul, multiply)
-_as_operator(operator.truediv, divide)
-_as_operator(operator.lt, less)
-
-
-@intrinsic
-def if_less(_: Any, a: Any, b: Any, yes: Any, no: Any) -> Any:
-    """Return `yes` in the lanes where `a < b`, and `no` in the others."""
-
-    def build(_: Any, builder: Any, a: Any, b: Any, yes: Any, no: Any) -> Any:
-        return builder.select(builder.fcmp_ordered("<", a, b), yes, no)
-
-    return _emit(yes, (a, a, yes, yes), build)
-
-
-@intrinsic
-def sum_of(_: Any, tile: Any) -> Any:
-    """Return the sum of a tile's lanes, in every lane."""
-
-    def build(context: Any, builder: Any, vector: Any) -> Any:
-        while (half := vector.type.count // 2) > 0:
-            halves = (_shuffle(builder, vector, [*range(at, at + half)]) for at in (0, half))
-            vector = _add(context, builder, tile, *halves)
-        return _shuffle(builder, vector, [0] * tile.width)
-
-    return _emit(tile, (tile,), build)
-
-
-@intrinsic
-def spread(_: Any, layout: Any, value: Any) -> Any:
-    """Return a tile with the stored form of a weight in every lane."""
-    tile = _tile(layout)
-    return _emit(tile, (layout, types.float64), lambda _, do, __, x: _spread(do, x, tile.width))
-
-
-@intrinsic
-def constant(_: Any, layout: Any, probability: Any) -> Any:
-    """Return a tile with a probability in every lane."""
-    tile = _tile(layout)
-
-    def build(_: Any, builder: Any, __: Any, value: Any) -> Any:
-        if tile.log:  # Written so that log 1 is -0, which the compiler may skip adding.
-            logarithm = call(builder, "llvm.log.f64", _DOUBLE, value)
-            value = builder.fneg(builder.fsub(_DOUBLE(0.0), logarithm))
-        return _spread(builder, value, tile.width)
-
-    return _emit(tile, (layout, types.float64), build)
-
-
-@intrinsic
-def stored(_: Any, tile: Any) -> Any:
-    """Return the first lane as it is stored."""
-    return _emit(types.float64, (tile,), lambda _, builder, vector: _first(builder, vector))
-
-
-@intrinsic
-def log_of(_: Any, tile: Any) -> Any:
-    """Return the logarithm of the first lane's weight."""
-
-    def build(_: Any, builder: Any, vector: Any) -> Any:
-        value = _first(builder, vector)
-        return value if tile.log else call(builder, "llvm.log.f64", _DOUBLE, value)
-
-    return _emit(types.float64, (tile,), build)
-
-
-@intrinsic
-def probabilities(_: Any, tile: Any) -> Any:
-    """Return the same weights, stored as plain probabilities."""
-
-    def build(_: Any, builder: Any, x: Any) -> Any:
-        return call(builder, f"llvm.exp.v{tile.width}f64", x.type, x) if tile.log else x
-
-    return _emit(TileType(tile.width, False), (tile,), build)
-
-
-@intrinsic
-def load(_: Any, layout: Any, array: Any, index: Any) -> Any:
-    """Return the tile that starts at `array[index]`."""
-    tile = _tile(layout)
-
-    def build(context: Any, builder: Any, _: Any, *place: Any) -> Any:
-        address = _address(context, builder, (array, index), *place)
-        vector = ir.VectorType(_DOUBLE, tile.width)
-        return builder.load(builder.bitcast(address, vector.as_pointer()), align=8)
-
-    return _emit(tile, (layout, array, types.unliteral(index)), build)
-
-
-@intrinsic
-def store(_: Any, array: Any, index: Any, tile: Any) -> Any:
-    """Write a tile at `array[index]`. An array of integers gets the lanes as whole numbers."""
-
-    def build(context: Any, builder: Any, target: Any, place: Any, vector: Any) -> None:
-        address = _address(context, builder, (array, index), target, place)
-        if isinstance(array.dtype, types.Integer):
-            vector = builder.fptosi(vector, ir.VectorType(_INT, tile.width))
-            narrow = ir.VectorType(ir.IntType(array.dtype.bitwidth), tile.width)
-            vector = builder.trunc(vector, narrow)
-        builder.store(vector, builder.bitcast(address, vector.type.as_pointer()), align=1)
-
-    return _emit(types.void, (array, types.unliteral(index), tile), build)
-
-
-def _clip(context: Any, builder: Any, kinds: Any, width: int, matrix: Any, index: Any) -> Any:
-    """Point at a tile in a matrix, and mask off the lanes that fall beyond the end of its row."""
-    address = _address(context, builder, kinds, matrix, index)
-    columns = builder.extract_value(context.make_array(kinds[0])(context, builder, matrix).shape, 1)
-    room = builder.trunc(builder.sub(columns, builder.extract_value(index, 1)), _INT)
-    lanes = ir.VectorType(_INT, width)([*range(width)])
-    mask = builder.icmp_signed("<", lanes, _spread(builder, room, width))
-    return builder.bitcast(address, ir.VectorType(_DOUBLE, width).as_pointer()), _INT(8), mask
-
-
-@intrinsic
-def load_clipped(_: Any, layout: Any, matrix: Any, index: Any) -> Any:
-    """Return the tile at `matrix[index]`, with zero weights beyond the end of the row."""
-    tile = _tile(layout)
-
-    def build(context: Any, builder: Any, _: Any, *place: Any) -> Any:
-        zeros = _spread(builder, _DOUBLE(-math.inf if tile.log else 0.0), tile.width)
-        clipped = _clip(context, builder, (matrix, index), tile.width, *place)
-        return call(builder, f"llvm.masked.load.v{tile.width}f64.p0", zeros.type, *clipped, zeros)
-
-    return _emit(tile, (layout, matrix, index), build)
-
-
-@intrinsic
-def store_clipped(_: Any, matrix: Any, index: Any, tile: Any) -> Any:
-    """Write a tile at `matrix[index]`, less the lanes that fall beyond the end of the row."""
-
-    def build(context: Any, builder: Any, target: Any, place: Any, vector: Any) -> None:
-        clipped = _clip(context, builder, (matrix, index), tile.width, target, place)
-        call(builder, f"llvm.masked.store.v{tile.width}f64.p0", ir.VoidType(), vector, *clipped)
-
-    return _emit(types.void, (matrix, index, tile), build)
-
-
-@intrinsic
-def in_logs(_: Any, layout: Any) -> Any:
-    """Return whether weights are stored as logarithms, as a constant."""
-    return _emit(types.boolean, (layout,), lambda *_: ir.IntType(1)(_tile(layout).log))
+        weight = ir.ArrayType(tile.vector, tile.arithmetic.parts)
+        super().__init__(manager, tile, ir.ArrayType(weight, tile.n_vectors))
 
 
 def _one_tile(layout: Any) -> bool:
     return not isinstance(layout[1], types.Integer)
 
 
-def _count(builder: Any, layout: Any, value: Any) -> Any:
-    return cgutils.intp_t(len(layout[1])) if _one_tile(layout) else builder.extract_value(value, 1)
+def _waits(layout: Any) -> bool:
+    return _one_tile(layout) and len(layout[2]) == 1 and len(layout[0]) <= TILE
+
+
+def _in_registers(layout: Any) -> bool:
+    # Spreading a weight over a wide tile is slower from a register, but there is less to wait for.
+    return _waits(layout) or (len(layout[0]) == 2 and _one_tile(layout))
+
+
+def _tile(layout: Any) -> TileType:
+    # A fused multiply-add saves an operation, but takes longer than the addition alone.
+    arithmetic = _ARITHMETIC[layout.instance_class]
+    return TileType(arithmetic, len(layout[0]), len(layout[2]), fused=not _waits(layout))
+
+
+def _open(do: Any, tile: Any) -> list[Weight]:
+    return [tuple(cgutils.unpack_tuple(do, run)) for run in cgutils.unpack_tuple(do, tile)]
+
+
+def _close(do: Any, weights: Any) -> Any:
+    return cgutils.pack_array(do, [cgutils.pack_array(do, weight) for weight in weights])
+
+
+def _shuffle(do: Any, vector: Any, order: list[int]) -> Any:
+    return do.shuffle_vector(vector, vector, ir.VectorType(_INT, len(order))(order))
+
+
+def _lanes(do: Any, weight: Weight, order: list[int]) -> Weight:
+    return tuple(_shuffle(do, part, order) for part in weight)
+
+
+def _join(do: Any, a: Weight, b: Weight) -> Weight:
+    order = ir.VectorType(_INT, count := 2 * a[0].type.count)([*range(count)])
+    return tuple(do.shuffle_vector(*parts, order) for parts in zip(a, b, strict=True))
+
+
+def _for_each_run(result: TileType, tiles: tuple[Any, ...], operation: Callable[..., Any]) -> Any:
+    """Emit `operation(arithmetic, *weights)` for each run, in the arithmetic of the first tile."""
+
+    def build(_: Any, do: Any, *values: Any) -> Any:
+        runs = zip(*(_open(do, value) for value in values), strict=True)
+        return _close(do, [operation(tiles[0].using(do), *weights) for weights in runs])
+
+    return emit(result, tiles, build)
+
+
+def _define_operator(symbol: Callable[..., Any], name: str) -> None:
+    @type_callable(symbol)  # type: ignore[untyped-decorator]
+    def infer(_: Any) -> Any:
+        return lambda a, b: a if isinstance(a, TileType) and b in (a, a.total) else None
+
+    @lower_builtin(symbol, TileType, TileType)  # type: ignore[untyped-decorator]
+    def lower(_: Any, do: Any, signature: Any, values: Any) -> Any:
+        (tile, other), (a, b) = signature.args, (_open(do, value) for value in values)
+        if other != tile:
+            b = [_lanes(do, b[0], [k] * tile.width) for k in range(tile.n_runs)]
+        return _close(do, map(getattr(tile.using(do), name), a, b))
+
+
+_define_operator(operator.add, "add")
+_define_operator(operator.mul, "multiply")
+
+
+# Arithmetic
 
 
 @intrinsic
-def count_states(_: Any, layout: Any) -> Any:
-    """Return the number of states, as a constant if they fit one tile."""
-    return _emit(types.intp, (layout,), lambda _, builder, value: _count(builder, layout, value))
+def ratio(_: Any, a: Any, b: Any) -> Any:
+    """Return a / b, for plain tiles."""
+    return _for_each_run(a, (a, a), lambda how, a, b: (how.do.fdiv(a[0], b[0]),))
+
+
+@intrinsic
+def inverse(_: Any, total: Any) -> Any:
+    """Return 1 / total."""
+    return _for_each_run(total, (total,), lambda how, a: how.invert(a))
+
+
+@intrinsic
+def leading(_: Any, total: Any) -> Any:
+    """Return the largest power of two that is at most a total."""
+    return _for_each_run(total, (total,), lambda how, a: how.leading(a))
+
+
+@intrinsic
+def exponent_of(_: Any, total: Any) -> Any:
+    """Return the exponent of `leading(total)`, as a plain number."""
+    return _for_each_run(total.plain, (total,), lambda how, a: (how.exponent(a),))
+
+
+@intrinsic
+def log_of(_: Any, total: Any) -> Any:
+    """Return the natural logarithm of a total, as a plain number."""
+    return _for_each_run(total.plain, (total,), lambda how, a: (how.log(a),))
+
+
+@intrinsic
+def probabilities(_: Any, tile: Any) -> Any:
+    """Return the same weights as plain numbers."""
+    return _for_each_run(tile.plain, (tile,), lambda how, a: (how.probability(a),))
+
+
+def _to_total(tile: TileType, combine: Callable[..., Weight]) -> Any:
+    """Emit a total, by combining the halves of each run. The runs share vectors as they shrink."""
+
+    def build(_: Any, do: Any, value: Any) -> Any:
+        weights, width, how = _open(do, value), tile.width, tile.using(do)
+        while len(weights) > 1 or width > 1:
+            if len(weights) > 1:
+                weights = [_join(do, *weights[k : k + 2]) for k in range(0, len(weights), 2)]
+            if width > 1:
+                lanes, width = range(weights[0][0].type.count), width // 2
+                halves = [[i for i in lanes if i // width % 2 == side] for side in (0, 1)]
+                weights = [combine(how, *(_lanes(do, w, half) for half in halves)) for w in weights]
+        return _close(do, weights)
+
+    return emit(tile.total, (tile,), build)
+
+
+@intrinsic
+def sum_of(_: Any, tile: Any) -> Any:
+    """Return the total of each run's lanes."""
+    return _to_total(tile, lambda how, a, b: how.add(a, b))
+
+
+@intrinsic
+def first_of(_: Any, tile: Any) -> Any:
+    """Return each run's first lane, as a total."""
+    return _to_total(tile, lambda how, a, b: a)
+
+
+@intrinsic
+def maximum(_: Any, a: Any, b: Any) -> Any:
+    """Return the larger weight in each lane."""
+    return _for_each_run(
+        a, (a, a), lambda how, a, b: how.read(larger(how.do, how.write(a), how.write(b)))
+    )
+
+
+@intrinsic
+def if_less(_: Any, a: Any, b: Any, yes: Any, no: Any) -> Any:
+    """Return `yes` in the lanes where `a < b`, and `no` in the others."""
+
+    def choose(how: Plain, a: Weight, b: Weight, yes: Weight, no: Weight) -> Weight:
+        less = how.do.fcmp_ordered("<", how.write(a), how.write(b))
+        return tuple(how.do.select(less, *parts) for parts in zip(yes, no, strict=True))
+
+    return _for_each_run(yes, (a, a, yes, yes), choose)
+
+
+@intrinsic
+def any_less(_: Any, a: Any, b: Any) -> Any:
+    """Return whether `a < b` in any run, for totals. It is expected to be false."""
+
+    def build(_: Any, do: Any, *totals: Any) -> Any:
+        less = do.fcmp_ordered("<", *(a.using(do).write(_open(do, total)[0]) for total in totals))
+        bits = do.bitcast(less, ir.IntType(a.n_runs))
+        answer = do.icmp_unsigned("!=", bits, bits.type(0))
+        return call(do, "llvm.expect.i1", answer.type, answer, cgutils.false_bit)
+
+    return emit(types.boolean, (a, a), build)
+
+
+@intrinsic
+def where(_: Any, steps: Any, live: Any, idle: Any) -> Any:
+    """Return `live` for the runs that have these steps, and `idle` for the others."""
+    kind = live
+
+    def build(_: Any, do: Any, steps: Any, live: Any, idle: Any) -> Any:
+        flags = [is_live(do, steps, k) for k in range(kind.n_runs)]
+        if not kind.width:
+            flags = [as_vector(do, flags)]
+        vectors = zip(flags, _open(do, live), _open(do, idle), strict=True)
+        return _close(
+            do,
+            (
+                [do.select(flag, *parts) for parts in zip(a, b, strict=True)]
+                for flag, a, b in vectors
+            ),
+        )
+
+    return emit(kind, (steps, kind, kind), build)
+
+
+def _filled(tile: TileType, layout: Any) -> Any:
+    def build(_: Any, do: Any, __: Any, value: Any) -> Any:
+        weight = _lanes(do, tile.using(do).of(as_vector(do, [value])), [0] * tile.vector.count)
+        return _close(do, [weight] * tile.n_vectors)
+
+    return emit(tile, (layout, types.float64), build)
+
+
+@intrinsic
+def constant(_: Any, layout: Any, probability: Any) -> Any:
+    """Return a tile with a probability in every lane."""
+    return _filled(_tile(layout), layout)
+
+
+@intrinsic
+def number(_: Any, layout: Any, value: Any) -> Any:
+    """Return a tile with a plain number, such as the index of a state, in every lane."""
+    return _filled(_tile(layout).plain, layout)
+
+
+# Memory
+
+
+def _places(
+    context: Any, do: Any, kinds: Any, array: Any, index: Any, width: int, n_runs: int
+) -> Iterator[tuple[Any, Any]]:
+    """Yield for each run the address of `array[index]`, and whether the run is not idle."""
+    array_kind, index_kind = kinds
+    if isinstance(array_kind, types.CPointer):  # A vector has its tiles in turn, each for all runs.
+        earlier = do.mul(do.and_(index, index.type(-width)), index.type(n_runs - 1))
+        for k in range(n_runs):
+            yield do.gep(array, [do.add(do.add(index, earlier), index.type(k * width))]), True
+        return
+    axes = [(index_kind, index)]
+    if array_kind.ndim > 1:
+        axes = list(zip(index_kind, cgutils.unpack_tuple(do, index), strict=True))
+    for k in range(n_runs):
+        indices, live = [], True
+        for kind, value in axes:
+            if isinstance(kind, types.UniTuple):
+                indices.append(do.extract_value(value, k))
+                live = is_live(do, value, k)
+            else:
+                indices.append(context.cast(do, value, kind, types.intp))
+        yield point_at(context, do, array_kind, array, *indices), live
+
+
+def _fetch(do: Any, address: Any, width: int) -> Any:
+    return do.load(do.bitcast(address, ir.VectorType(DOUBLE, width).as_pointer()), align=8)
+
+
+def _put(do: Any, address: Any, vector: Any) -> None:
+    do.store(vector, do.bitcast(address, vector.type.as_pointer()), align=1)
+
+
+def _load(layout: Any, array: Any, index: Any, read: str, *, spread: bool = False) -> Any:
+    tile = _tile(layout)
+
+    def build(context: Any, do: Any, _: Any, source: Any, place: Any) -> Any:
+        places = _places(context, do, (array, index), source, place, tile.width, tile.n_runs)
+        vectors = (_fetch(do, address, 1 if spread else tile.width) for address, _ in places)
+        if spread:
+            vectors = (_shuffle(do, vector, [0] * tile.width) for vector in vectors)
+        return _close(do, map(getattr(tile.using(do), read), vectors))
+
+    return emit(tile, (layout, array, index), build)
+
+
+@intrinsic
+def load(_: Any, layout: Any, array: Any, index: Any) -> Any:
+    """Return the tile that starts at `array[index]`."""
+    return _load(layout, array, index, "read")
+
+
+@intrinsic
+def load_one(_: Any, layout: Any, array: Any, index: Any) -> Any:
+    """Return a uniform tile of the weight `array[index]`."""
+    return _load(layout, array, index, "read", spread=True)
+
+
+@intrinsic
+def load_likelihood(_: Any, layout: Any, table: Any, index: Any) -> Any:
+    """Return the tile that starts at `table[index]`, in a table of evidence."""
+    return _load(layout, table, index, "read_likelihood")
+
+
+def _store(array: Any, index: Any, tile: TileType, put: Callable[..., None]) -> Any:
+    """Emit `put(context, builder, array, index, address, vector)` for each run that is not idle."""
+
+    def build(context: Any, do: Any, target: Any, place: Any, value: Any) -> None:
+        places = _places(context, do, (array, index), target, place, tile.width, tile.n_runs)
+        weights = _open(do, value)
+        if not tile.width:
+            weights = [_lanes(do, weights[0], [k]) for k in range(tile.n_runs)]
+        for (address, live), weight in zip(places, weights, strict=True):
+            vector = tile.using(do).write(weight)
+            if isinstance(array.dtype, types.Integer):
+                vector = do.fptosi(vector, ir.VectorType(_INT, vector.type.count))
+                narrow = ir.VectorType(ir.IntType(array.dtype.bitwidth), vector.type.count)
+                vector = do.trunc(vector, narrow)
+            with nullcontext() if live is True else do.if_then(live, likely=True):
+                put(context, do, target, place, address, vector)
+
+    return emit(types.void, (array, index, tile), build)
+
+
+@intrinsic
+def store(_: Any, array: Any, index: Any, tile: Any) -> Any:
+    """Write a tile or a total at `array[index]`. An array of integers gets whole numbers."""
+    return _store(array, index, tile, lambda _, do, *rest: _put(do, *rest[2:]))
+
+
+@intrinsic
+def store_states(_: Any, layout: Any, matrix: Any, index: Any, tile: Any) -> Any:
+    """Write a tile at `matrix[index]`, less any padding for which the row has no room."""
+
+    def put(context: Any, do: Any, target: Any, place: Any, address: Any, vector: Any) -> None:
+        columns = do.extract_value(context.make_array(matrix)(context, do, target).shape, 1)
+        room = do.trunc(do.sub(columns, do.extract_value(place, 1)), _INT)
+        with do.if_else(do.icmp_signed("<", room, _INT(tile.width))) as (clipped, whole):
+            with whole:
+                _put(do, address, vector)
+            with clipped:
+                if _one_tile(layout):
+                    _put(do, address, _shuffle(do, vector, [*range(len(layout[1]))]))
+                else:
+                    lanes = ir.VectorType(_INT, tile.width)([*range(tile.width)])
+                    limit = _shuffle(do, as_vector(do, [room]), [0] * tile.width)
+                    name = f"llvm.masked.store.v{tile.width}f64.p0"
+                    address = do.bitcast(address, vector.type.as_pointer())
+                    mask = do.icmp_signed("<", lanes, limit)
+                    call(do, name, ir.VoidType(), vector, address, _INT(8), mask)
+
+    _, build = _store(matrix, index, tile, put)
+    signature = types.void(layout, matrix, index, tile)
+    return signature, lambda context, do, kinds, values: build(context, do, kinds, values[1:])
+
+
+@intrinsic
+def add_to(_: Any, array: Any, index: Any, tile: Any) -> Any:
+    """Add the weights of all the runs to the one tile at `array[index]`."""
+
+    def build(context: Any, do: Any, target: Any, place: Any, value: Any) -> None:
+        ((address, _),), how = (
+            _places(context, do, (array, index), target, place, tile.width, 1),
+            tile.using(do),
+        )
+        total = reduce(how.add, _open(do, value), how.read(_fetch(do, address, tile.width)))
+        _put(do, address, how.write(total))
+
+    return emit(types.void, (array, index, tile), build)
 
 
 @intrinsic
 def new_vector(_: Any, layout: Any) -> Any:
-    """Return room on the stack for a weight per state. One tile's worth stays in registers."""
-    width = len(layout[0])
+    """Return room on the stack for each run's weights."""
+    tile = _tile(layout)
 
-    def build(_: Any, builder: Any, value: Any) -> Any:
+    def build(_: Any, do: Any, value: Any) -> Any:
         if _one_tile(layout):
-            room = cgutils.alloca_once(builder, ir.VectorType(_DOUBLE, width))
-        else:
-            size = builder.add(_count(builder, layout, value), cgutils.intp_t(width))
-            room = builder.alloca(_DOUBLE, size)
-            room.align = 64
-        return builder.bitcast(room, _DOUBLE.as_pointer())
+            room = cgutils.alloca_once(do, ir.ArrayType(tile.vector, tile.n_runs))
+            return do.bitcast(room, DOUBLE.as_pointer())
+        size = do.add(do.extract_value(value, 1), cgutils.intp_t(tile.width))
+        room = do.alloca(DOUBLE, do.mul(size, size.type(tile.n_runs)))
+        room.align = 64
+        return room
 
-    return _emit(types.CPointer(types.float64), (layout,), build)
+    return emit(types.CPointer(types.float64), (layout,), build)
+
+
+# What is known of a layout when compiling
+
+
+def _known(layout: Any, fact: bool) -> Any:
+    return emit(types.boolean, (layout,), lambda *_: ir.IntType(1)(fact))
+
+
+@intrinsic
+def is_wide(_: Any, layout: Any) -> Any:
+    """Return whether weights are safe from underflow."""
+    return _known(layout, layout.instance_class is WideLayout)
+
+
+@intrinsic
+def one_tile(_: Any, layout: Any) -> Any:
+    """Return whether one tile holds all the states, whose number is then a constant."""
+    return _known(layout, _one_tile(layout))
+
+
+@intrinsic
+def in_registers(_: Any, layout: Any) -> Any:
+    """Return whether a step overwrites the weights that it reads, which keeps them in registers."""
+    return _known(layout, _in_registers(layout))
+
+
+@intrinsic
+def waits(_: Any, layout: Any) -> Any:
+    """Return whether a step is so small that it mostly waits for the one before it."""
+    return _known(layout, _waits(layout))
+
+
+@intrinsic
+def count_states(_: Any, layout: Any) -> Any:
+    """Return the number of states."""
+
+    def build(_: Any, do: Any, value: Any) -> Any:
+        return cgutils.intp_t(len(layout[1])) if _one_tile(layout) else do.extract_value(value, 1)
+
+    return emit(types.intp, (layout,), build)

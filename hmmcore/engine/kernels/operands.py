@@ -3,49 +3,70 @@
 import ctypes
 import math
 from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from hmmcore.support import arrays
 from hmmcore.support.arrays import Floats, Ints
+from hmmcore.support.jit import instruction_set
 
-ONE_TILE = (2, 4, 8, 16, 32)  # A model of up to this many states is held in registers.
-TILE = 16  # A larger one is walked this many states at a time.
+ONE_TILE = (2, 4, 8, 16)  # A model of up to this many states is compiled for, as one tile.
+TILE = 8  # A larger one is walked this many states at a time.
+MOST_RUNS = 4
+MOST_STATES_IN_STEP = 2048  # Each run keeps its weights on the stack, of which a thread has little.
 _CACHE_LINE = 8  # In doubles. A load that straddles two lines costs twice as much.
+
+# The columns of `spans`, which has a row for each run of steps that a kernel is to take: a whole
+# sequence, or a piece that resumes one, or after which it continues. No run is empty.
+FIRST, STOP, RESUMES, CONTINUES = range(4)
 
 
 class Layout(NamedTuple):
-    """How a vector over the states is cut into tiles. Numba compiles once for each such type.
+    """The shape of a tile of plain probabilities. Numba compiles once for each such type.
 
     Attributes:
         lanes: One `None` for each state of a tile. A tuple's length is known when compiling.
         states: The number of states or, if one tile holds them all, one `None` for each.
+        runs: One `None` for each run that is taken in step with the others.
     """
 
     lanes: tuple[None, ...]
     states: int | tuple[None, ...]
+    runs: tuple[None, ...]
 
 
 class LogLayout(Layout):
-    """A layout whose weights are stored as their logarithms."""
+    """A layout whose weights, and evidence, are logarithms."""
+
+
+class WideLayout(Layout):
+    """A layout whose weights have an exponent without limit. Its evidence is logarithms."""
+
+
+Form = type[Layout]
 
 
 class Chain(NamedTuple):
     """Start, transition and end weights over P states, of which the padding has weight zero.
 
     Attributes:
-        start: (P,)
-        end: (P,) All ones for a model without end probabilities.
-        panels: (tiles, P, lanes) The transition matrix, one tile of its columns at a time.
-        reach: (tiles, 2) The range of rows in which each panel is not zero.
+        edges: (2, P) The start weights, and the end weights: ones if the model has none.
+        panels: (tiles, P * lanes) The transition matrix, one tile of its columns at a time.
+        sources: (tiles, 1 + P) How many rows of each panel are not zero, and then which.
     """
 
     layout: Layout
-    start: Floats
-    end: Floats
+    edges: Floats
     panels: Floats
-    reach: Ints
+    sources: Ints
+
+
+START, END = range(2)  # The rows of `edges`.
+
+# The parts of a *carry*, which is what one piece of a sequence hands to the next. They are not
+# Python's integers, since Numba would compile a function again for each of those.
+WEIGHTS, LOST = cast(list[int], np.arange(2))
 
 
 class Evidence(NamedTuple):
@@ -66,6 +87,10 @@ class SparseEvidence(NamedTuple):
 
 AnyEvidence = Evidence | SparseEvidence
 
+# An empty array tells a kernel that there is no such input, or that an output is not wanted.
+NO_VECTOR, NO_TABLE = np.empty(0), np.empty((0, 0))
+NO_CARRY = np.empty((0, 0, 0))
+
 
 @cache
 def padded(n_states: int) -> int:
@@ -74,21 +99,68 @@ def padded(n_states: int) -> int:
 
 
 @cache
-def layout_for(n_states: int, *, log: bool = False, scalar: bool = False) -> Layout:
-    """Return the fastest layout, or with `scalar` the one that takes one state at a time."""
-    kind = LogLayout if log else Layout
-    # Viterbi holds a pointer beside each weight, so it runs out of registers at half the size.
-    if scalar or n_states > (TILE if log else ONE_TILE[-1]):
-        return kind((None,) * (1 if scalar else TILE), n_states)
-    return kind((None,) * padded(n_states), (None,) * n_states)
+def layout_for(
+    n_states: int, form: Form = Layout, *, sparse: bool = False, in_step: bool = False
+) -> Layout:
+    """Return the layout for dense or `sparse` evidence, and for one run or several `in_step`."""
+    if sparse:
+        return form((None,), n_states, (None,))
+    if form is WideLayout:  # It is seldom needed, so it is compiled for as few types as can be.
+        return form((None,) * min(padded(n_states), TILE), n_states, (None,))
+    small = n_states <= ONE_TILE[-1]
+    width, n_runs = padded(n_states) if small else TILE, 1
+    if in_step and n_states <= MOST_STATES_IN_STEP:
+        # Running sums get half the registers. Viterbi holds a pointer beside each.
+        _, count, doubles = instruction_set()
+        each = -(-width // doubles) * (2 if form is LogLayout else 1)
+        n_runs = min(max(count // 2 // each, 1), MOST_RUNS)
+    states = (None,) * n_states if small else n_states
+    return form((None,) * width, states, (None,) * n_runs)
+
+
+def stored(probabilities: Floats, form: Form) -> Floats:
+    """Return probabilities as a layout of this form holds them in memory."""
+    if form is not WideLayout:
+        return probabilities if form is Layout else arrays.log(probabilities)
+    halves, exponents = np.frexp(probabilities)
+    return np.where(halves > 0, (exponents - 1) + (2 * halves - 1), -np.inf)
+
+
+def logs_of(weights: Floats, form: Form) -> Floats:
+    """Return the natural logarithms of `stored` weights."""
+    if form is not WideLayout:
+        return arrays.log(weights) if form is Layout else weights
+    exponents = np.floor(weights)
+    fractions = np.subtract(
+        weights, exponents, out=np.zeros(weights.shape), where=weights > -np.inf
+    )
+    return np.asarray(exponents * math.log(2) + np.log1p(fractions))
 
 
 def aligned(*shape: int) -> Floats:
     """Return an uninitialised array that starts on a cache line."""
-    size = math.prod(shape)
-    buffer = np.empty(size + _CACHE_LINE)
-    skip = -(ctypes.addressof(ctypes.c_char.from_buffer(buffer.data)) // 8) % _CACHE_LINE
-    return buffer[skip : skip + size].reshape(shape)
+    if shape[-1] < _CACHE_LINE:  # Narrow rows gain less than aligning them would cost.
+        return np.empty(shape)
+    buffer = np.empty(math.prod(shape) + _CACHE_LINE)
+    skip = -ctypes.addressof(ctypes.c_char.from_buffer(buffer.data)) % (8 * _CACHE_LINE)
+    return np.ndarray(shape, float, buffer, skip)
+
+
+def zeros(shape: tuple[int, ...], form: Form) -> Floats:
+    """Return an aligned array of `stored` zeros."""
+    weights = aligned(*shape)
+    weights.fill(0.0 if form is Layout else -np.inf)
+    return weights
+
+
+def new_trellis(n_steps: int, size: int) -> Floats:
+    """Return room for a weight in each cell of a trellis."""
+    return aligned(n_steps, size) if n_steps > 100 else np.empty((n_steps, size))
+
+
+def new_pointers(n_steps: int, size: int) -> Ints:
+    """Return room for a state in each cell of a trellis."""
+    return np.empty((n_steps, size), np.uint8 if size <= 256 else np.uint16)
 
 
 def make_table(likelihoods: Floats, *, log: bool) -> Floats:
@@ -96,32 +168,39 @@ def make_table(likelihoods: Floats, *, log: bool) -> Floats:
     n_rows, n_states = likelihoods.shape
     table = aligned(n_rows + 1, padded(n_states))
     table[:-1, :n_states] = likelihoods
-    table[-1, :n_states] = 0.0 if log else 1.0
+    table[-1] = 0.0 if log else 1.0
     table[:, n_states:] = -np.inf if log else 0.0
     return table
 
 
-def make_chain(layout: Layout, start: Floats, transition: Floats, end: Floats) -> Chain:
+_ALL_SOURCES = [np.array([[n, *range(n)]], np.uint16) for n in range(ONE_TILE[-1] + 1)]
+
+
+def make_chain(layout: Layout, start: Floats, transition: Floats, end: Floats | None) -> Chain:
     """Lay out a chain given in probabilities."""
     n_states, size, lanes = len(start), padded(len(start)), len(layout.lanes)
     weights = np.zeros((size + 2, size))
     weights[:n_states, :n_states] = transition
-    weights[-2, :n_states], weights[-1, :n_states] = start, end
+    weights[-2, :n_states], weights[-1, :n_states] = start, 1.0 if end is None else end
 
-    reach = np.array([[0, n_states]] * (size // lanes), np.intp)
-    if size > lanes:
-        used = weights[:size].reshape(size, -1, lanes).max(axis=2) > 0
-        reach[:, 0] = used.argmax(axis=0)
-        reach[:, 1] = (size - used[::-1].argmax(axis=0)) * used.any(axis=0)
+    if size == lanes or lanes == 1:  # With one lane, the evidence lists the states to visit.
+        sources = _ALL_SOURCES[n_states if size == lanes else 0]
+    else:  # The flags of a tile's eight columns make one word.
+        used = (weights[:size] > 0).view(np.uint64).T > 0
+        sources = np.empty((len(used), 1 + size), np.uint16)
+        sources[:, 0], sources[:, 1:] = used.sum(axis=1), (~used).argsort(axis=1, kind="stable")
 
-    if isinstance(layout, LogLayout):
-        weights = arrays.log(weights)
-    panels = aligned(size // lanes, size, lanes)
-    panels[:] = weights[:size].reshape(size, -1, lanes).swapaxes(0, 1)
-    return Chain(layout, weights[-2].copy(), weights[-1].copy(), panels, reach)
+    weights = stored(weights, type(layout))
+    panels = aligned(size // lanes, size * lanes)
+    panels.reshape(-1, size, lanes)[:] = weights[:size].reshape(size, -1, lanes).swapaxes(0, 1)
+    return Chain(layout, weights[size:].copy(), panels, sources)
 
 
 def join_panels(panels: Floats, n_states: int) -> Floats:
     """Return the (N, N) matrix that `panels` holds."""
-    size = panels.shape[1]
-    return panels.swapaxes(0, 1).reshape(size, size)[:n_states, :n_states]
+    size = padded(n_states)
+    return (
+        panels.reshape(len(panels), size, -1)
+        .swapaxes(0, 1)
+        .reshape(size, size)[:n_states, :n_states]
+    )

@@ -11,3 +11,8 @@ POSTERIOR_TOLERANCE = 2.0**-300
 # If no transition is less likely than this, and no step's total is smaller, then every state is fed
 # 2^-800 at each step, and cannot miss what it lost below the floor.
 WELL_MIXED = 2.0**-400
+
+# A guessed carry counts as right if each weight is within rounding of the true one, or else off by
+# so little that the forward kernel can count it among its losses.
+SEAM_TOLERANCE = 2.0**-44
+SEAM_SLACK = 2.0**-700

@@ -5,15 +5,15 @@ from numpy import uintp
 from hmmcore.engine.kernels.lanes import (
     Tile,
     constant,
-    count_states,
     if_less,
     load,
-    spread,
+    load_one,
+    number,
+    one_tile,
     store,
-    stored,
 )
-from hmmcore.engine.kernels.operands import AnyEvidence, Chain
-from hmmcore.engine.kernels.steps import inlined, kernel, sources, state_in, states_of
+from hmmcore.engine.kernels.operands import CONTINUES, END, FIRST, STOP, AnyEvidence, Chain
+from hmmcore.engine.kernels.steps import inlined, kernel, source_state, sources, state_in, states_of
 from hmmcore.support.arrays import Floats, Ints
 
 
@@ -21,25 +21,28 @@ from hmmcore.support.arrays import Floats, Ints
 def _predecessors(
     chain: Chain,
     evidence: AnyEvidence,
-    filtered: Floats,
+    trellis: Floats,
     t: int,
-    j: int,
+    tile: int,
     ends: bool,
     uniform: float,
 ) -> Tile:
-    """Draw the state at step t before the end, or else before each state of the tile at j."""
-    layout, panel = chain.layout, j // len(chain.layout.lanes)
-    zero, choice = constant(layout, -0.0), spread(layout, 0.0)
+    """Draw the state at step t before the end, or else before each state of a tile."""
+    layout = chain.layout
+    zero, choice = constant(layout, -0.0), number(layout, 0.0)
     threshold = zero
+    ways = states_of(layout, evidence, (t, 1)) if ends else sources(chain, evidence, (t, 1), tile)
     for _ in range(2):  # The first round finds the total, of which the second takes a share.
         running = zero
-        for source in states_of(layout, evidence, t) if ends else sources(chain, evidence, t, j):
-            i = state_in(layout, evidence, source)
-            moves = load(layout, chain.panels, (panel, i, 0))
-            weight = spread(layout, filtered[t, i]) * (
-                spread(layout, chain.end[i]) if ends else moves
-            )
-            possible = if_less(zero, weight, spread(layout, i), choice)
+        for way in ways:
+            if ends:
+                i = state_in(layout, evidence, way)
+                moves = load_one(layout, chain.edges, (END, i))
+            else:
+                i = source_state(chain, evidence, tile, way)
+                moves = load(layout, chain.panels, (tile, i * len(layout.lanes)))
+            weight = load_one(layout, trellis, (t, i)) * moves
+            possible = if_less(zero, weight, number(layout, i), choice)
             choice = if_less(running, threshold, possible, choice)
             running = running + weight
         threshold = running * constant(layout, 1.0 - uniform)
@@ -51,38 +54,34 @@ def sample_backward(
     chain: Chain,
     evidence: AnyEvidence,
     spans: Ints,
-    closes: bool,
-    filtered: Floats,
+    trellis: Floats,
     uniforms: Floats,
     choices: Ints,
     paths: Ints,
 ) -> None:
-    """Draw each state, last first, from P(i) ~ filtered[t, i] * transition[i, state at t + 1].
+    """Draw each state, last first, from P(i) ~ trellis[t, i] * transition[i, state at t + 1].
 
     Args:
-        chain: The Markov chain.
+        chain: The Markov chain, laid out for one run.
         evidence: The likelihoods of T steps, for the states that each allows.
-        spans: (S, 2) The first step of each sequence, and the one after its last.
-        closes: The sequences end here. If not, `paths` already holds their last states.
-        filtered: (T, N) The output of `forward`.
+        spans: (S, 4) The runs.
+        trellis: (T, P) The output of `forward`.
         uniforms: (n, T) Random numbers in [0, 1).
         choices: Room for a tile of states.
-        paths: (n, T) Output.
+        paths: (n, T) Output. It already holds the state after each run that continues.
     """
     width = len(chain.layout.lanes)
     for n in range(len(paths)):
         for s in range(len(spans)):
-            last = spans[s, 1] - 1
-            if closes:
-                drawn = _predecessors(chain, evidence, filtered, last, 0, True, uniforms[n, last])
-                paths[n, last] = stored(drawn)
-            state = paths[n, last]
-            for t in range(last - 1, spans[s, 0] - 1, -1):
+            stop, ends = spans[s, STOP], not spans[s, CONTINUES]
+            state = 0 if ends else paths[n, stop]
+            for t in range(stop - 1, spans[s, FIRST] - 1, -1):
                 # With one tile, drawing for all its states means not waiting to learn which one.
-                j = 0 if count_states(chain.layout) <= width else state // width * width
+                tile = 0 if one_tile(chain.layout) else state // width
                 uniform = uniforms[n, uintp(t)]
-                store(choices, 0, _predecessors(chain, evidence, filtered, t, j, False, uniform))
-                state = paths[n, uintp(t)] = choices[uintp(state - j)]
+                store(choices, 0, _predecessors(chain, evidence, trellis, t, tile, ends, uniform))
+                state = paths[n, uintp(t)] = choices[uintp(state - tile * width)]
+                ends = False
 
 
 @inlined
@@ -98,17 +97,31 @@ def _draw(cumulative: Floats, uniform: float) -> int:
 
 
 @kernel
-def walk(cumulative: Floats, state: int, uniforms: Floats, path: Ints) -> int:
-    """Fill `path` with the states that follow `state`, and return how many there are.
+def walk(
+    cumulative: Floats,
+    length: int,
+    done: int,
+    state: int,
+    uniforms: Floats,
+    path: Ints,
+    lengths: Ints,
+) -> tuple[int, int, int]:
+    """Go on drawing paths of at most `length` states, until `uniforms` or `lengths` are used up.
 
-    Row i of `cumulative` sums the transitions out of state i, and then its end probability.
+    Row i of `cumulative` sums the transitions out of state i, and then its end probability. Its
+    last row starts a path. Returns the states drawn, the paths done, and the state to go on from.
     """
-    for t in range(len(path)):
-        state = _draw(cumulative[state], uniforms[t])
-        if state == cumulative.shape[1] - 1:
-            return t
-        path[t] = state
-    return len(path)
+    outside, drawn = len(cumulative) - 1, 0
+    for uniform in uniforms:
+        state = _draw(cumulative[state], uniform)
+        if state != outside:
+            path[drawn] = state
+            drawn, lengths[done] = drawn + 1, lengths[done] + 1
+        if state == outside or lengths[done] == length:
+            state, done = outside, done + 1
+            if done == len(lengths):
+                break
+    return drawn, done, state
 
 
 @kernel

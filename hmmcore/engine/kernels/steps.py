@@ -5,28 +5,34 @@ evidence it is one of the few states that the step allows, and no other state is
 """
 
 from collections.abc import Callable
-from typing import Any
+from functools import wraps
+from typing import Any, cast
 
-import numba
+from numba import intp, typeof, uintp
 from numba.extending import overload
 
 from hmmcore.engine.kernels.lanes import (
-    NARROW,
     Tile,
     constant,
     count_states,
     if_less,
-    in_logs,
+    is_wide,
     load,
-    spread,
+    load_likelihood,
+    load_one,
+    one_tile,
     store,
-    sum_of,
+    waits,
 )
 from hmmcore.engine.kernels.operands import AnyEvidence, Chain, Layout, SparseEvidence
 from hmmcore.engine.kernels.ranges import FLOOR
+from hmmcore.engine.kernels.runs import Steps, pick, some
+from hmmcore.support.arrays import Floats
 from hmmcore.support.jit import Function, compiled
 
-Vector = Any  # A weight per state: an array, or room from `new_vector`.
+Vector = Any  # A weight per state for each run: room from `new_vector`.
+
+MACHINE_CODE: dict[tuple[Any, ...], tuple[Callable[..., Any], Layout]] = {}
 
 # Kernels allocate nothing, so they can do without Numba's reference counts, which are atomic.
 _INLINED: dict[str, Any] = {
@@ -43,37 +49,52 @@ def kernel(function: Function) -> Function:
     return compiled(function, _nrt=False)
 
 
-def inlined(function: Function) -> Function:
+def recursion(function: Function) -> Function:
+    """Compile a kernel whose first arguments, a chain and evidence, settle the types of the rest.
+
+    Numba's own look at all the types would take longer than a short sequence does.
+    """
+    dispatcher: Any = kernel(function)
+
+    @wraps(function)
+    def call(*arguments: Any) -> Any:
+        layout = arguments[0][0]  # There is one object for each, which is kept with its code.
+        if (known := MACHINE_CODE.get(key := (function, id(layout), type(arguments[1])))) is None:
+            code = dispatcher.compile(tuple(map(typeof, arguments)))
+            known = MACHINE_CODE[key] = code, layout
+        return known[0](*arguments)
+
+    return cast(Function, call)
+
+
+def inlined(dense: Function, sparse: Callable[..., Any] | None = None) -> Function:
     """Compile a function as part of each kernel that calls it."""
-    return numba.njit(function, **_INLINED)  # type: ignore[no-any-return]
+
+    def choose(*kinds: Any) -> Callable[..., Any]:
+        return sparse if sparse and kinds[1].instance_class is SparseEvidence else dense
+
+    overload(dense, jit_options=_INLINED, strict=False)(choose)
+    return dense
 
 
 def _when_sparse(sparse: Callable[..., Any]) -> Callable[[Function], Function]:
-    """Compile to `sparse` instead when the second argument is sparse evidence."""
-
-    def register(dense: Function) -> Function:
-        def choose(*kinds: Any) -> Callable[..., Any]:
-            return sparse if kinds[1].instance_class is SparseEvidence else dense
-
-        overload(dense, jit_options=_INLINED, strict=False)(choose)
-        return dense
-
-    return register
+    """Inline `sparse` instead when the second argument is sparse evidence, which has one run."""
+    return lambda dense: inlined(dense, sparse)
 
 
-def _listed_slots(layout: Layout, evidence: SparseEvidence, t: int) -> range:
-    row = evidence.rows[t]
+def _listed_slots(layout: Layout, evidence: SparseEvidence, t: Steps) -> range:
+    row = evidence.rows[t[0]]
     return range(evidence.bounds[row], evidence.bounds[row + 1])
 
 
 @_when_sparse(_listed_slots)
-def slots(layout: Layout, evidence: AnyEvidence, t: int) -> range:
+def slots(layout: Layout, evidence: AnyEvidence, t: Steps) -> range:
     """Return the slots of step t."""
     return range(0, count_states(layout), len(layout.lanes))
 
 
 @_when_sparse(_listed_slots)
-def states_of(layout: Layout, evidence: AnyEvidence, t: int) -> range:
+def states_of(layout: Layout, evidence: AnyEvidence, t: Steps) -> range:
     """Return the slots of step t, one state to a slot whatever the layout."""
     return range(count_states(layout))
 
@@ -84,94 +105,115 @@ def state_in(layout: Layout, evidence: AnyEvidence, slot: int) -> int:
     return slot
 
 
-@_when_sparse(lambda layout, evidence, t, slot: load(layout, evidence.table, slot))
-def likelihood(layout: Layout, evidence: AnyEvidence, t: int, slot: int) -> Tile:
+@_when_sparse(lambda layout, evidence, t, slot: load_likelihood(layout, evidence.table, slot))
+def likelihood(layout: Layout, evidence: AnyEvidence, t: Steps, slot: int) -> Tile:
     """Return the likelihood of step t in the states of a slot."""
-    return load(layout, evidence.table, (evidence.rows[t], slot))
+    return load_likelihood(layout, evidence.table, (pick(evidence.rows, t), slot))
 
 
-@_when_sparse(lambda chain, evidence, t, j: slots(chain.layout, evidence, t))
-def sources(chain: Chain, evidence: AnyEvidence, t: int, j: int) -> range:
-    """Return the part of `states_of` step t that can lead into the tile at state j."""
-    n_states, width = count_states(chain.layout), len(chain.layout.lanes)
-    if n_states <= width:
-        return range(n_states)  # Known when compiling, so loops over it unroll.
-    return range(chain.reach[j // width, 0], chain.reach[j // width, 1])
+def _listed_sources(chain: Chain, evidence: SparseEvidence, t: Steps, tile: int) -> range:
+    return slots(chain.layout, evidence, t) if some(t) else range(0)
+
+
+@_when_sparse(_listed_sources)
+def sources(chain: Chain, evidence: AnyEvidence, t: Steps, tile: int) -> range:
+    """Return the ways into a tile from step t, which `source_state` turns into states."""
+    if one_tile(chain.layout):
+        return range(count_states(chain.layout))  # Known when compiling, so loops over it unroll.
+    return range(intp(chain.sources[uintp(tile), 0]) * some(t))
+
+
+@_when_sparse(lambda chain, evidence, tile, source: evidence.states[source])
+def source_state(chain: Chain, evidence: AnyEvidence, tile: int, source: int) -> int:
+    """Return the state from which one of `sources` leads."""
+    return source if one_tile(chain.layout) else intp(chain.sources[uintp(tile), uintp(source + 1)])
 
 
 @inlined
-def term(chain: Chain, weights: Vector, i: int, j: int, factor: Tile) -> Tile:
-    """Return weights[i] * transition[i, j] * factor, for the tile of states at j."""
-    moves = load(chain.layout, chain.panels, (j // len(chain.layout.lanes), i, 0))
-    return spread(chain.layout, weights[i]) * (moves * factor)
-
-
-@inlined
-def split(layout: Layout, factor: Tile) -> tuple[Tile, Tile]:
-    """Return the part of a common factor to put into each `term`, and the part to apply after.
-
-    The product is the same either way. A narrow tile is quicker if it multiplies the transitions
-    by the factor while it waits for the last step's weights; a wide one, if it multiplies once.
-    """
-    one = constant(layout, 1.0)
-    return (factor, one) if 1 < len(layout.lanes) <= NARROW else (one, factor)
-
-
-def _listed_inflow(
-    chain: Chain, evidence: SparseEvidence, t: int, weights: Vector, j: int, factor: Tile
+def term(
+    chain: Chain, evidence: AnyEvidence, tile: int, source: int, weights: Vector, factor: Tile
 ) -> Tile:
-    total = constant(chain.layout, 0.0)
-    for slot in slots(chain.layout, evidence, t):
-        total = total + term(chain, weights, evidence.states[slot], j, constant(chain.layout, 1.0))
-    return total * factor
+    """Return weights[i] * transition[i, j] * factor, for the state i of a source and a tile."""
+    layout, i = chain.layout, source_state(chain, evidence, tile, source)
+    moves = load(layout, chain.panels, (tile, i * len(layout.lanes)))
+    return load_one(layout, weights, i) * (moves * factor)
 
 
-@_when_sparse(_listed_inflow)
+@inlined
 def inflow(
-    chain: Chain, evidence: AnyEvidence, t: int, weights: Vector, j: int, factor: Tile
+    chain: Chain, evidence: AnyEvidence, t: Steps, weights: Vector, j: int, factor: Tile
 ) -> Tile:
     """Return (weights @ transition)[j] * factor, from the states of step t to the tile at j."""
-    rows, (early, late) = sources(chain, evidence, t, j), split(chain.layout, factor)
-    total = constant(chain.layout, -0.0)  # Unlike +0, the compiler may skip adding this.
-    if len(rows) % 2:
-        total = term(chain, weights, rows.stop - 1, j, early)
-    for pair in range(len(rows) // 2):  # In pairs, so that fewer additions wait on each other.
-        i = rows.start + 2 * pair
-        total = total + (term(chain, weights, i, j, early) + term(chain, weights, i + 1, j, early))
-    return total * late
+    layout, tile = chain.layout, j // len(chain.layout.lanes)
+    # A step that must wait for `weights` can meanwhile multiply the transitions by the factor.
+    one, ways = constant(layout, 1.0), sources(chain, evidence, t, tile)
+    early, late = (factor, one) if waits(layout) else (one, factor)
+    # Two sums, so that fewer additions wait on each other. Unlike +0, -0 need not be added.
+    even = odd = constant(layout, -0.0)
+    for source in range(ways.start, ways.stop - 1, 2):
+        even = even + term(chain, evidence, tile, source, weights, early)
+        odd = odd + term(chain, evidence, tile, source + 1, weights, early)
+    if (ways.stop - ways.start) & 1:
+        odd = odd + term(chain, evidence, tile, ways.stop - 1, weights, early)
+    return (even + odd) * late
 
 
 @inlined
-def copy(layout: Layout, evidence: AnyEvidence, t: int, weights: Vector, out: Vector) -> None:
-    """Set out = weights in the states of step t."""
+def resume(
+    layout: Layout,
+    evidence: AnyEvidence,
+    t: Steps,
+    carry: Floats,
+    rows: Steps,
+    part: int,
+    out: Vector,
+) -> None:
+    """Set `out` to the runs' rows of `carry`, in the states of a step t outside the runs."""
+    if some(t):
+        for slot in slots(layout, evidence, t):
+            j = state_in(layout, evidence, slot)
+            store(out, j, load(layout, carry, (rows, part, j)))
+
+
+@inlined
+def hand_on(
+    layout: Layout,
+    evidence: AnyEvidence,
+    t: Steps,
+    weights: Vector,
+    factor: Tile,
+    carry: Floats,
+    rows: Steps,
+    part: int,
+) -> None:
+    """Write weights * factor into the runs' rows of `carry`, in the states of step t."""
     for slot in slots(layout, evidence, t):
         j = state_in(layout, evidence, slot)
-        store(out, j, load(layout, weights, j))
+        store(carry, (rows, part, j), load(layout, weights, j) * factor)
 
 
 @inlined
-def dot(layout: Layout, evidence: AnyEvidence, t: int, weights: Vector, other: Vector) -> Tile:
-    """Return the sum of weights * other over the states of step t."""
-    total = constant(layout, -0.0)
+def scale(layout: Layout, evidence: AnyEvidence, t: Steps, weights: Vector, factor: Tile) -> None:
+    """Multiply `weights` by `factor` in the states of step t."""
     for slot in slots(layout, evidence, t):
         j = state_in(layout, evidence, slot)
-        total = total + load(layout, weights, j) * load(layout, other, j)
-    return sum_of(total)
+        store(weights, j, load(layout, weights, j) * factor)
 
 
 @inlined
-def rescale(layout: Layout, evidence: AnyEvidence, t: int, weights: Vector, total: Tile) -> None:
-    """Divide `weights` by `total` in the states of step t."""
-    for slot in slots(layout, evidence, t):
-        j = state_in(layout, evidence, slot)
-        store(weights, j, load(layout, weights, j) * (constant(layout, 1.0) / total))
-
-
-@inlined
-def drop(layout: Layout, evidence: AnyEvidence, t: int, weights: Vector, alpha: Vector) -> None:
-    """Zero `weights` in the states where `alpha` is below the floor. Log space has no floor."""
-    floor = constant(layout, 0.0 if in_logs(layout) else FLOOR)
+def drop(layout: Layout, evidence: AnyEvidence, t: Steps, weights: Vector, alpha: Vector) -> None:
+    """Zero `weights` in the states where `alpha` is below the floor. Wide weights have no floor."""
+    floor = constant(layout, 0.0 if is_wide(layout) else FLOOR)
     for slot in slots(layout, evidence, t):
         j = state_in(layout, evidence, slot)
         kept = load(layout, weights, j)
         store(weights, j, if_less(load(layout, alpha, j), floor, constant(layout, 0.0), kept))
+
+
+@inlined
+def add_up(values: Floats) -> float:
+    """Return the sum of an array."""
+    total = 0.0
+    for s in range(len(values)):
+        total += values[s]
+    return total

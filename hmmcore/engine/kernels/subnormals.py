@@ -11,7 +11,8 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from hmmcore.engine.kernels.lanes import call, intrinsic
+from hmmcore.engine.kernels.arithmetic import call
+from hmmcore.engine.kernels.runs import intrinsic
 
 _X86 = platform.machine().lower() in ("x86_64", "amd64")
 FLUSH_TO_ZERO = 1 << 15  # A bit of the thread's floating-point control register.
@@ -20,7 +21,9 @@ FLUSH_TO_ZERO = 1 << 15  # A bit of the thread's floating-point control register
 def _transfer(builder: Any, name: str, value: Any) -> Any:
     cell = cgutils.alloca_once_value(builder, value)
     if _X86:
-        call(builder, f"llvm.x86.sse.{name}", ir.VoidType(), cell)
+        call(
+            builder, f"llvm.x86.sse.{name}", ir.VoidType(), builder.bitcast(cell, cgutils.voidptr_t)
+        )
     return builder.load(cell)
 
 

@@ -3,10 +3,12 @@
 These serve the kinds of emission. Each step stands alone: there is no recursion here.
 """
 
-from numpy import uintp
+import math
 
-from hmmcore.engine.kernels.lanes import Tile, constant, count_states, if_less, load, store
-from hmmcore.engine.kernels.operands import Layout
+from numpy import intp, uintp
+
+from hmmcore.engine.kernels.lanes import Tile, constant, count_states, if_less, load, ratio, store
+from hmmcore.engine.kernels.operands import CONTINUES, FIRST, RESUMES, STOP, Layout
 from hmmcore.engine.kernels.steps import inlined, kernel
 from hmmcore.support.arrays import Array, Floats, Ints
 
@@ -25,6 +27,103 @@ def add_pairs(totals: Floats, rows: Ints, columns: Ints) -> None:
     """Add one to `totals[rows[t], columns[t]]` for every step."""
     for t in range(len(rows)):
         totals[uintp(rows[t]), uintp(columns[t])] += 1.0
+
+
+@kernel
+def add_edges(edges: Floats, spans: Ints, posterior: Floats) -> None:
+    """Add the posteriors of the sequences' first steps to `edges[0]`, and last to `edges[1]`."""
+    for s in range(len(spans)):
+        for j in range(edges.shape[1]):
+            edges[0, j] += 0.0 if spans[s, RESUMES] else posterior[spans[s, FIRST], j]
+            edges[1, j] += 0.0 if spans[s, CONTINUES] else posterior[spans[s, STOP] - 1, j]
+
+
+@kernel
+def add_moves(edges: Floats, moves: Floats, spans: Ints, repeats: Floats, path: Ints) -> None:
+    """Count the first states, last states and moves of a path, `repeats[s]` times in run s."""
+    for s in range(len(spans)):
+        first, last = spans[s, FIRST], spans[s, STOP] - 1
+        edges[0, path[first]] += 0.0 if spans[s, RESUMES] else repeats[s]
+        edges[1, path[last]] += 0.0 if spans[s, CONTINUES] else repeats[s]
+        for t in range(first, last + spans[s, CONTINUES]):
+            moves[uintp(path[uintp(t)]), uintp(path[uintp(t + 1)])] += repeats[s]
+
+
+@kernel
+def largest_in_rows(table: Floats, places: Ints) -> None:
+    """Fill `places` with the column of each row's largest entry; NumPy is slow on narrow rows."""
+    for t in range(len(table)):
+        place, largest = 0, table[t, 0]
+        for j in range(table.shape[1]):
+            place, largest = (j, table[t, j]) if table[t, j] > largest else (place, largest)
+        places[t] = place
+
+
+@kernel
+def find_shifts(values: Floats, bounds: Ints, log: bool, shifts: Floats) -> int:
+    """Fill `shifts` with the log of the largest of each row's likelihoods, or 0 if that is zero.
+
+    Returns the place of the first of `values` that is no likelihood, or -1.
+    """
+    zero = -math.inf if log else 0.0
+    for row in range(len(bounds) - 1):
+        largest = zero
+        for k in range(bounds[row], bounds[row + 1]):
+            if not zero <= values[uintp(k)] < math.inf:
+                return k
+            largest = max(largest, values[uintp(k)])
+        shifts[row] = 0.0 if largest == zero else largest if log else math.log(largest)
+    shifts[-1] = 0.0
+    return -1
+
+
+@kernel
+def shift_rows(
+    values: Floats, bounds: Ints, shifts: Floats, log: bool, log_out: bool, width: int, out: Floats
+) -> None:
+    """Fill `out` with each row's likelihoods divided by its largest, or with the logs of those.
+
+    The rows begin `width` apart, or with a width of 0 where they begin in `values`.
+    """
+    for row in range(len(bounds) - 1):
+        first, stop = bounds[row], bounds[row + 1]
+        moved, shift = row * width - first if width else 0, shifts[row]
+        divides = not (log or log_out) and abs(shift) < 700  # Beyond, exp would leave the range.
+        factor = math.exp(-shift) if divides else 0.0
+        for k in range(first, stop):
+            value = values[uintp(k)]
+            if divides:
+                value *= factor
+            else:
+                value = (value if log else math.log(value)) - shift
+                value = value if log_out else math.exp(value)
+            out[uintp(k + moved)] = value
+
+
+@kernel
+def add_shifts(shifts: Floats, rows: Ints, offsets: Ints, totals: Floats) -> None:
+    """Add to each sequence's total the shifts of its rows."""
+    for s in range(len(totals)):
+        total = 0.0
+        for t in range(offsets[s], offsets[s + 1]):
+            total += shifts[rows[t]]
+        totals[s] += total
+
+
+@kernel
+def lists_states(states: Ints, bounds: Ints, n_states: int) -> bool:
+    """Return whether `bounds` cuts all of `states` into rows, each of rising state indices."""
+    if bounds[0] != 0 or bounds[-1] != len(states):
+        return False
+    for row in range(len(bounds) - 1):
+        if not bounds[row] <= bounds[row + 1] <= len(states):
+            return False
+        previous = -1
+        for k in range(bounds[row], bounds[row + 1]):
+            if not previous < states[k] < n_states:
+                return False
+            previous = states[k]
+    return True
 
 
 @kernel
@@ -48,6 +147,21 @@ def context_rows(symbols: Ints, starts: Ints, order: int, n_symbols: int, rows: 
             else:
                 rows[uintp(t)] = context * n_symbols + symbol
                 context = context * n_symbols + (symbol - symbols[uintp(t - order)] * n_contexts)
+
+
+@kernel
+def multiply_streams(
+    layout: Layout, table: Floats, first_rows: Ints, sizes: Ints, symbols: Ints, out: Floats
+) -> None:
+    """Fill `out` (T, P) with the product over streams of the likelihoods of (T, S) symbols."""
+    for t in range(len(symbols)):
+        for j in range(0, count_states(layout), len(layout.lanes)):
+            product = load(layout, table, (len(table) - 1, j))
+            for s in range(len(sizes)):
+                symbol = intp(symbols[t, s])
+                if symbol < sizes[s]:
+                    product = product * load(layout, table, (first_rows[s] + symbol, j))
+            store(out, (t, j), product)
 
 
 @kernel
@@ -101,5 +215,5 @@ def add_mixtures(
                 for k in range(codes.shape[2]):
                     place = (first_rows[s] + codes[t, s, k]["code"], j)
                     part = constant(layout, codes[t, s, k]["weight"]) * load(layout, table, place)
-                    count = load(layout, posterior, (t, j)) * (part / mixture)
+                    count = load(layout, posterior, (t, j)) * ratio(part, mixture)
                     store(totals, place, load(layout, totals, place) + count)
