@@ -20,7 +20,9 @@ def observations(codes: Codes, spans: Spans) -> Sequences:
     return Sequences.packed(bases, lengths(spans))
 
 
-def with_margins(hmm: HMM, codes: Codes, spans: Spans, stretches: Spans) -> Spans:
+def with_margins(
+    hmm: HMM, codes: Codes, spans: Spans, stretches: Spans, threads: int | None = None
+) -> Spans:
     """Widen spans until decoding them alone gives them the posterior of their whole stretches.
 
     A margin is wide enough if the model forgets across it, since nothing beyond can then matter.
@@ -39,19 +41,19 @@ def with_margins(hmm: HMM, codes: Codes, spans: Spans, stretches: Spans) -> Span
         wide = widen(spans, margin, stretches)
         margins = np.column_stack((wide[:, 0], spans, wide[:, 1])).reshape(-1, 2)
         enough = lengths(margins) < margin  # Nothing lies beyond these.
-        enough[~enough] = _forgets(hmm, codes, margins[~enough])
+        enough[~enough] = _forgets(hmm, codes, margins[~enough], threads)
         done = enough.reshape(-1, 2).all(axis=1)
         windows.append(wide[done])
         spans, margin = spans[~done], 2 * margin
     return merge(np.vstack(windows))
 
 
-def _forgets(hmm: HMM, codes: Codes, spans: Spans) -> NDArray[np.bool_]:
+def _forgets(hmm: HMM, codes: Codes, spans: Spans, threads: int | None) -> NDArray[np.bool_]:
     """Tell for each span whether the belief at its end is the same from every earlier state."""
     beliefs = np.empty((hmm.n_states, len(spans), hmm.n_states))
     for earlier, start in enumerate(hmm.transition if len(spans) else ()):
         model = hmm.replace(start=start)
         for group in groups(spans, STEPS):
-            filtered = model.filter(observations(codes, spans[group]))
+            filtered = model.filter(observations(codes, spans[group]), threads=threads)
             beliefs[earlier, group] = filtered.values[filtered.offsets[1:] - 1]
     return np.asarray((np.ptp(beliefs, axis=0) <= TOLERANCE * beliefs.max(axis=0)).all(axis=1))

@@ -161,7 +161,7 @@ class IslandModel:
             if chosen.ends == "ucsc":
                 # Every island then lies in a dense segment, and the rest could not be reported.
                 dense = dense_segments(batch.array, parts, chosen.min_length)
-                parts = with_margins(self.hmm, batch.array, dense, parts)
+                parts = with_margins(self.hmm, batch.array, dense, parts, threads)
             decoded = self._decode(batch, parts, method, threshold, threads)
             return call_islands(batch, decoded, chosen)
 
@@ -230,7 +230,7 @@ class IslandModel:
     def _smooth(self, x: Sequences, threads: int | None) -> Iterator[tuple[int, Floats]]:
         """Yield blocks of each base's probabilities of an island and of a repeat."""
         if len(x):
-            for first, block in self.hmm.smooth_blocks(x, STEPS):
+            for first, block in self.hmm.smooth_blocks(x, STEPS, threads=threads):
                 yield first, block @ self._membership
 
     def _decode(

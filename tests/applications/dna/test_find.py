@@ -96,7 +96,7 @@ def test_blocks_give_the_posterior_of_the_whole_sequence(model, excerpt, monkeyp
 def test_skipping_what_is_poor_in_cpg_changes_no_call(model, excerpt, monkeypatch, method, masked):
     letters = "ATTGCA" * 100_000 + excerpt
     expected = model.find(letters, method=method, masked=masked)
-    monkeypatch.setattr("applications.dna.model.with_margins", lambda *arguments: arguments[-1])
+    monkeypatch.setattr("applications.dna.model.with_margins", lambda *arguments: arguments[3])
     assert model.find(letters, method=method, masked=masked) == expected
 
 
