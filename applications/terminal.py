@@ -13,7 +13,7 @@ from hmm_datasets import DatasetError
 from hmmcore import InputError
 
 # Anything else is a fault of ours, and keeps its traceback.
-EXPECTED = (InputError, DatasetError, OSError, MemoryError)
+EXPECTED = (InputError, DatasetError, OSError, MemoryError, ImportError)
 
 # Control characters and direction overrides, with which a file's text could redraw the screen.
 # A carriage return is harmless when a line feed follows.
