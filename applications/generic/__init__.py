@@ -1,4 +1,4 @@
-"""Your own symbols: reading them from files, and the commands that fit and use a plain model."""
+"""Your own sequences and tables: reading them, and fitting and using a model of them."""
 
 import lazy_loader
 

@@ -1,3 +1,9 @@
+from .columns import Columns as Columns
+from .model import TableModel as TableModel
+from .model import load_model as load_model
 from .read import Layout as Layout
 from .read import read_symbols as read_symbols
 from .symbols import Observations as Observations
+from .trellis import probability_text as probability_text
+from .typed import model_text as model_text
+from .typed import parse_model as parse_model

@@ -3,7 +3,7 @@
 import numpy as np
 
 from applications.demo_result import DemoResult, Illustration, Score
-from applications.generic.plot import plot_climbs
+from applications.generic.plot import plot_climbs, plot_coins
 from hmmcore import HMM, Sequences, baum_welch, random_model
 
 TRUTH = HMM(
@@ -12,7 +12,7 @@ TRUTH = HMM(
     emission=[[0.6, 0.4], [0.3, 0.7]],
     symbols="HT",
 )
-TOSSES, TRAINING, HELD_OUT = 30, 500, 2000
+TOSSES, TRAINING, HELD_OUT = 30, 5000, 2000
 SINGLE_STARTS, SINGLE_UPDATES = 20, 30  # What a first textbook program does, done many times.
 NO_BETTER = 1.0  # A gain in log-likelihood below this is no gain, for five more parameters.
 
@@ -38,7 +38,21 @@ def run(download: bool = False) -> DemoResult:
     picture = plot_climbs(
         fit, singles, one_coin.log_likelihood, float(TRUTH.log_likelihood(training).sum())
     )
+    coins = fit.model.reorder(np.argsort(-fit.model.emission[:, 0]))
+    heads, share = coins.emission[:, 0].tolist(), (learned - baseline) / (true - baseline)
+    verdict = "Yes" if share > 0.5 else "Not clearly"
     return DemoResult(
+        answer=(
+            f"{verdict}: the learned coins show heads {heads[0]:.0%} and {heads[1]:.0%} of the "
+            f"time (truly 60% and 30%), and on fresh tosses they make {share:.0%} of the gain "
+            "that the true coins make over a single coin."
+        ),
+        terms={
+            "log-likelihood": "The logarithm of the probability of the tosses; higher is better.",
+            "held-out": "Tosses that the model did not learn from.",
+            "Baum-Welch": "The method that improves a model, update by update, from a first guess.",
+            "start": "One first guess. Some lead to a poor model, so the search tries many.",
+        },
         title="Two hidden coins",
         question="Can tosses alone show that two coins are taking turns?",
         data=f"Synthetic coin tosses: {TRAINING:,} sequences of {TOSSES} from a known model",
@@ -60,15 +74,20 @@ def run(download: bool = False) -> DemoResult:
             "held_out_log_likelihood": learned,
             "baseline_log_likelihood": baseline,
             "true_log_likelihood": true,
+            "heads_1": heads[0],
+            "heads_2": heads[1],
             "single_starts": SINGLE_STARTS,
             "stuck_starts": stuck,
         },
         pictures=[
             Illustration(
+                "coins", plot_coins(coins, TRUTH), "The learned coins, and the true ones."
+            ),
+            Illustration(
                 "coin",
                 picture,
                 "The climb from each single start, and from the start that won the default search.",
-            )
+            ),
         ],
         notes=[
             f"The true model scores {true:.4f} a toss on the held-out sequences.",

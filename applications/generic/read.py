@@ -1,31 +1,26 @@
 """Files of symbols: a sequence on each line, as characters or as tokens, or a column of a table."""
 
-import csv
 import re
-import sys
 import unicodedata
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from applications.generic.symbols import Observations, are_numbers
-from applications.reading import name_of, read_text
-from applications.tables import read_table
-from hmmcore import InputError
+from applications.generic.columns import Columns, steps_of
+from applications.generic.symbols import Coded, Observations, are_numbers, plain
+from applications.tables import Source, read_rows, read_source, read_table, trimmed
+from hmmcore import InputError, Sequences
 from hmmcore.support import FilePath
 
-MARKS = "\t;|,"  # Besides spaces. Where several would do, the first is least likely to be chance.
-SAMPLE = 1 << 20  # Characters from which the separator is told.
-_INNER_SPACE = re.compile(r"[^\s;|,] +(?=[^\s;|,])")
+MARKS = "\t;|, "  # What may separate tokens.
 _QUOTED = re.compile(r'\s*"[^"]+"\s*')
-_WHOLE = re.compile(r"[-+]?(0|[1-9]\d{0,2})")  # Longer runs of digits are sequences.
+_NUMBER = re.compile(r"[-+]?(0|[1-9]\d{0,5})(\.\d+([eE][-+]?\d+)?)?")  # Not a run of digits.
 _FORCE = "or say how to read the file with --characters or --tokens"
 
 
 @dataclass(frozen=True)
 class Layout:
-    """How a file holds its sequences. By default that is told from the file.
+    """How a file holds its sequences. By default that is detected from the file.
 
     Attributes:
         unit: What a symbol on a line is: each character, or each token between separators.
@@ -41,7 +36,7 @@ class Layout:
 
 
 def read_symbols(
-    file: FilePath, layout: Layout | None = None, alphabet: Sequence[str] | None = None
+    file: FilePath | Source, layout: Layout | None = None, alphabet: Sequence[str] | None = None
 ) -> Observations:
     """Read the sequences of a text file; "-" is standard input.
 
@@ -59,7 +54,9 @@ def read_symbols(
     if layout.by is not None:
         raise InputError("--by groups the rows of a table; name the symbols' column with --column")
 
-    name, text = name_of(file), _composed(read_text(file))
+    source = read_source(file)
+    # "é" is one symbol, whether it was saved as one character or as a letter and an accent.
+    name, text = source.name, unicodedata.normalize("NFC", source.text)
     lines = {n: line for n, line in enumerate(text.split("\n"), 1) if line.strip()}
     if not lines:
         raise InputError(f"{name}: the file is empty")
@@ -67,19 +64,19 @@ def read_symbols(
         del lines[first]  # Excel's hint.
     if all(map(_QUOTED.fullmatch, lines.values())):  # A spreadsheet's single column.
         lines = {n: line.strip()[1:-1] for n, line in lines.items()}
-    sample = "\n".join(lines.values())[:SAMPLE]
-    unit = layout.unit or (_unit_for(alphabet, sample) if alphabet else _unit_of(name, lines))
+    unit = layout.unit or (_unit_for(alphabet, lines) if alphabet else _unit_of(name, lines))
     rows: dict[int, Sequence[str]]
     if unit == "tokens":
-        rows = _tokens(name, lines, _separator(sample))
+        found = read_rows(Source(name, text, source.sheet), ragged=True)
+        rows = dict(zip(found.lines.tolist(), found, strict=True))
+        if found.widths.max() > 1:
+            rows = {n: cells for n, row in rows.items() if (cells := trimmed(tuple(row)))}
     elif layout.unit or (alphabet and any(map(str.isspace, alphabet))):
         rows = dict(lines)
     else:
         rows = {n: line.strip() for n, line in lines.items()}
-    if not rows:
-        raise InputError(f"{name}: there are no symbols to read")
     if not (layout.unit or alphabet):
-        _refuse_heading(name, rows)
+        _refuse_table(name, rows)
 
     if len(rows) > 1 and all(len(row) == 1 for row in rows.values()):
         column = [row[0] for row in rows.values()]
@@ -89,90 +86,63 @@ def read_symbols(
     return Observations.of(name, list(rows.values()), labels, f"as {unit}", layout.missing)
 
 
-def _read_column(file: FilePath, layout: Layout) -> Observations:
+def _read_column(file: FilePath | Source, layout: Layout) -> Observations:
     if layout.unit:
         raise InputError(f"--column takes each cell as one symbol, so leave out --{layout.unit}")
-    table = read_table(file, [str(layout.column)])
-    cells = list(map(_composed, table.column(str(layout.column))))
-    groups: dict[str, list[str]] = defaultdict(list)
-    if layout.by is None:
-        groups[f"column {layout.column}"] = cells
-    elif cells:
-        keys = table.column(layout.by)
-        if "" in keys:
-            row = keys.index("")
-            raise InputError(f"{table.place(row)}: the row has no {layout.by!r}")
-        for key, cell in zip(keys, cells, strict=True):
-            groups[f"{layout.by} {key}"].append(cell)
-    rows, reading = list(groups.values()) or [[]], f"by its column {layout.column!r}"
-    return Observations.of(table.name, rows, list(groups), reading, layout.missing)
+    columns = Columns((str(layout.column),), by=layout.by, missing=tuple(layout.missing))
+    steps = steps_of(read_table(file, columns.names), columns, ["symbols"])
+    (coded,) = steps.streams.values()
+    if not isinstance(coded, Coded) or not coded.symbols:
+        raise InputError(f"{steps.name}: there are no symbols to read")
+    labels = [f"{layout.by} {key}" if layout.by else f"column {layout.column}" for key in steps.ids]
+    codes = Sequences.packed(coded.codes, steps.lengths)
+    return Observations(
+        steps.name, coded.symbols, codes, labels, f"by its column {layout.column!r}"
+    )
 
 
-def _composed(text: str) -> str:
-    """Make "é" one symbol, whether it was saved as one character or as a letter and an accent."""
-    return unicodedata.normalize("NFC", text)
-
-
-def _unit_for(alphabet: Sequence[str], text: str) -> str:
-    """Return how a model with these symbols reads a text."""
+def _unit_for(alphabet: Sequence[str], lines: dict[int, str]) -> str:
+    """Return how a model with these symbols reads some lines."""
     if any(len(symbol) != 1 for symbol in alphabet):
         return "tokens"
-    foreign = set(MARKS + " ") - set(alphabet)
+    foreign = set(MARKS) - set(alphabet)
     if " " not in foreign:  # It was fitted to running text.
         return "characters"
-    lines = map(str.strip, text.split("\n"))
-    return "tokens" if any(foreign.intersection(line) for line in lines) else "characters"
+    text = "\n".join(map(str.strip, lines.values()))
+    saved_float = plain(first := text.partition("\n")[0]) != first
+    return "tokens" if saved_float or any(mark in text for mark in foreign) else "characters"
 
 
 def _unit_of(name: str, lines: dict[int, str]) -> str:
     """Return "characters" if no line has a separator, and "tokens" if most of the text has.
 
-    A column of small numbers is tokens too: its 10 is no 1 and 0.
+    A column of numbers is tokens too: its 10 is no 1 and 0. But 0110 or 1266 is a sequence.
     """
     stripped = {n: line.strip() for n, line in lines.items()}
-    parted = [n for n, line in stripped.items() if any(mark in line for mark in MARKS + " ")]
-    if not parted:
-        numbers = all(map(_WHOLE.fullmatch, stripped.values()))
-        return "tokens" if numbers and min(map(len, stripped.values())) == 1 else "characters"
-    if 2 * sum(len(stripped[n]) for n in parted) >= sum(map(len, stripped.values())):
+    separated = [n for n, line in stripped.items() if any(mark in line for mark in MARKS)]
+    if not separated:
+        texts = set(stripped.values())
+        small = min(map(len, texts)) == 1 and max(map(len, texts)) <= 3
+        numbers = all(map(_NUMBER.fullmatch, texts)) and len(lines) > 1
+        used = set("".join(texts)) if numbers else set()
+        return "tokens" if numbers and (small or "." in used or len(used) > 7) else "characters"
+    if 2 * sum(len(stripped[n]) for n in separated) >= sum(map(len, stripped.values())):
         return "tokens"
     raise InputError(
-        f"{name}, line {parted[0]}: this line has spaces or separators, but most of the file has "
-        f"none; mend or remove it, {_FORCE}"
+        f"{name}, line {separated[0]}: this line has spaces or separators, but most of the file "
+        f"has none; fix or remove it, {_FORCE}"
     )
 
 
-def _separator(text: str) -> str | None:
-    """Return the mark between the tokens, or `None` for white space."""
-    counts = {mark: text.count(mark) for mark in MARKS}
-    # Tokens may have a space or a comma inside, but in prose the spaces are far more.
-    most = max(*counts.values(), len(_INNER_SPACE.findall(text)))
-    return next((mark for mark in MARKS if counts[mark] and 2 * counts[mark] >= most), None)
-
-
-def _tokens(name: str, lines: dict[int, str], separator: str | None) -> dict[int, Sequence[str]]:
-    # Interned, a token costs a pointer and not a string of its own.
-    if separator is None:
-        return {n: list(map(sys.intern, line.split())) for n, line in lines.items()}
-    rows: dict[int, Sequence[str]] = {}
-    for n, line in lines.items():
-        try:
-            (cells,) = csv.reader(
-                [line.rstrip()], delimiter=separator, skipinitialspace=True, strict=True
-            )
-        except csv.Error as error:
-            raise InputError(f"{name}, line {n}: bad quotation marks ({error})") from None
-        cells = list(map(sys.intern, map(str.strip, cells)))
-        while cells and not cells[-1]:  # A spreadsheet pads its shorter rows.
-            cells.pop()
-        if cells:
-            rows[n] = cells
-    return rows
-
-
-def _refuse_heading(name: str, rows: dict[int, Sequence[str]]) -> None:
-    """Stop at a title or a header, which would otherwise be learned as a sequence."""
+def _refuse_table(name: str, rows: dict[int, Sequence[str]]) -> None:
+    """Stop at a title, a header or a column of ids, which would be learned as symbols."""
     (number, first), *rest = rows.items()
+    ways = f"name a column with --column, or the columns of steps with --wide FIRST:LAST, {_FORCE}"
+    if len(first) > 2 and not isinstance(first, str) and len(rest) > 1:
+        ids, symbols = {row[0] for _, row in rest}, set().union(*(row[1:] for _, row in rest))
+        headed = are_numbers(ids) and not are_numbers(first[:1]) and first[0] not in symbols
+        if len(ids) == len(rest) and (headed or (len(ids - symbols) > max(len(symbols), 3))):
+            raise InputError(f"{name}, line {number}: each line seems to begin with an id; {ways}")
     own = set(first)
     if len(rest) < 3 or are_numbers(own) or len("".join(first)) == 1 or 2 * len(own) <= len(first):
         return
@@ -183,5 +153,5 @@ def _refuse_heading(name: str, rows: dict[int, Sequence[str]]) -> None:
     if not shared or (few_symbols and len(others) < len(rest) and 3 * len(shared) <= len(own)):
         raise InputError(
             f"{name}, line {number}: this looks like a title or a header, unlike the lines "
-            f"below; name a column with --column, remove the line, {_FORCE}"
+            f"below; remove it, {ways}"
         )

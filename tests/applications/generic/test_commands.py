@@ -54,6 +54,18 @@ def test_score_and_decode_answer_as_the_library_does(hmm):
         assert [line.split() for line in lines] == method(Sequences(LINES)).labels
 
 
+def test_an_unknown_symbol_does_not_stop_the_run(hmm):
+    result = hmm("score", "-", "--model", "truth", "--json", stdin=b"ab\n\nazz")
+    assert "line 3, symbol 2: unknown symbol 'z' and 1 more" in result.err
+    scores = json.loads(result.out)
+    assert scores["log_likelihoods"] == [pytest.approx(TRUTH.log_likelihood("ab")), None]
+    assert scores["unknown"] == [0, 2]
+    assert (
+        hmm("decode", "--text", "azc", "--model", "truth").out
+        == " ".join(TRUTH.viterbi(["a", None, "c"]).labels) + "\n"
+    )
+
+
 def test_missing_values_are_skipped_and_drawn(hmm):
     result = hmm("score", "-", "--model", "truth", "--json", stdin=b"a,,c")
     expected = TRUTH.log_likelihood(["a", None, "c"])
@@ -82,6 +94,11 @@ def test_show(hmm):
     assert hmm("show", "truth").out.splitlines()[-1].split() == ["y", "33.3%", "5.0", "c", "b"]
 
 
+def test_a_very_long_stay_is_readable(hmm):
+    TRUTH.replace(transition=[[1, 1e-200], [0.5, 0.5]]).save("model")
+    assert " 1e+200 " in hmm("show", "model").out
+
+
 def test_likely_misreadings_are_pointed_out(hmm):
     fit = ("fit", "-", "--states", 1, "-o", "model")
     assert "--tokens" in hmm(*fit, stdin=b"sunny\nrainy\n" * 9).err
@@ -89,16 +106,17 @@ def test_likely_misreadings_are_pointed_out(hmm):
     assert "letter case" in hmm(*fit, stdin=b"HTht").err
 
 
-MEASUREMENTS = " ".join(str(i / 7) for i in range(300)).encode()
+MEASUREMENTS = " ".join(str(7 * i) for i in range(300)).encode()
 
 
 @pytest.mark.parametrize(
     ("arguments", "stdin", "message"),
     [
-        ("score - --model truth", b"ab\n\nabz", "line 3, symbol 3: unknown symbol 'z'"),
         ("decode - --model strict -o out", b"a\nac", "line 2, symbol 2: the model gives"),
         ("score data --model data", b"", "data"),
-        ("sample streams -o out", b"", "one symbol a step"),
+        ("decode data --model streams -o out", b"", "reads 2 column(s)"),
+        ("decode data --model truth --trellis", b"", "for one sequence"),
+        ("decode data --model truth -o out.xlsx", b"", "does not write .xlsx"),
         ("sample truth --length 1000000000 -o out", b"", "past the limit"),
         ("fit data --states 6-2 -o out", b"", "--states must be"),
         ("fit data --states 0 -o out", b"", "--states must be"),
@@ -107,9 +125,8 @@ MEASUREMENTS = " ".join(str(i / 7) for i in range(300)).encode()
         ("fit data --states 2 --pseudocount 1e308 -o out", b"", "past the limit"),
         ("fit data --states 2 --method vb --prior 1e-320 -o out", b"", "at least 1e-300"),
         ("fit data --states 1000000 -o out", b"", "past the limit"),
-        ("fit data --states 2 --draws 5 -o out", b"", "--draws does not go with --method em"),
         ("fit data --states 2 -o data", b"", "also an input"),
-        ("fit - --states 2 -o out", MEASUREMENTS, "into a few bins"),
+        ("fit - --states 2 -o out", MEASUREMENTS, "symbols or measurements?"),
     ],
 )
 def test_bad_input_gets_a_message_and_no_output(hmm, arguments, stdin, message):
@@ -126,4 +143,7 @@ def test_the_demo_beats_one_coin_on_fresh_tosses():
         result.figures[f"{name}_log_likelihood"] for name in ("held_out", "baseline", "true")
     )
     assert learned - baseline > 0.5 * (true - baseline) > 0
+    assert [result.figures[f"heads_{coin}"] for coin in (1, 2)] == pytest.approx(
+        [0.6, 0.3], abs=0.06
+    )
     assert "Synthetic" in result.data
