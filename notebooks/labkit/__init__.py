@@ -7,7 +7,7 @@ import numpy as np
 
 from hmmcore.style import SETTINGS
 
-from . import basics, domains, learning  # noqa: F401  (Importing them registers their checks.)
+from . import basics, learning, recognition, series  # noqa: F401  (They register their checks.)
 from .marking import check
 
 __all__ = ["check", "plot_scores", "set_up"]

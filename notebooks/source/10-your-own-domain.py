@@ -1,30 +1,29 @@
 # %% [markdown]
 r"""
-# Lab 10: Your own domain, from a CSV to a saved model
+# Lab 10: Your own domain, from a table to a saved model
 
-This lab is a template. We take a file of sensor readings to a saved model that watches a live
-stream, and at each step say what to change for a file of your own.
+This lab is a template. It takes a table of readings to a saved model that finds their hidden states
+and their oddities. Run it on the sample, and then name a file of your own in one cell.
 
 **Goals.** In about an hour you will be able to
 
 - turn a table into sequences, with its gaps in the right places;
-- turn measurements into symbols;
+- model measurements, counts and categories together;
 - choose a model, and show that it beats having no hidden states;
-- name its states, save it, and use it on new data.
+- describe its states, save it, and use it on new rows.
 
-You need labs 1 and 3. We use pandas to read the file, and explain the little that we need of it.
+You need labs 1 and 3. We keep the table in pandas, and explain the little that we need of it.
 """
 
 # %%
-import tempfile
-from pathlib import Path
-
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
-from hmmcore import HMM, OnlineFilter, Sequences, baum_welch, plots, select_states, storage
+from applications.generic import TableModel
+from hmmcore import plots
 from labkit import check, plot_scores, set_up
+from labkit.tables import read_frame, write_pumps
 
 set_up()
 
@@ -32,33 +31,29 @@ set_up()
 r"""
 ## 1. The file
 
-Twelve pumps report their vibration each minute. We suspect that they pass through a few modes of
-working, which no one has recorded. **The data are synthetic**: this cell makes the file, with the
-usual faults of a real one. Its rows are out of order, and some are lost.
+In the sample, twelve pumps report their vibration and the colour of a lamp each minute. We suspect
+that they pass through a few modes of working, which no one has recorded. **The sample is
+synthetic**, with the usual faults of a real file: its rows are out of order, and some are lost.
+
+**For your own data, change the next cell and no other.** Ask three questions. What is *one
+sequence*: a pump, a patient, a visit to a web site? What is *one step*? And what is *observed* at
+each step?
 """
 
-# %%
-rng = np.random.default_rng(0)
-modes = HMM([1, 0, 0], [[0.95, 0.05, 0], [0.02, 0.96, 0.02], [0.05, 0.03, 0.92]], np.eye(3))
-logs = []
-for pump in "ABCDEFGHIJKL":
-    mode = modes.sample(int(rng.integers(300, 500)), rng).states
-    vibration = rng.normal(np.array([2.0, 4.0, 6.0])[mode], 0.9).round(2)
-    logs.append(pd.DataFrame({"pump": pump, "minute": range(len(mode)), "vibration": vibration}))
-scratch = tempfile.TemporaryDirectory()  # It is removed when Python stops.
-folder = Path(scratch.name)
-pd.concat(logs).sample(frac=0.95, random_state=0).to_csv(folder / "pumps.csv", index=False)
-
-# %% [markdown]
-r"""
-For your own data, change the next cell. Ask three questions. What is *one sequence*: a pump, a
-patient, a visit to a web site? What is *one step*? And what is *observed* at each step? Here the
-time must be a whole number of steps, and no group may have two rows for one time.
-"""
+# %% tags=["parameters"]
+FILE = write_pumps()  # Or your own CSV, TSV or .xlsx file, such as "readings.csv".
+GROUP = "pump"  # The column that names each row's sequence; None if all are one sequence.
+TIME = "time"  # Numbers or timestamps; None if each row is simply the next step.
+DAY_FIRST = False  # True if your dates are like 31/01/2024.
+COLUMNS = ["vibration", "lamp"]  # What is observed. Text is taken for categories.
+NUMBERS_ARE = "measurements"  # Or "counts", or "symbols" if they are codes with no order.
+WIDE = None  # If each row is a whole sequence, its first and last column: ("Jan", "Dec").
 
 # %%
-table = pd.read_csv(folder / "pumps.csv")
-GROUP, TIME, VALUE = "pump", "minute", "vibration"
+table, group, time, columns = read_frame(FILE), GROUP, TIME, list(COLUMNS)
+if WIDE:  # `stack` makes a row of each cell.
+    table = table.loc[:, WIDE[0] : WIDE[1]].stack().rename_axis(["row", "column"])
+    table, group, time, columns = table.reset_index(name="value"), "row", None, ["value"]
 table.head(4)
 
 # %% [markdown]
@@ -74,7 +69,8 @@ usual, and the emission is left out of the product, since *some* symbol was cert
 ### Exercise 1: sequences with their gaps
 
 `for key, rows in table.groupby(group)` gives each group's rows, and `rows[time].to_numpy()` is a
-column as an array. Each sequence runs from its group's first time to its last.
+column as an array. Here the time is a whole number of steps. Each sequence runs from its group's
+first time to its last.
 """
 
 
@@ -95,32 +91,68 @@ check(to_sequences)
 
 # %% [markdown]
 r"""
-The cell below gets the same result from pandas' own reshaping: `pivot` makes a column for each
-pump, `reindex` adds any minute that none reported, and each column is cut to run from its first
-reading to its last. It then sets a quarter of the pumps aside. Hold out *whole sequences*:
-neighbouring minutes are so alike that holding out single rows would test nothing.
+Real clocks are less tidy, so the next cell takes the usual time between two rows for one step, and
+rounds each wait to a whole number of those. It cuts a long gap to 100 steps, by when most models
+have forgotten their state. `reindex` then adds a row of NaN for each step that has none.
 """
 
 # %%
-wide = table.pivot(index=TIME, columns=GROUP, values=VALUE)  # A column for each pump.
-wide = wide.reindex(range(wide.index.min(), wide.index.max() + 1))
-readings = [c.loc[c.first_valid_index() : c.last_valid_index()].to_numpy() for _, c in wide.items()]
-n_train = len(readings) * 3 // 4
-train, test = readings[:n_train], readings[n_train:]
+ids = table[group].fillna("") if group else pd.Series(0, table.index)
+times = table[time].dropna() if time else table.index.to_series()
+if not pd.api.types.is_numeric_dtype(times):
+    times = pd.to_datetime(times, dayfirst=DAY_FIRST, utc=True)
+times = times.sort_values(kind="stable")
+waits = times.groupby(ids).diff()
+usual = waits[times != times.groupby(ids).shift()].median()
+steps = (waits / usual).round().clip(1, 100).fillna(0).groupby(ids).cumsum().astype(int)
 
-plt.plot(test[0], linewidth=0.8)
-plt.gca().set(xlabel=TIME, ylabel=VALUE, title="One sequence; the breaks are lost rows")
-plt.show()
+sequences = [
+    table.loc[own.index, columns].set_index(own.to_numpy()).reindex(range(own.max() + 1))
+    for _, own in steps.groupby(ids)
+]
+n_steps = sum(map(len, sequences))
+print(f"{len(sequences)} sequence(s); one step is {usual}")
+print(f"{n_steps:,} steps, of which {n_steps - len(steps):,} have no row")
+
+# %% [markdown]
+r"""
+We set a quarter aside, to test on. Hold out *whole sequences*, or with very few of them the *end*
+of each. Neighbouring steps are so alike that holding out single rows would test nothing.
+"""
+
+# %%
+if len(sequences) >= 4:
+    n_train = len(sequences) * 3 // 4
+    train, test = sequences[:n_train], sequences[n_train:]
+else:
+    train = [each[: len(each) * 3 // 4] for each in sequences]
+    test = [each[len(each) * 3 // 4 :] for each in sequences]
+
+
+def stacked(some):
+    """Put sequences into one table, with a column that says which each row is from."""
+    return pd.concat(some, keys=range(len(some)), names=["sequence #", "step #"]).reset_index()
+
+
+def draw(rows, names):
+    """Draw some columns of one sequence, step by step."""
+    size = (8, 0.6 + 1.2 * len(names))
+    _, panels = plt.subplots(len(names), sharex=True, squeeze=False, figsize=size)
+    for axes, name in zip(panels.flat, names, strict=True):
+        axes.plot(rows[name].dropna(), ".", markersize=3)
+        axes.set(ylabel=name, ymargin=0.15)
+    axes.set(xlabel="step")
+    plt.show()
+
+
+draw(test[0], columns)
 
 # %% [markdown]
 r"""
 ## 3. From measurements to symbols
 
-If your values are already categories, such as page names, use them as they are. Numbers must be cut
-into bins. Cutting at *quantiles* of the training values (the values that 1/8, 2/8 and so on of them
-lie below) gives bins that are equally full. The cuts are the bins' **edges**. Too few bins blur the
-states, and too many leave few counts in each; five to fifteen is a good start. (For several
-measurements at each step, use a `Codebook`, as in lab 6.)
+Categories, such as the lamp's colours, are symbols already. Numbers must be cut into **bins**, at
+values called the bins' **edges**.
 
 ### Exercise 2: symbols that keep the gaps
 
@@ -139,59 +171,67 @@ def to_symbols(values, edges):
 
 check(to_symbols)
 
-
-# %%
-def encode(values, edges):
-    """Do exercise 2 with pandas."""
-    return pd.cut(values, [-np.inf, *edges, np.inf], right=False, labels=False)
-
-
-N_BINS = 8
-edges = np.unique(np.nanquantile(np.concatenate(train), np.arange(1, N_BINS) / N_BINS))
-# Sequences holds many sequences, and keeps them apart.
-x_train = Sequences([encode(values, edges) for values in train])
-x_test = Sequences([encode(values, edges) for values in test])
-print("edges:", edges.round(2))
-print("symbols:", encode(test[0], edges)[:16])
-
 # %% [markdown]
 r"""
+How many bins? A few blur the states together. Many leave each with too few counts to learn from,
+*if* each has a probability of its own. The way out is to give a state's row a **shape**. For
+measurements, the library cuts hundreds of fine bins, and makes each row a bell curve (a normal
+distribution) over them. So a state learns just two numbers, a mean and a standard deviation. For
+counts the shape is a Poisson distribution, with one number, the rate.
+
+Several columns are taken to be independent given the state: each has its own emission table, and
+their probabilities are multiplied.
+
 ## 4. Choose a model, and test it
 
-`select_states` cross-validates within the training pumps, as in lab 3. The pseudocount keeps
-anything that training happened to lack from being impossible later.
+`TableModel` does all this to a table, and remembers the columns and the bins. Given several numbers
+of states, it chooses one by cross-validation within the training part, as in lab 3. The pseudocount
+keeps a move that training happened to lack from being impossible later.
 """
 
 # %%
-selection = select_states(x_train, range(1, 6), pseudocount=0.1)
-model = selection.model
-plots.plot_selection(selection)
+kinds = [NUMBERS_ARE if pd.api.types.is_numeric_dtype(table[c]) else "symbols" for c in columns]
+
+
+def fit(states):
+    options = {"by": "sequence #", "kind": kinds, "pseudocount": 0.1}
+    return TableModel.fit(stacked(train), columns, states, **options)
+
+
+model = fit(range(1, 6))
+plots.plot_selection(model.learned.selection)
 
 # %% [markdown]
 r"""
+If the largest number wins, more might do better still. Real data are seldom exactly an HMM, so stop
+at the number of states that you can explain.
+
 Is an HMM worth having at all? A model with one state treats the steps as independent, so it is the
-baseline. We compare the log-likelihood of the held-out pumps, for each observed step. If you gain
-nothing here, your data have no memory that these symbols can show.
+baseline. `decode` gives the rows back with each one's **surprise**, which is minus the logarithm of
+its probability given the rows before it. Lower is better. If you gain nothing on the held-out rows,
+your data have no memory that these columns can show.
 """
 
 # %%
-n_observed = sum(np.isfinite(values).sum() for values in test)
+held_out = stacked(test)
+observed = held_out[columns].notna().any(axis=1)
 scores = {
-    "independent steps": baum_welch(x_train, 1).model.log_likelihood(x_test).sum() / n_observed,
-    f"HMM with {model.n_states} states": model.log_likelihood(x_test).sum() / n_observed,
+    name: each.decode(held_out)["surprise"][observed].mean()
+    for name, each in (("independent steps", fit(1)), (f"{model.hmm.n_states} states", model))
 }
-plot_scores(scores, "held-out log-likelihood for each step", ".3f")
+plot_scores(scores, "mean surprise of a held-out row", ".3f")
 
 # %% [markdown]
 r"""
-## 5. Name the states
+## 5. Describe the states
 
 The states come out numbered, and the numbers mean nothing. Describe each in the units of your data.
 With $\gamma_t(i)$ the smoothed posterior and $v_t$ the measurement, the mean in state $i$ is
 
 $$\frac{\sum_t \gamma_t(i)\, v_t}{\sum_t \gamma_t(i)},$$
 
-where both sums run over the steps that were observed.
+where both sums run over the steps that were observed. This is also Baum-Welch's update of a bell
+curve's mean.
 
 ### Exercise 3: what does each state measure?
 """
@@ -210,65 +250,55 @@ check(state_means)
 
 # %% [markdown]
 r"""
-The emissions tell the same story. We sort the states by their mean bin, and name them. The names
-are our reading of the model, so with real data, check them against something that you know. We
-print each state's mean stay in steps and its long-run share of them. The second picture is the
-smoothed posterior of one held-out pump: at each step, a colour's height is that state's
-probability.
+Here are the learned tables. The sample's three states could be called idle, working and straining.
+Such names are our reading of the model, so check them against something that you know.
 """
 
 # %%
-model = model.reorder(np.argsort(model.emission @ np.arange(model.n_symbols)).tolist())
-if model.n_states == 3:
-    model = model.replace(states=["idle", "working", "straining"])
-print("mean stay:", model.expected_durations().round(), " share:", model.stationary().round(2))
-plots.plot_matrices(model)
-
-# %%
-plots.plot_posterior(model, x_test[0])
+print("mean stay in steps:", model.hmm.expected_durations().round(1))
+plots.plot_matrices(model.hmm)
 
 # %% [markdown]
 r"""
-That is the sequence that we drew in section 2. It has a state at every minute, the lost ones too.
-
 ## 6. Save it, and use it
 
-`model.save(file)` and `HMM.load(file)` are enough for an HMM alone. But ours is useless without its
-edges, so we put both in one file, as a dictionary. "pumps" is our name for this kind of file, which
-`load` checks, and the function that we give `load` turns the dictionary back into objects. Loading
-such a file never runs code from it.
+One file beside this notebook holds the model, its columns and its bins. Loading it never runs code
+from it. `decode` adds each row's `state` on the Viterbi path, and the posterior of every state. The
+picture is the sequence of section 2: it has a state at every step, the lost ones too.
 """
 
 # %%
-storage.save(folder / "pumps.hmm", "pumps", {"edges": edges, "hmm": model.to_dict()})
+model.save("my-model.hmm")
 
 # Later, in another program:
-saved_edges, saved = storage.load(
-    folder / "pumps.hmm", "pumps", lambda tree: (tree["edges"], HMM.from_dict(tree["hmm"]))
-)
-watch = OnlineFilter(saved)  # The forward algorithm, one step at a time.
-print("reading ", saved.states)
-for reading in (2.1, 3.9, 4.2, 6.3, np.nan, 6.0, 6.8):
-    belief = watch.update(encode(np.array([reading]), saved_edges)[0])
-    print(f"{reading:7}  {belief.round(2)}")
-
-# %% tags=["claims"]
-assert model.n_states == 3 and np.diff(list(scores.values()))[0] > 0.2
-assert np.allclose(model.transition, modes.transition, atol=0.05) and belief[2] > 0.9
+decoded = TableModel.load("my-model.hmm").decode(held_out)
+draw(decoded[: len(test[0])].set_index("step #"), [*decoded.columns[2:3], "state", "surprise"])
 
 # %% [markdown]
 r"""
-One high reading raises a doubt, the lost one leaves it open, and two more settle it.
+The most surprising rows are where to look for faults and rare events. Some are only a sudden change
+of state.
+"""
 
+# %%
+decoded.nlargest(5, "surprise").round(2)
+
+# %% tags=["claims"]
+assert model.hmm.n_states == 3 and np.diff(list(scores.values()))[0] < -0.2
+assert np.allclose(np.sort(model.hmm.emission.summary()["vibration"]["mean"]), [2, 4, 6], atol=0.2)
+assert decoded["state"].notna().all() and not observed.all()
+
+# %% [markdown]
+r"""
 ## Where to go from here
 
 | If you have | Use |
 |---|---|
-| The true state of each step | `fit_supervised` (lab 5) |
-| The true state of a few steps | `baum_welch(..., allowed=...)` |
+| The true state of each step | `TableModel.fit(..., labels="column")` |
+| Sequences of several unknown kinds | `TableModel.fit(..., clusters=2)` |
 | A label for each whole sequence | `HMMClassifier` (labs 6 and 7) |
 | Little data, or a need for error bars | `gibbs` (lab 4) |
-| No wish to write code | `hmm fit`, in `docs/own-data.md` |
+| No wish to write code | `hmm fit` and `hmm decode`, in `docs/own-data.md` |
 
 **To think about.** Suppose that the sensor tends to fail *because* the pump is straining. Is NaN
 still the right way to mark a lost reading?
@@ -276,6 +306,6 @@ still the right way to mark a lost reading?
 
 # %% [markdown] tags=["solution"]
 r"""
-**Answer.** No. NaN says that the loss is no evidence about the state. If it is evidence, make "no
-reading" a symbol of its own, and each state will learn how often it emits that.
+**Answer.** No. NaN says that the loss is no evidence about the state. If it is evidence, add a
+column that says whether there was a reading, and each state will learn how often there is none.
 """
