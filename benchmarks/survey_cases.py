@@ -43,6 +43,8 @@ FIELDS = [
         model.posterior_decode(x)
         model.best_paths(x, 3)
         model.sample_paths(x, 3)
+        model.surprise(x)
+        model.viterbi_trellis(x)
         model.forward(x)
         model.backward(x)
         model.pair_posteriors(x)
@@ -73,6 +75,7 @@ FIELDS = [
         model.backward(many)
         model.pair_posteriors(many)
         model.forecast(many)
+        model.sample_many(len(many), 25)
     """, """
         many.place(n - 1)
     """),
@@ -133,6 +136,25 @@ FIELDS = [
         plot_learning_curve(fit)
         plot_selection(selection)
     """),
+    Field("parts", CORE, inputs.Joined, "steps in sequences of 50", 500, 10_000, """
+        [segments(path, parts) for path in joined.viterbi(many)]
+        fit_parts(many, patterns, parts, max_iter=5, tol=None)
+        memberships(baum_welch(many, 2, max_iter=10, clusters=2, restarts=2).model, many)
+    """, """
+        join(repeated(series(one_of("a", "b"), optional("c"))), parts)
+    """),
+    Field("tables", ("applications.generic",), inputs.Sensors, "rows", 500, 20_000, """
+        TableModel.fit(frame, ["light", "calls"], labels="room", kind=["measurements", "counts"])
+        TableModel.fit(frame, ["light"], states=2)
+        model.decode(frame)
+        model.score(frame)
+        hmm fit TABLE_FILE --column light --states 2 -o OUT
+        hmm decode TABLE_FILE --model MODEL_FILE -o OUT
+        hmm score TABLE_FILE --model MODEL_FILE -o OUT
+    """, """
+        model.save(out), TableModel.load(out)
+        parse_model(model_text(load_model(model_file)))
+    """),
     Field("generic", ("applications.generic",), inputs.Steps, "symbols", 100, 100_000, """
         read_symbols(lines_file)
         read_symbols(string_file)
@@ -156,6 +178,7 @@ FIELDS = [
         tagger.tag_sents_with_confidence(sentences)
         tagger.best_taggings_sents(sentences[: len(sentences) // 10])
         tagger.tag(words)
+        [tagger.tag(sentence) for sentence in sentences]
         tagger.tag_with_confidence(words)
         tagger.tag_probabilities(words)
         tagger.likelihoods(words)
@@ -176,6 +199,7 @@ FIELDS = [
         encode(letters)
         list(read_records(fasta_file))
         model.find(fasta_file)
+        model.find(fasta_file, masked=True)
         model.find(contigs_file)
         model.find(fasta_file, method="viterbi", rules=Rules.none())
         model.posterior(fasta_file)
@@ -209,10 +233,15 @@ FIELDS = [
         model.save(out)
         RegimeModel.load(model_file)
         find_regimes(prices)
+        forecast_risk(prices, horizon=10)
+        MarketModel.train(prices).save(out)
         backtest(prices)
+        plot_risk(risk)
         plot_regimes(regimes)
         plot_backtest(test)
         hmm market regimes PRICES_FILE -o OUT
+        hmm market risk PRICES_FILE
+        hmm market train PRICES_FILE -o OUT
         hmm market backtest PRICES_FILE -o OUT
     """),
     Field("speech", ("applications.speech",), inputs.Recordings, "spoken words", 20, 40, """
@@ -277,5 +306,6 @@ FIELDS = [
 OMITTED = {
     "hmm_datasets.fetch": "needs the network",
     "applications.market.fetch_prices": "needs the network",
+    "hmm play": "it runs until it is stopped; see the page's own benchmark",
     "hmm data fetch": "needs the network",
 }

@@ -17,7 +17,7 @@ import soundfile
 
 import hmmcore
 from applications import Codebook, Confusion, HMMClassifier, dna, handwriting, market, pos, speech
-from applications.generic import read_symbols
+from applications.generic import TableModel, read_symbols
 from hmm_datasets import embedded
 
 
@@ -107,6 +107,38 @@ class Training(Steps):
     selection = lazy(lambda s: hmmcore.select_states(s.many, [1, 2, 3], max_iter=10, restarts=2))
 
 
+class Joined(Steps):
+    """`n` steps, and three small models to join in any order."""
+
+    LENGTH = 50
+
+    joined = lazy(lambda s: hmmcore.join(hmmcore.repeated(hmmcore.one_of(*"abc")), s.parts))
+    orders = lazy(lambda s: s.rng.choice(list("abc"), (len(s.many), 3)).tolist())
+    patterns = lazy(lambda s: [hmmcore.series(*order) for order in s.orders])
+
+    @lazy
+    def parts(self):
+        part = hmmcore.left_to_right_model
+        return {name: part(4, self.SYMBOLS, seed, end=True) for seed, name in enumerate("abc")}
+
+
+class Sensors(Inputs):
+    """`n` rows of a measurement and a count, which follow a label."""
+
+    model = lazy(lambda s: TableModel.fit(s.frame, ["light"], labels="room"))
+
+    @lazy
+    def frame(self):
+        full, rng = hmmcore.sticky_model(2, 2).sample(self.n).states, self.rng
+        columns = {"light": rng.normal(3 * full).round(3), "calls": rng.poisson(1 + 4 * full)}
+        return pd.DataFrame(columns | {"room": np.where(full, "full", "empty")})
+
+    @lazy
+    def table_file(self):
+        self.frame.to_csv(self.folder / "table.csv", index=False)
+        return self.folder / "table.csv"
+
+
 class Parameters(Inputs):
     """A model with `n` transitions, and as many emission probabilities."""
 
@@ -193,6 +225,7 @@ class Prices(Inputs):
     model = lazy(lambda s: market.RegimeModel.train(s.prices))
     returns = lazy(lambda s: market.log_returns(s.prices))
     regimes = lazy(lambda s: market.find_regimes(s.prices))
+    risk = lazy(lambda s: market.forecast_risk(s.prices))
     test = lazy(lambda s: market.backtest(s.prices))
     prices_file = lazy(lambda s: s.dated("prices.csv", "%Y-%m-%d"))
     us_dates_file = lazy(lambda s: s.dated("us-dates.csv", "%m/%d/%Y"))

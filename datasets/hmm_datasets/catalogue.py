@@ -266,6 +266,14 @@ CATALOGUE: dict[str, Dataset] = {
         licence="CC BY-SA 3.0",
         credit="Allison Smith, Asterisk core sounds",
     ),
+    "spoken-extras": Dataset(
+        kind="sample",
+        path="samples/spoken-extras",
+        title="A real string of digits, and a word that is no digit",
+        source="Debian's asterisk-core-sounds-en-wav package",
+        licence="CC BY-SA 3.0",
+        credit="Allison Smith, Asterisk core sounds",
+    ),
     "synthetic-digits": Dataset(
         kind="sample",
         path="samples/synthetic-digits",
