@@ -1,4 +1,5 @@
 from . import plots as plots
+from . import textbook as textbook
 from .builders import left_to_right_model as left_to_right_model
 from .builders import random_model as random_model
 from .builders import sticky_model as sticky_model
