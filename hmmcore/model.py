@@ -1,10 +1,7 @@
 """The hidden Markov model, and the questions that it answers."""
 
-# `Sequences` is itself iterable, so the overload for many comes first and overlaps that for one.
-# mypy: disable-error-code="overload-overlap"
-
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from typing import Any, Self, overload
+from typing import Any, Protocol, Self, TypeVar, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -26,8 +23,16 @@ from hmmcore.support.arrays import Array, Floats, Ints
 from hmmcore.support.files import FilePath
 
 Names = Iterable[Hashable] | None
-Many = Sequences | Likelihoods[Sequences]
-One = Iterable[Any] | Likelihoods[None]
+
+
+class _ArrayLike(Protocol):
+    def __array__(self) -> Array: ...
+
+
+Observations = Iterable[Any] | _ArrayLike | Likelihoods[Any]
+# As type variables, they let an untyped value, such as a Series without stubs, count as `One`.
+One = TypeVar("One", bound=Iterable[Hashable] | list[Any] | _ArrayLike | Likelihoods[None])
+Many = TypeVar("Many", bound=Sequences | Likelihoods[Sequences])
 Allowed = Iterable[Any] | None
 Threads = int | None
 Seed = int | np.random.Generator | None
@@ -162,7 +167,7 @@ class HMM:
         """The size of the alphabet; for several streams, of the largest."""
         return self._symbols.size
 
-    def problem(self, x: Many | One, allowed: Allowed = None) -> Problem:
+    def problem(self, x: Observations, allowed: Allowed = None) -> Problem:
         """Check and encode observations: the one gate on the way to the engine."""
         source: Emission | Likelihoods[Any]
         if isinstance(x, Likelihoods):
@@ -181,14 +186,14 @@ class HMM:
 
     @overload
     def log_likelihood(
-        self, x: Many, *, allowed: Allowed = None, threads: Threads = None
-    ) -> Floats: ...
-    @overload
-    def log_likelihood(
         self, x: One, *, allowed: Allowed = None, threads: Threads = None
     ) -> float: ...
+    @overload
     def log_likelihood(
-        self, x: Many | One, *, allowed: Allowed = None, threads: Threads = None
+        self, x: Many, *, allowed: Allowed = None, threads: Threads = None
+    ) -> Floats: ...
+    def log_likelihood(
+        self, x: Observations, *, allowed: Allowed = None, threads: Threads = None
     ) -> float | Floats:
         """Return log P(x): -inf for an impossible sequence, and 0 for an empty one."""
         problem = self.problem(x, allowed)
@@ -196,35 +201,35 @@ class HMM:
         return totals if problem.many else totals.item()
 
     @overload
+    def surprise(self, x: One, *, allowed: Allowed = None, threads: Threads = None) -> Floats: ...
+    @overload
     def surprise(
         self, x: Many, *, allowed: Allowed = None, threads: Threads = None
     ) -> Sequences: ...
-    @overload
-    def surprise(self, x: One, *, allowed: Allowed = None, threads: Threads = None) -> Floats: ...
     def surprise(
-        self, x: Many | One, *, allowed: Allowed = None, threads: Threads = None
+        self, x: Observations, *, allowed: Allowed = None, threads: Threads = None
     ) -> Floats | Sequences:
         """Return (T,): -log P(observation t | those before it). A large value is an anomaly."""
         problem = self.problem(x, allowed)
         return problem.per_step(posteriors.surprises(problem, threads))
 
     @overload
-    def filter(self, x: Many, *, allowed: Allowed = None, threads: Threads = None) -> Sequences: ...
-    @overload
     def filter(self, x: One, *, allowed: Allowed = None, threads: Threads = None) -> Floats: ...
+    @overload
+    def filter(self, x: Many, *, allowed: Allowed = None, threads: Threads = None) -> Sequences: ...
     def filter(
-        self, x: Many | One, *, allowed: Allowed = None, threads: Threads = None
+        self, x: Observations, *, allowed: Allowed = None, threads: Threads = None
     ) -> Floats | Sequences:
         """Return (T, N): P(state at t | x up to t). It never looks ahead, nor assumes an end."""
         problem = self.problem(x, allowed)
         return problem.per_step(posteriors.filtered(problem, threads))
 
     @overload
-    def smooth(self, x: Many, *, allowed: Allowed = None, threads: Threads = None) -> Sequences: ...
-    @overload
     def smooth(self, x: One, *, allowed: Allowed = None, threads: Threads = None) -> Floats: ...
+    @overload
+    def smooth(self, x: Many, *, allowed: Allowed = None, threads: Threads = None) -> Sequences: ...
     def smooth(
-        self, x: Many | One, *, allowed: Allowed = None, threads: Threads = None
+        self, x: Observations, *, allowed: Allowed = None, threads: Threads = None
     ) -> Floats | Sequences:
         """Return (T, N): P(state at t | all of x)."""
         problem = self.problem(x, allowed)
@@ -232,7 +237,7 @@ class HMM:
 
     def smooth_blocks(
         self,
-        x: Many | One,
+        x: Observations,
         block_size: int | None = None,
         *,
         allowed: Allowed = None,
@@ -246,11 +251,11 @@ class HMM:
         return posteriors.smoothed_blocks(self.problem(x, allowed), size, threads)
 
     @overload
-    def viterbi(self, x: Many, *, allowed: Allowed = None, threads: Threads = None) -> Paths: ...
-    @overload
     def viterbi(self, x: One, *, allowed: Allowed = None, threads: Threads = None) -> Path: ...
+    @overload
+    def viterbi(self, x: Many, *, allowed: Allowed = None, threads: Threads = None) -> Paths: ...
     def viterbi(
-        self, x: Many | One, *, allowed: Allowed = None, threads: Threads = None
+        self, x: Observations, *, allowed: Allowed = None, threads: Threads = None
     ) -> Path | Paths:
         """Return the most probable `Path`."""
         problem = self.problem(x, allowed)
@@ -259,14 +264,14 @@ class HMM:
 
     @overload
     def best_paths(
-        self, x: Many, k: int, *, allowed: Allowed = None, threads: Threads = None
-    ) -> list[list[Path]]: ...
-    @overload
-    def best_paths(
         self, x: One, k: int, *, allowed: Allowed = None, threads: Threads = None
     ) -> list[Path]: ...
+    @overload
     def best_paths(
-        self, x: Many | One, k: int, *, allowed: Allowed = None, threads: Threads = None
+        self, x: Many, k: int, *, allowed: Allowed = None, threads: Threads = None
+    ) -> list[list[Path]]: ...
+    def best_paths(
+        self, x: Observations, k: int, *, allowed: Allowed = None, threads: Threads = None
     ) -> list[Path] | list[list[Path]]:
         """Return the k most probable paths, best first; fewer if no more are possible."""
         k = checks.whole("k", k, 1)
@@ -277,14 +282,14 @@ class HMM:
 
     @overload
     def posterior_decode(
-        self, x: Many, *, allowed: Allowed = None, threads: Threads = None
-    ) -> Paths: ...
-    @overload
-    def posterior_decode(
         self, x: One, *, allowed: Allowed = None, threads: Threads = None
     ) -> Path: ...
+    @overload
     def posterior_decode(
-        self, x: Many | One, *, allowed: Allowed = None, threads: Threads = None
+        self, x: Many, *, allowed: Allowed = None, threads: Threads = None
+    ) -> Paths: ...
+    def posterior_decode(
+        self, x: Observations, *, allowed: Allowed = None, threads: Threads = None
     ) -> Path | Paths:
         """Return the `Path` of each step's most probable state.
 
@@ -297,49 +302,49 @@ class HMM:
         return self._paths(problem, states, log_probs)
 
     @overload
-    def forward(self, x: Many, *, allowed: Allowed = None) -> list[Trellis]: ...
-    @overload
     def forward(self, x: One, *, allowed: Allowed = None) -> Trellis: ...
-    def forward(self, x: Many | One, *, allowed: Allowed = None) -> Trellis | list[Trellis]:
+    @overload
+    def forward(self, x: Many, *, allowed: Allowed = None) -> list[Trellis]: ...
+    def forward(self, x: Observations, *, allowed: Allowed = None) -> Trellis | list[Trellis]:
         """Return the `Trellis` of alpha[t, i] = P(x up to t, state i at t)."""
         problem = posteriors.require_possible(self.problem(x, allowed).unending())
         return problem.per_sequence(trellises.forward_trellises(problem))
 
     @overload
-    def backward(self, x: Many, *, allowed: Allowed = None) -> list[Trellis]: ...
-    @overload
     def backward(self, x: One, *, allowed: Allowed = None) -> Trellis: ...
-    def backward(self, x: Many | One, *, allowed: Allowed = None) -> Trellis | list[Trellis]:
+    @overload
+    def backward(self, x: Many, *, allowed: Allowed = None) -> list[Trellis]: ...
+    def backward(self, x: Observations, *, allowed: Allowed = None) -> Trellis | list[Trellis]:
         """Return the `Trellis` of beta[t, i] = P(x after t | state i at t)."""
         problem = posteriors.require_possible(self.problem(x, allowed))
         return problem.per_sequence(trellises.backward_trellises(problem))
 
     @overload
-    def viterbi_trellis(self, x: Many, *, allowed: Allowed = None) -> list[ViterbiTrellis]: ...
-    @overload
     def viterbi_trellis(self, x: One, *, allowed: Allowed = None) -> ViterbiTrellis: ...
+    @overload
+    def viterbi_trellis(self, x: Many, *, allowed: Allowed = None) -> list[ViterbiTrellis]: ...
     def viterbi_trellis(
-        self, x: Many | One, *, allowed: Allowed = None
+        self, x: Observations, *, allowed: Allowed = None
     ) -> ViterbiTrellis | list[ViterbiTrellis]:
         """Return the table of `viterbi`: the best way into each state at each step."""
         problem = posteriors.require_possible(self.problem(x, allowed).unending())
         return problem.per_sequence(trellises.viterbi_trellises(problem))
 
     @overload
-    def pair_posteriors(self, x: Many, *, allowed: Allowed = None) -> list[Floats]: ...
-    @overload
     def pair_posteriors(self, x: One, *, allowed: Allowed = None) -> Floats: ...
-    def pair_posteriors(self, x: Many | One, *, allowed: Allowed = None) -> Floats | list[Floats]:
+    @overload
+    def pair_posteriors(self, x: Many, *, allowed: Allowed = None) -> list[Floats]: ...
+    def pair_posteriors(self, x: Observations, *, allowed: Allowed = None) -> Floats | list[Floats]:
         """Return (T - 1, N, N): P(state i at t, state j at t + 1 | all of x)."""
         problem = posteriors.require_possible(self.problem(x, allowed))
         return problem.per_sequence(trellises.pair_posteriors(problem))
 
     @overload
-    def forecast(self, x: Many, steps: int = 1, *, allowed: Allowed = None) -> list[Forecast]: ...
-    @overload
     def forecast(self, x: One, steps: int = 1, *, allowed: Allowed = None) -> Forecast: ...
+    @overload
+    def forecast(self, x: Many, steps: int = 1, *, allowed: Allowed = None) -> list[Forecast]: ...
     def forecast(
-        self, x: Many | One, steps: int = 1, *, allowed: Allowed = None
+        self, x: Observations, steps: int = 1, *, allowed: Allowed = None
     ) -> Forecast | list[Forecast]:
         """Return the `Forecast` of the states and symbols in the `steps` after x."""
         problem = self.problem(x, allowed)
@@ -369,15 +374,15 @@ class HMM:
 
     @overload
     def sample_paths(
-        self, x: Many, n: int, seed: Seed = 0, *, allowed: Allowed = None, threads: Threads = None
-    ) -> list[Ints]: ...
-    @overload
-    def sample_paths(
         self, x: One, n: int, seed: Seed = 0, *, allowed: Allowed = None, threads: Threads = None
     ) -> Ints: ...
+    @overload
+    def sample_paths(
+        self, x: Many, n: int, seed: Seed = 0, *, allowed: Allowed = None, threads: Threads = None
+    ) -> list[Ints]: ...
     def sample_paths(
         self,
-        x: Many | One,
+        x: Observations,
         n: int,
         seed: Seed = 0,
         *,

@@ -31,8 +31,6 @@ from hmmcore.engine.kernels.ranges import LIKELIHOOD_TOLERANCE, POSTERIOR_TOLERA
 from hmmcore.errors import ImpossibleSequenceError
 from hmmcore.support.arrays import Floats, Ints
 
-KEPT_CHUNKS = 1
-
 
 class Wanted(NamedTuple):
     """What a forward pass is to give besides the likelihood.
@@ -69,7 +67,8 @@ class Pass:
         self.problem, self.group, self.form, self.threads = problem, group, form, threads
         self._wanted, self.shares_chunk = wanted, False
         self._checkpoints: dict[int, tuple[Ints, Floats]] = {}
-        self._trellises: dict[int, Floats] = {}
+        self._evidence: AnyEvidence | None = None  # With only one chunk, these two are kept.
+        self._trellis: Floats | None = None
         total = 0.0
         for log_likelihood, each in relay(problem, group, form, self._forward, threads):
             total, self.log_likelihoods = total + log_likelihood, each
@@ -84,9 +83,9 @@ class Pass:
         tolerance, _, keep, trellis, filtered, scales = self._wanted
         if len(carry):  # From this the chunk can be run again, so its trellis need not be kept.
             self._checkpoints[chunk.steps.start] = spans, carry.copy()
-        if keep and len(self.group.chunks) <= KEPT_CHUNKS:
-            trellis = new_trellis(len(evidence.rows), problem.dynamics.size)
-            self._trellises[chunk.steps.start], self._last_evidence = trellis, evidence
+        if keep and len(self.group.chunks) == 1:
+            trellis = self._trellis = new_trellis(len(evidence.rows), problem.dynamics.size)
+            self._evidence = evidence
         else:
             trellis = trellis[window]
         in_step = chunk.in_step or spans is chunk.pieces
@@ -107,16 +106,14 @@ class Pass:
 
     def trellis(self, chunk: Chunk, evidence: AnyEvidence) -> Floats:
         """Return the filtered posteriors of a chunk's window, as stored weights."""
-        if (trellis := self._trellises.get(chunk.steps.start)) is None:
+        if (trellis := self._trellis) is None:
             trellis = new_trellis(len(evidence.rows), self.problem.dynamics.size)
             self.repeat(chunk, evidence, trellis, NO_TABLE)
         return trellis
 
     def evidence(self, chunk: Chunk) -> AnyEvidence:
         """Return the evidence of a chunk's window."""
-        if self._trellises and len(self.group.chunks) == 1:
-            return self._last_evidence
-        return self.problem.evidence(chunk.window, self.form)
+        return self._evidence or self.problem.evidence(chunk.window, self.form)
 
     def backward(
         self, smoothed: Floats | None = None, pairs: Floats = NO_TABLE
@@ -133,13 +130,14 @@ class Pass:
         def run(
             chunk: Chunk, evidence: AnyEvidence, spans: Ints, carry: Floats
         ) -> tuple[float, tuple[Chunk, Floats, Floats]]:
-            guessed, trellis = spans is chunk.pieces, self.trellis(chunk, evidence)
+            guessed = spans is chunk.pieces
+            trellis = self.trellis(chunk, evidence)
             if smoothed is not None:
                 out = smoothed[chunk.window]
             elif sparse or self.shares_chunk:  # The kernel skips some entries.
                 out = np.zeros(trellis.shape)
             else:
-                out = new_trellis(*trellis.shape)
+                out, self._trellis = trellis, None
             own_pairs = zeros(pairs.shape, form) if guessed else pairs  # It may be thrown away.
             repeats = NO_VECTOR
             if problem.weights is not None:
@@ -148,9 +146,9 @@ class Pass:
             ample = backward(chain, evidence, spans, carry, repeats, trellis, out, own_pairs)
             return 0.0 if ample or not guessed else -math.inf, (chunk, out, own_pairs)
 
-        if group.whole:
+        if group.whole and self._evidence:
             chunk = group.chunks[0]
-            return (run(chunk, self._last_evidence, chunk.spans, NO_CARRY)[1][:2],)
+            return (run(chunk, self._evidence, chunk.spans, NO_CARRY)[1][:2],)
         return _gather(relay(problem, group, form, run, self.threads, backwards=True), pairs)
 
 
