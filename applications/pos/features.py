@@ -18,7 +18,7 @@ from applications.pos.hashing import (
     mix,
 )
 from applications.pos.lexicon import UNKNOWN, Lexicon
-from applications.pos.spelling import HYPHEN, UPPER, Spellings, spell_words
+from applications.pos.spelling import HYPHEN, UPPER, Spellings
 from hmmcore.support import Flags, Ints, compiled
 
 LONGEST_SUFFIX, LONGEST_PREFIX = 5, 4
@@ -45,7 +45,7 @@ class Relatives(NamedTuple):
 
 def index_relatives(lexicon: Lexicon) -> Relatives:
     """Index the words of a lexicon."""
-    spellings = spell_words(lexicon.words)
+    spellings = lexicon.spellings
     keys = _relative_keys(spellings).ravel()
     words = np.arange(len(keys)) // (LONGEST_ENDING + 2)
     first = make_table(keys, words)
@@ -93,7 +93,7 @@ def find_clues(
         numbers: The number of each in the lexicon, or `UNKNOWN`.
         relatives: The index of that lexicon.
     """
-    letters, kinds, offsets = spellings
+    letters, kinds, offsets, _ = spellings
     first, second, known_letters, known_offsets, tags, tag_sets = relatives
     clues = np.full((len(chosen), N_CLUES), ABSENT)
     for row, word in enumerate(chosen):

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import repeat
 from typing import Any, Self
 
 import numpy as np
@@ -11,11 +10,14 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from applications.pos.counts import count_pairs, counts_from_dict, counts_to_dict
+from applications.pos.hashing import ABSENT, Table, look_up_all, make_table
 from applications.pos.spans import spare_label
+from applications.pos.spelling import Spellings, spell_words
 from applications.pos.symbols import Tokens, number
 from hmmcore import InputError
+from hmmcore.support import Ints
 
-UNKNOWN = -1  # The number of a word that training never saw.
+UNKNOWN = ABSENT  # The number of a word that training never saw.
 MAX_TAGS = 2500  # The richest tag sets in use, such as Czech's, have some 1,500 tags.
 
 
@@ -68,12 +70,18 @@ class Lexicon:
         return self.tags.index(label) if label else UNKNOWN
 
     @cached_property
-    def _numbers(self) -> dict[str, int]:
-        return {word: place for place, word in enumerate(self.words)}
+    def spellings(self) -> Spellings:
+        """The words, laid out for compiled code."""
+        return spell_words(self.words)
 
-    def find(self, words: Sequence[str]) -> NDArray[np.intp]:
+    @cached_property
+    def numbers(self) -> Table:
+        """The number of each word, by its hash. Compiled code can search this, unlike a dict."""
+        return make_table(self.spellings.keys, np.arange(len(self.words)))
+
+    def find(self, words: Sequence[str]) -> Ints:
         """Return the number of each word, or `UNKNOWN`."""
-        return np.fromiter(map(self._numbers.get, words, repeat(UNKNOWN)), np.intp, len(words))
+        return look_up_all(self.numbers, spell_words(words).keys)
 
     def to_dict(self) -> dict[str, Any]:
         """Return the content of a model file."""

@@ -9,7 +9,6 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
 import hmm_datasets
 from applications.pos.corpus import (
@@ -125,7 +124,8 @@ class TaggingModel:
         initial = np.zeros(len(forms), np.bool_)
         if opening is not None:
             initial[opening] = True
-        return Likelihoods(self._table(forms, initial))
+        values, states, bounds = self._scores.sentence_rows(forms, initial)
+        return Likelihoods.listed(values, states, bounds, len(self._tag_names))
 
     def knows(self, sentences: Iterable[Iterable[str]]) -> NDArray[np.bool_]:
         """Return, for all the tokens in turn, whether training saw the word."""
@@ -139,7 +139,7 @@ class TaggingModel:
         """Return the (word, tag) pairs of a sentence's most probable tagging."""
         words = as_words(tokens)
         path = self._hmm.viterbi(self.likelihoods(words)).states
-        return list(zip(words, self._tag_names[path].tolist(), strict=True))
+        return list(zip(words, self._tag_names.take(path).tolist(), strict=True))
 
     def tag_sents(
         self, sentences: Iterable[Iterable[str]], *, threads: int | None = None
@@ -240,9 +240,6 @@ class TaggingModel:
         others = np.bincount(kinds, own).astype(np.intp)[kinds] - own
         return np.where(np.bincount(kinds)[kinds] == 2, others, own)
 
-    def _table(self, forms: list[str], initial: NDArray[np.bool_]) -> csr_array:
-        return csr_array(self._scores.rows(forms, initial), (len(forms), self._hmm.n_states))
-
     def _batches(self, sentences: Iterable[Iterable[str]]) -> Iterable[list[list[str]]]:
         return batches(sentences, BATCH_CELLS // max(len(self.tags), 50))
 
@@ -251,9 +248,9 @@ class TaggingModel:
 
     def _evidence(self, sentences: list[list[str]]) -> "Likelihoods[Sequences]":
         tokens = self._index(sentences)
-        table = self._table(tokens.forms, tokens.initial)
+        table = self._scores.rows(tokens.forms, tokens.initial)
         rows = Sequences.packed(tokens.index, tokens.lengths)
-        return Likelihoods(table, rows)
+        return Likelihoods.listed(*table, self._hmm.n_states, rows)
 
     def _tag(
         self, sentences: Iterable[Iterable[str]], threads: int | None, *, confidence: bool

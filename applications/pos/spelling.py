@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from applications.pos.hashing import mix
 from hmmcore.support import Ints, compiled
 
 UPPER, LETTER, DIGIT, HYPHEN = map(ord, "Xx0-")
@@ -20,6 +21,7 @@ class Spellings(NamedTuple):
     letters: Ints  # Code points, in lower case.
     kinds: Ints  # UPPER, LETTER, DIGIT, or else the character itself.
     offsets: Ints
+    keys: Ints  # The hash of each word as it is written.
 
 
 @cache
@@ -37,24 +39,26 @@ def characters() -> NDArray[np.uint32]:
     return np.column_stack([letters, kinds])
 
 
-def code_points(words: Sequence[str]) -> NDArray[np.uint32]:
-    """Return the characters of `words`, with a zero after each word."""
-    text = _END.join([*words, ""])
+def encode(words: Sequence[str]) -> bytes:
+    """Return `words` in UTF-32, with a zero after each. Compiled code takes bytes in quickly."""
+    text = _END.join(words) + _END if words else ""
     if text.count(_END) > len(words):
-        return code_points([word.replace(_END, "\ufffd") for word in words])
-    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+        return encode([word.replace(_END, "\ufffd") for word in words])
+    return text.encode("utf-32-le", "surrogatepass")
 
 
 def spell_words(words: Sequence[str]) -> Spellings:
     """Lay words out for compiled code."""
-    return spell(code_points(words), len(words), characters())
+    return spell(encode(words), len(words), characters())
 
 
 @compiled
-def spell(codes: NDArray[np.uint32], n_words: int, table: NDArray[np.uint32]) -> Spellings:
-    """Do `spell_words` from compiled code, given the `code_points` and the `characters`."""
+def spell(text: bytes, n_words: int, table: NDArray[np.uint32]) -> Spellings:
+    """Do `spell_words` from compiled code, given the words' `encode` and the `characters`."""
+    codes = np.frombuffer(text, np.uint32)
     letters, kinds = np.zeros(len(codes), np.int64), np.zeros(len(codes), np.int64)
-    offsets, word, at = np.zeros(n_words + 1, np.int64), 0, 0
+    offsets, keys = np.zeros(n_words + 1, np.int64), np.zeros(n_words, np.int64)
+    word, at = 0, 0
     for code in codes:
         if code == 0:
             word += 1
@@ -62,5 +66,6 @@ def spell(codes: NDArray[np.uint32], n_words: int, table: NDArray[np.uint32]) ->
         else:
             letters[at] = table[code, 0] if code < N_CHARACTERS else code
             kinds[at] = table[code, 1] if code < N_CHARACTERS else LETTER
+            keys[word] = mix(keys[word], code)
             at += 1
-    return Spellings(letters, kinds, offsets)
+    return Spellings(letters, kinds, offsets, keys)

@@ -160,7 +160,7 @@ def _common_words(lexicon: Lexicon, limit: int) -> tuple[str, ...]:
 
 
 def _class_table(words: Sequence[str]) -> Table:
-    letters, _, offsets = spell_words(words)
+    letters, _, offsets, _ = spell_words(words)
     keys = [hash_letters(0, letters, begin, end) for begin, end in pairwise(offsets)]
     return make_table(np.array(keys, np.int64), FIRST_WORD + np.arange(len(words)))
 
@@ -168,7 +168,7 @@ def _class_table(words: Sequence[str]) -> Table:
 @compiled
 def find_classes(spellings: Spellings, common: Table, capitals: bool) -> Ints:
     """Do `States.classify` from compiled code."""
-    letters, kinds, offsets = spellings
+    letters, kinds, offsets, _ = spellings
     classes = np.empty(len(offsets) - 1, np.intp)
     for word in range(len(classes)):
         begin, end = offsets[word], offsets[word + 1]

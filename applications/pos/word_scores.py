@@ -8,6 +8,8 @@ for all states, which leaves posteriors and paths alone. Otherwise the smoothing
 for each word, and for one more that stands for all unknown words.
 """
 
+from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,24 +17,27 @@ from numpy.typing import NDArray
 
 from applications.pos.features import Relatives
 from applications.pos.guesser import Guesser, guess
-from applications.pos.hashing import Table
+from applications.pos.hashing import Table, look_up_all
 from applications.pos.lexicon import UNKNOWN, Lexicon
 from applications.pos.settings import Settings
-from applications.pos.spelling import LETTER, UPPER, characters, code_points, spell
+from applications.pos.spelling import LETTER, UPPER, characters, encode, spell
 from applications.pos.states import NO_STATE, UNSEEN, States, find_classes
 from hmmcore.support import Flags, Floats, Ints, compiled
 
 WELL_KNOWN = 50  # A word seen more often has shown all the tags that matter.
 NEGLIGIBLE = 1e-3  # A tag with this share of the word's best is dropped, which buys the speed.
+KNOWN_CELLS = 3_000_000  # Words times tags: bounds the rows that are worked out in advance.
 FLOOR = 1e-20  # Leaves a word some state even when the guess gives all of its class's tags 0.
 
 SparseRows = tuple[Floats, Ints, Ints]  # The values, their states, and where each row begins.
+_NO_ROWS = np.empty(0), np.empty(0, np.intp), np.zeros(1, np.intp)
 
 
 class _Tables(NamedTuple):
     """What compiled code needs of a tagger, apart from its guesser."""
 
     characters: NDArray[np.uint32]
+    numbers: Table
     bounds: Ints  # These three are the lexicon's counts: each word's tags, and how often.
     tags: Ints
     times: Ints
@@ -65,6 +70,7 @@ class WordScores:
         lettered = np.array([word[:1].isalpha() for word in (*lexicon.words, "")])
         tables = _Tables(
             characters(),
+            lexicon.numbers,
             counts.indptr.astype(np.intp),
             counts.indices.astype(np.intp),
             counts.data,
@@ -81,28 +87,50 @@ class WordScores:
         # Numba takes in plain tuples several microseconds sooner than named ones.
         self._arrays = tuple(tables), tuple(guesser.relatives), guesser.rows, guesser.weights
 
-    def rows(self, forms: list[str], initial: Flags) -> SparseRows:
-        """Return a row for each form, which holds only the states that the form can have."""
-        numbers = self.lexicon.find(forms)
-        return _rows(code_points(forms), initial, numbers, self._arrays)
+    def rows(self, forms: Sequence[str], initial: Flags) -> SparseRows:
+        """Return a row for each form, which holds only the states that the form can have.
+
+        Args:
+            forms: Words, each of which is worked out afresh.
+            initial: Whether each is capitalised and opens a sentence.
+        """
+        return _rows(encode(forms), len(forms), initial, self._arrays, _NO_ROWS)
+
+    def sentence_rows(self, words: Sequence[str], initial: Flags) -> SparseRows:
+        """Do `rows` for the words of one sentence, copying those of the words that are known."""
+        return _rows(encode(words), len(words), initial, self._arrays, self._known_rows)
+
+    @cached_property
+    def _known_rows(self) -> SparseRows:
+        words = self.lexicon.words[: KNOWN_CELLS // len(self.lexicon.tags)]
+        values, states, bounds = self.rows(words, np.zeros(len(words), np.bool_))
+        return values.copy(), states.copy(), bounds
 
 
 @compiled
-def _rows(codes: NDArray[np.uint32], initial: Flags, numbers: Ints, arrays: Any) -> SparseRows:
+def _rows(text: bytes, n_forms: int, initial: Flags, arrays: Any, known: SparseRows) -> SparseRows:
     """One compiled call does all the work, since a sentence is too short to pay for several."""
     tables, guesser = _Tables(*arrays[0]), Guesser(Relatives(*arrays[1]), arrays[2], arrays[3])
-    spellings = spell(codes, len(numbers), tables.characters)
+    spellings = spell(text, n_forms, tables.characters)
+    numbers = look_up_all(tables.numbers, spellings.keys)
     classes = find_classes(spellings, tables.common, tables.capitals)
-    rare, n_rare = np.empty(len(numbers), np.intp), 0
+    ready, rare, n_rare = np.empty(n_forms, np.bool_), np.empty(n_forms, np.intp), 0
     for form, word in enumerate(numbers):
+        ready[form] = 0 <= word < len(known[2]) - 1 and not (initial[form] and tables.rare[word])
         rare[n_rare] = form
-        n_rare += int(tables.rare[word])
+        n_rare += int(tables.rare[word] and not ready[form])
     guesses = guess(guesser, spellings, rare[:n_rare], initial, numbers)
 
     row = np.empty(tables.states.shape[1])
-    values, states = np.empty(len(numbers) * len(row)), np.empty(len(numbers) * len(row), np.intp)
-    bounds, size, guessed = np.zeros(len(numbers) + 1, np.intp), 0, 0
+    values, states = np.empty(n_forms * len(row)), np.empty(n_forms * len(row), np.intp)
+    bounds, size, guessed = np.zeros(n_forms + 1, np.intp), 0, 0
     for form, word in enumerate(numbers):
+        if ready[form]:
+            for at in range(known[2][word], known[2][word + 1]):
+                values[size], states[size] = known[0][at], known[1][at]
+                size += 1
+            bounds[form + 1] = size
+            continue
         row[:] = tables.added
         if tables.rare[word]:
             kind = spellings.kinds[spellings.offsets[form]]
