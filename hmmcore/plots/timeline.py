@@ -87,7 +87,9 @@ def plot_posterior(model: HMM, x: Any, *, allowed: Any = None, truth: Any = None
     if in_rows:
         figure.colorbar(image, ax=panels, label="probability", pad=0.01)
     else:
-        panels[0].legend(bands[::-1], names[::-1], loc="upper left", bbox_to_anchor=(1, 1))
+        # The space keeps a name that starts with "_", which some Matplotlibs would drop.
+        entries = [f" {name}" for name in reversed(names)]
+        panels[0].legend(bands[::-1], entries, loc="upper left", bbox_to_anchor=(1, 1))
     panels[0].set_ylabel("state" if in_rows else "probability")
     panels[0].set_title("Posterior of each state" + f" (means of {stride:,} steps)" * (stride > 1))
     if truth is not None and in_rows:
