@@ -4,7 +4,7 @@ import numpy as np
 
 from applications.demo_result import DemoResult, Illustration, Score
 from applications.generic.plot import plot_climbs, plot_coins
-from hmmcore import HMM, Sequences, baum_welch, random_model
+from hmmcore import HMM, baum_welch, random_model
 
 TRUTH = HMM(
     start=[0.5, 0.5],
@@ -12,18 +12,15 @@ TRUTH = HMM(
     emission=[[0.6, 0.4], [0.3, 0.7]],
     symbols="HT",
 )
-TOSSES, TRAINING, HELD_OUT = 30, 5000, 2000
-SINGLE_STARTS, SINGLE_UPDATES = 20, 30  # What a first textbook program does, done many times.
+TOSSES, TRAINING, HELD_OUT = 30, 3000, 2000
+SINGLE_STARTS, SINGLE_UPDATES = 12, 30  # What a first textbook program does, done many times.
 NO_BETTER = 1.0  # A gain in log-likelihood below this is no gain, for five more parameters.
 
 
 def run(download: bool = False) -> DemoResult:
     """Toss the coins, learn them back, and score the result on fresh tosses."""
     rng = np.random.default_rng(0)
-    training, held_out = (
-        Sequences([TRUTH.sample(TOSSES, rng).symbols for _ in range(count)])
-        for count in (TRAINING, HELD_OUT)
-    )
+    training, held_out = (TRUTH.sample_many(n, TOSSES, rng).symbols for n in (TRAINING, HELD_OUT))
     fit, one_coin = baum_welch(training, 2), baum_welch(training, 1)
     singles = [
         baum_welch(training, random_model(2, "HT", seed), SINGLE_UPDATES, tol=None)
