@@ -17,18 +17,18 @@ from applications.speech import Clip, WordRecognizer, find_clips, read_transcrip
 
 N_STATES = 14
 UNKNOWN = 0.2
-FSDD_TAKES = range(5, 15)  # More of these six men would outweigh the other speakers.
+FSDD_TAKES = range(5, 20)  # More of these six men would outweigh the other speakers.
 # Altered copies of each recording: the most where there are the fewest speakers for each word.
 COPIES = {
-    "ten-digits": 8,
-    "an4": 4,
-    "children": 4,
+    "ten-digits": 14,
+    "an4": 7,
+    "children": 7,
     "four-digits": 1,
     "other-words": 1,
     "noise": 1,
     "recordings": 1,  # FSDD.
 }
-THINNED = 3  # Of four-digits, one recording in this many is used, or its digits win too often.
+THINNED = 2  # Of four-digits, one recording in this many is used, or its digits win too often.
 
 
 def folder_of(clip: Clip) -> str:

@@ -18,7 +18,7 @@ QUIET_SHARE = 0.15  # Of the quiet frames, codebooks see this many: silence need
 MAX_FRAMES = 150_000  # Enough to fit codebooks or a discriminant.
 
 CONTEXT = (-4, 0, 4)  # The frames that the discriminant sees together.
-N_DIRECTIONS, N_BOOKS, BOOK_CODES = 24, 3, 256  # Its directions are dealt out to codebooks.
+N_DIRECTIONS, N_BOOKS, BOOK_CODES = 24, 2, 512  # Its directions are dealt out to codebooks.
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,10 +49,9 @@ class Coder:
         analysis.fit(_with_context(frames, steps).astype(np.float64), states[steps])
         discriminant = analysis.scalings_[:, :N_DIRECTIONS].astype(np.float32)
 
-        # The new streams take the place of the second derivatives, which they subsume.
         added = range(N_FEATURES, N_FEATURES + N_DIRECTIONS)
-        streams = [*STREAMS[:2], STREAMS[3], *(added[i::N_BOOKS] for i in range(N_BOOKS))]
-        sizes = [*MANY_CODES[:2], MANY_CODES[3], *[BOOK_CODES] * N_BOOKS]
+        streams = [*STREAMS, *(added[i::N_BOOKS] for i in range(N_BOOKS))]
+        sizes = [*MANY_CODES, *[BOOK_CODES] * N_BOOKS]
         return cls(_codebooks(_extended(frames, discriminant), streams, sizes, rng), discriminant)
 
     @property

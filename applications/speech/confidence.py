@@ -5,12 +5,15 @@ numbers, fitted to words that the models have not heard, correct that.
 """
 
 from dataclasses import astuple, dataclass
+from typing import Self
 
 import numpy as np
 
+from hmmcore import InputError
 from hmmcore.support import Floats, Ints
 
 PRIOR_WORDS = 2  # How many held-out words the default numbers are worth.
+GAP_WEIGHT, MAX_GAP = 0.6, 4
 
 
 @dataclass(frozen=True)
@@ -19,45 +22,59 @@ class Calibration:
 
     Attributes:
         sharpness: The log odds between two words, for each nat a frame between them.
-        slope: The same, between the best word and none of the vocabulary.
-        threshold: The lead at which those two are equally probable.
+        slope: The log odds that a word is in the vocabulary, for each nat of `evidence`.
+        threshold: The `evidence` at which those odds are even.
     """
 
     sharpness: float = 2.0
     slope: float = 1.0
-    threshold: float = -2.0
+    threshold: float = 0.0
+
+    def __post_init__(self) -> None:
+        if not (np.isfinite(astuple(self)).all() and min(self.sharpness, self.slope) > 0):
+            raise InputError("the recogniser's calibration is damaged")
 
     def log_probabilities(self, leads: Floats, shift: Floats | float = 0.0) -> Floats:
         """Return log P(word) for each row of leads; what a row lacks is the chance of no word.
 
         `shift` is added to the log odds that the word is in the vocabulary.
         """
-        known = -np.logaddexp(0, -self._log_odds_known(leads) - shift)
+        known = -np.logaddexp(0, -self.slope * (evidence(leads) - self.threshold) - shift)
         scores = self.sharpness * leads
         return np.asarray(scores + (known - np.logaddexp.reduce(scores, axis=1))[:, None])
 
-    def _log_odds_known(self, leads: Floats) -> Floats:
-        return np.asarray(self.slope * (leads.max(axis=1) - self.threshold))
-
     @classmethod
-    def fit(cls, leads: Floats, truth: Ints, unknown: float) -> "Calibration":
-        """Maximise the probability of the truth, if a share `unknown` of words will be unknown.
+    def fit(cls, leads: Floats, truth: Ints, strange: Floats, unknown: float) -> Self:
+        """Make the right answers to some held-out words most probable.
 
-        Each held-out word is an example twice: as itself, and with its own model struck out, as a
-        word outside the vocabulary.
+        Args:
+            leads: A row for each word of the vocabulary that was said.
+            truth: The column of the right answer in each.
+            strange: The `evidence` for words that were outside the vocabulary.
+            unknown: The share of such words to expect.
         """
         from scipy.optimize import minimize
 
         rows, default = np.arange(len(truth)), np.array(astuple(cls()))
-        struck = leads.copy()
-        struck[rows, truth] = -np.inf
+        weight = unknown * len(truth) / max(len(strange), 1)
 
         def loss(numbers: Floats) -> float:
             trial = cls(*numbers)
-            as_known = -trial.log_probabilities(leads)[rows, truth].sum()
-            as_unknown = np.logaddexp(0, trial._log_odds_known(struck)).sum()
+            of_known = -trial.log_probabilities(leads)[rows, truth].sum()
+            of_strange = np.logaddexp(0, trial.slope * (strange - trial.threshold)).sum()
             prior = PRIOR_WORDS * ((numbers - default) ** 2).sum()
-            return float((1 - unknown) * as_known + unknown * as_unknown + prior)
+            return float((1 - unknown) * of_known + weight * of_strange + prior)
 
         positive = (0.01, None)
         return cls(*minimize(loss, default, bounds=[positive, positive, (None, None)]).x.tolist())
+
+
+def evidence(leads: Floats) -> Floats:
+    """Return how much each row speaks for a word of the vocabulary.
+
+    That is the best word's lead, and part of its gap to the runner-up: an unknown word tends to fit
+    two words about equally.
+    """
+    ordered = np.sort(leads, axis=1)
+    gap = np.diff(ordered, prepend=-np.inf)[:, -1]
+    return np.asarray(ordered[:, -1] + GAP_WEIGHT * np.minimum(gap, MAX_GAP))

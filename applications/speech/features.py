@@ -19,6 +19,7 @@ FADE_DB = 0.1  # then fades by this much a frame,
 MAX_FADE_DB = 25  # but not so far that a long pause becomes loud.
 FLOOR_DB = 53  # Anything weaker in a band is the room, not the word.
 LOUD_DB = -25
+LONG_WORD = 70  # Frames.
 LEAST_RISE_DB = 5  # Steady noise varies by less than this.
 
 # The mean cepstrum of a word is partly the microphone and partly the word, so part is removed.
@@ -72,7 +73,8 @@ def loud_part(frames: Frames) -> slice:
     use it.
     """
     energy = median_filter(frames[:, ENERGY], MEDIAN_FRAMES, mode="mirror")
-    background = np.partition(energy, len(energy) // 20)[len(energy) // 20]
+    # The background is the median of what a word would leave, or else nearly the lowest level.
+    background = np.sort(energy)[max((len(energy) - LONG_WORD) // 2, len(energy) // 20)]
     loud = energy > max(LOUD_DB, background + LEAST_RISE_DB)
     balance = np.cumsum(np.append(0, np.where(loud, 2, -1)))
     stop = int(np.argmax(balance - np.minimum.accumulate(balance)))

@@ -1,4 +1,4 @@
-"""The word recogniser: codebooks, and HMMs of each word, of silence, of noise and of other words."""
+"""The word recogniser: codebooks, and HMMs of each word, silence, noise and any other word."""
 
 import math
 from collections.abc import Iterable, Sequence

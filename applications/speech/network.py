@@ -23,7 +23,7 @@ from hmmcore import (
 )
 from hmmcore.support import Array, Floats
 
-WORD_COST = 35  # Nats for each further word or noise, lest every breath become a word.
+WORD_COST = 10  # In nats for each stream: without it, every breath would be one more word.
 MARGIN = 15  # Frames of the silence beside a word that its rivals may claim.
 _BATCH = 1 << 13  # Frames that every model scores in turn, while they are in the cache.
 
@@ -79,7 +79,8 @@ class Network:
         """The model of any string of words and noises, with or without pauses."""
         pause = optional(SILENCE)
         sound = series(one_of(*self.words, NOISE), pause)
-        return join(series(pause, repeated(sound, again=math.exp(-WORD_COST))), self.parts)
+        again = math.exp(-WORD_COST * len(self.parts[SILENCE].emission_parameters))
+        return join(series(pause, repeated(sound, again)), self.parts)
 
     @cached_property
     def rivals(self) -> list[HMM]:

@@ -6,12 +6,14 @@ from itertools import accumulate
 import numpy as np
 from scipy.cluster.vq import kmeans, vq
 
+from applications.speech.features import loud_part
 from hmmcore import HMM, Sequences, Streams, count_labelled, left_to_right_model
 from hmmcore.support import Array, Floats, Ints
 
+Transcript = tuple[str, ...]  # The names of a recording's parts, silence aside.
 Parts = dict[str, HMM]  # Each word, and these three:
 SILENCE, NOISE, OTHER = "<silence>", "<noise>", "<unk>"
-BACKGROUND = {SILENCE: 4, NOISE: 8, OTHER: 32}  # Their numbers of states.
+BACKGROUND = {SILENCE: 10, NOISE: 8, OTHER: 32}  # Their numbers of states.
 STAND_IN_STATES = 16
 
 STAY = 0.7  # A first guess at keeping a state.
@@ -44,8 +46,33 @@ def first_states(parts: Mapping[str, HMM]) -> dict[str, int]:
     return dict(zip(parts, accumulate(sizes, initial=0), strict=False))
 
 
+def first_guess(parts: Parts, frames: Sequences, transcripts: Iterable[Transcript]) -> Sequences:
+    """Guess the state of each frame, with no model.
+
+    The states of a transcript share its recording's loud part equally, and the rest is silence.
+    The states of an ergodic part are clusters of its frames.
+    """
+    first, guesses = first_states(parts), []
+    for x, transcript in zip(frames, transcripts, strict=True):
+        order = [
+            first[name] + (0 if name in BACKGROUND else state)
+            for name in transcript
+            for state in range(parts[name].n_states)
+        ]
+        guess = np.full(len(x), first[SILENCE])
+        loud = guess[loud_part(x)]
+        loud = loud if len(loud) else guess  # A steady noise fills its recording.
+        loud[:] = np.take(order, np.arange(len(loud)) * len(order) // len(loud))
+        guesses.append(guess)
+    states = np.concatenate(guesses)
+    for name in BACKGROUND.keys() & parts.keys():
+        steps = np.flatnonzero(states == first[name])
+        states[steps] += clusters(frames.values[steps], parts[name].n_states)
+    return frames.with_values(states)
+
+
 def count_codes(parts: Parts, sizes: Sequence[int], codes: Sequences, states: Sequences) -> Floats:
-    """Return how often each of all the parts' states has each code, with the streams side by side."""
+    """Return how often each state of the parts has each code, with the streams side by side."""
     n_states = sum(part.n_states for part in parts.values())
     blank = Streams([np.full((n_states, size), 1 / size) for size in sizes])
     counts = count_labelled(ergodic_chain(n_states).replace(emission=blank), codes, states)
@@ -66,7 +93,7 @@ def emitting(chain: HMM, sizes: Sequence[int], weights: Array) -> HMM:
     return chain.replace(emission=Streams([s / s.sum(axis=1, keepdims=True) for s in streams]))
 
 
-def with_other(parts: Parts, sizes: Sequence[int]) -> Parts:
+def with_other(parts: Parts) -> Parts:
     """Make sure that there is a model of any other word.
 
     With no recordings of other words, it is the vocabulary's own sounds in any order: the states
@@ -78,6 +105,7 @@ def with_other(parts: Parts, sizes: Sequence[int]) -> Parts:
     # Between square roots of probabilities, plain distance is a fair measure of difference.
     groups = np.unique(clusters(np.sqrt(rows), STAND_IN_STATES), return_inverse=True)[1]
     pooled = np.eye(groups.max() + 1)[groups].T @ rows
+    sizes = [stream.shape[1] for stream in parts[SILENCE].emission_parameters]
     return parts | {OTHER: emitting(ergodic_chain(len(pooled)), sizes, pooled)}
 
 

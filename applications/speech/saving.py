@@ -6,24 +6,22 @@ import numpy as np
 
 from applications.speech.coder import Coder, no_discriminant
 from applications.speech.confidence import Calibration
-from applications.speech.features import ENERGY, LOUD_DB, features
+from applications.speech.features import features
 from applications.speech.parts import (
     BACKGROUND,
     NOISE,
     SILENCE,
     Parts,
-    clusters,
     count_codes,
     emitting,
     ergodic_chain,
+    first_guess,
     vocabulary,
     with_counts,
     with_other,
 )
 from applications.speech.variations import made_up_noises
 from hmmcore import HMM, InputError, Sequences
-
-N_NOISES = 96
 
 
 def parts_to_dict(parts: Parts) -> dict[str, Any]:
@@ -76,17 +74,15 @@ def from_format_1(tree: dict[str, Any]) -> dict[str, Any]:
     parts[SILENCE] = emitting(ergodic_chain(len(quiet)), sizes, quiet)
     return {
         "coder": coder.to_dict(),
-        "parts": parts_to_dict(with_other(parts, sizes)),
-        "calibration": vars(Calibration(threshold=-4.0)),
+        "parts": parts_to_dict(with_other(parts)),
+        "calibration": vars(Calibration(threshold=-3.0)),
         "trained_on": tree["trained_on"],
     }
 
 
 def _background(coder: Coder) -> Parts:
-    frames = Sequences(map(features, made_up_noises(N_NOISES, np.random.default_rng(0))))
+    frames = Sequences(map(features, made_up_noises(np.random.default_rng(0))))
     parts = {name: ergodic_chain(BACKGROUND[name]) for name in (SILENCE, NOISE)}
-    loud, states = frames.values[:, ENERGY] > LOUD_DB, np.empty(len(frames.values), np.intp)
-    states[~loud] = clusters(frames.values[~loud], BACKGROUND[SILENCE])
-    states[loud] = BACKGROUND[SILENCE] + clusters(frames.values[loud], BACKGROUND[NOISE])
-    counts = count_codes(parts, coder.sizes, coder.encode(frames), frames.with_values(states))
+    states = first_guess(parts, frames, [(NOISE,)] * len(frames))
+    counts = count_codes(parts, coder.sizes, coder.encode(frames), states)
     return with_counts(parts, coder.sizes, counts)

@@ -10,20 +10,20 @@ import numpy as np
 from numpy.random import Generator
 
 from applications.speech.coder import Coder
-from applications.speech.confidence import Calibration
+from applications.speech.confidence import Calibration, evidence
 from applications.speech.corpus import Example
-from applications.speech.features import ENERGY, LOUD_DB, features, loud_part
+from applications.speech.features import features, loud_part
 from applications.speech.network import Network, spoken, word_spans
 from applications.speech.parts import (
     BACKGROUND,
     NOISE,
-    OTHER,
     PSEUDOCOUNT,
     SILENCE,
     Parts,
-    clusters,
+    Transcript,
     count_codes,
     ergodic_chain,
+    first_guess,
     first_states,
     vocabulary,
     with_counts,
@@ -35,13 +35,11 @@ from applications.speech.variations import altered_copies, made_up_noises
 from hmmcore import InputError, InputWarning, Path, Sequences, fit_parts, join, segments
 from hmmcore.support import Floats, Ints
 
-N_NOISES = 96
 N_UPDATES = 2  # Before the alignment that gives the last counts.
 MANY_SPEAKERS = 30  # With fewer, a discriminant learns their voices and fails on strangers.
-N_FOLDS = 3
-CALIBRATION_SIZE = 1500  # Held-out recordings enough to fix three numbers.
+N_FOLDS, NEVER_HELD_OUT = 3, -1
+CALIBRATION_SIZE = 1200  # Held-out words enough to fix three numbers.
 
-Transcript = tuple[str, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,12 +50,14 @@ class Material:
         frames: The features of each.
         transcripts: The names of its parts, silence aside.
         folds: The fold in which calibration holds it out; copies go with their original.
+        altered: Whether it is a copy.
         examples: The recordings that are used.
     """
 
     frames: Sequences
     transcripts: list[Transcript]
     folds: Ints
+    altered: list[bool]
     examples: list[Example]
 
     @classmethod
@@ -75,13 +75,41 @@ class Material:
             elif len(frames) < len(transcript) * (n_states // 2 + 1):
                 _leave_out(example, f"it is too short for its words, at {n_states} states each")
             else:
-                altered = map(features, altered_copies(power, count, noises, rng))
-                rows += [(each, transcript, fold) for each in (frames, *altered)]
+                rows.append((frames, transcript, fold, False))
+                for bands in altered_copies(power, count, noises, rng):
+                    rows.append((features(bands), transcript, fold, True))
                 used.append(example)
-        rows += [(features(bands), (NOISE,), -1) for bands in made_up_noises(N_NOISES, rng)]
-        all_frames, transcripts, folds = zip(*rows, strict=True)
         _check_vocabulary(examples, used)
-        return cls(Sequences(all_frames), list(transcripts), np.array(folds), used)
+        rows += [(features(b), (NOISE,), NEVER_HELD_OUT, False) for b in made_up_noises(rng)]
+        all_frames, transcripts, folds, altered = zip(*rows, strict=True)
+        return cls(Sequences(all_frames), list(transcripts), np.array(folds), list(altered), used)
+
+    def easy(self) -> Ints:
+        """Return the recordings to start from: as they were made, and single words if possible."""
+        alone = {transcript[0] for transcript in self.transcripts if len(transcript) == 1}
+        wanted = [len(t) == 1 or not alone.issuperset(t) for t in self.transcripts]
+        return np.flatnonzero(wanted & ~np.array(self.altered))
+
+
+@dataclass(frozen=True, eq=False)
+class _Aligned:
+    """Trained parts, with the best path of each recording through its transcript.
+
+    Attributes:
+        states: The same paths, as numbers of the parts' states.
+    """
+
+    coder: Coder
+    codes: Sequences
+    parts: Parts
+    paths: dict[int, Path]
+    states: Sequences
+
+    def counts(self, chosen: Ints) -> Floats:
+        return count_codes(self.parts, self.coder.sizes, self.codes[chosen], self.states[chosen])
+
+    def parts_from(self, counts: Floats) -> Parts:
+        return with_counts(self.parts, self.coder.sizes, counts)
 
 
 def learn(
@@ -89,101 +117,95 @@ def learn(
 ) -> tuple[Coder, Network, Calibration]:
     """Return the codebooks, the models and their calibration."""
     names = {name for transcript in material.transcripts for name in transcript} | {SILENCE}
-    parts = {word: word_chain(n_states) for word in vocabulary(names)}
-    n_word_states = n_states * len(parts)
-    parts |= {name: ergodic_chain(size) for name, size in BACKGROUND.items() if name in names}
-    patterns = [spoken(*transcript) for transcript in material.transcripts]
+    chains = {word: word_chain(n_states) for word in vocabulary(names)}
+    n_word_states = n_states * len(chains)
+    chains |= {name: ergodic_chain(size) for name, size in BACKGROUND.items() if name in names}
 
-    def improved(parts: Parts, chosen: Ints, states: Sequences) -> Parts:
-        counts = count_codes(parts, coder.sizes, codes[chosen], states)
-        start = with_counts(parts, coder.sizes, counts)
-        settings = {"best_path": True, "pseudocount": PSEUDOCOUNT, "threads": threads}
-        return fit_parts(codes, patterns, start, N_UPDATES, None, **settings).parts
-
-    coder = Coder.fit(material.frames, rng)
-    codes = coder.encode(material.frames)
-    parts = improved(parts, *first_guess(parts, material.frames, material.transcripts))
-    paths, states = _align(parts, codes, material.transcripts, threads)
+    easy = material.easy()
+    guess = first_guess(chains, material.frames[easy], [material.transcripts[i] for i in easy])
+    aligned = _train(material, Coder.fit(material.frames, rng), chains, easy, guess, threads)
     if len({example.speaker for example in material.examples}) >= MANY_SPEAKERS:
+        parts, states = aligned.parts, aligned.states
+        del aligned  # Its codes are the largest thing in memory.
         in_words = np.where(states.values < n_word_states, states.values, -1)
         coder = Coder.fit_to_states(material.frames, in_words, rng)
-        codes = coder.encode(material.frames)
-        parts = improved(parts, np.arange(len(codes)), states)
-        paths, states = _align(parts, codes, material.transcripts, threads)
+        aligned = _train(material, coder, parts, np.arange(len(states)), states, threads)
 
-    def network(counts: Floats) -> Network:
-        return Network(with_other(with_counts(parts, coder.sizes, counts), coder.sizes))
-
+    counts = {f: aligned.counts(np.flatnonzero(material.folds == f)) for f in {*material.folds}}
+    total = np.sum(list(counts.values()), axis=0)
     # Counts add, so the models can be made to forget a fold, and be tested on it.
-    counts = count_codes(parts, coder.sizes, codes, states)
-    leads, truth = [], []
-    for fold in range(N_FOLDS):
-        inside = np.flatnonzero(material.folds == fold)
-        if not len(inside):
-            continue
-        blind = network(counts - count_codes(parts, coder.sizes, codes[inside], states[inside]))
-        heard = {w for t, f in zip(material.transcripts, material.folds) if f != fold for w in t}
-        spans = []
-        for i in rng.permutation(inside)[: CALIBRATION_SIZE // N_FOLDS].tolist():
-            for word, span in zip(material.transcripts[i], word_spans(segments(paths[i], parts))):
-                if word in heard and word != OTHER:
-                    spans.append((i, span))
-                    truth.append(blind.words.index(word))
-        leads.append(blind.leads(codes, spans, threads))
-    calibration = Calibration.fit(np.vstack(leads), np.array(truth, np.intp), unknown)
-    return coder, network(counts), calibration
+    trials = [
+        _trial(material, aligned, fold, aligned.parts_from(total - counts[fold]), rng, threads)
+        for fold in sorted(counts.keys() - {NEVER_HELD_OUT})
+    ]
+    calibration = Calibration.fit(*map(np.concatenate, zip(*trials, strict=True)), unknown)
+    return aligned.coder, Network(with_other(aligned.parts_from(total))), calibration
 
 
-def first_guess(
-    parts: Parts, frames: Sequences, transcripts: Sequence[Transcript]
-) -> tuple[Ints, Sequences]:
-    """Return which recordings to start from, and a state for each of their frames.
+def _train(
+    material: Material,
+    coder: Coder,
+    parts: Parts,
+    chosen: Ints,
+    guess: Sequences,
+    threads: int | None,
+) -> _Aligned:
+    """Count the states guessed for some recordings, then align and count them all, repeatedly."""
+    codes, patterns = coder.encode(material.frames), [spoken(*t) for t in material.transcripts]
+    parts = with_counts(parts, coder.sizes, count_codes(parts, coder.sizes, codes[chosen], guess))
+    parts = fit_parts(
+        codes, patterns, parts, N_UPDATES, best_path=True, pseudocount=PSEUDOCOUNT, threads=threads
+    ).parts
 
-    The states of the words share a recording's loud part equally, and the rest is silence. That is
-    a poor guess for a string, so one is used only if it has a word that is never said alone. The
-    states of the ergodic parts are clusters of their frames.
-    """
-    first, alone = first_states(parts), {t[0] for t in transcripts if len(t) == 1}
-    chosen = [i for i, t in enumerate(transcripts) if len(t) == 1 or not alone.issuperset(t)]
-    own, guesses = frames[chosen], []
-    for i, x in zip(chosen, own, strict=True):
-        guess = np.full(len(x), first[SILENCE])
-        if transcripts[i] == (NOISE,):
-            guess[x[:, ENERGY] > LOUD_DB] = first[NOISE]
-        else:
-            order = [
-                first[name] + (0 if name == OTHER else state)
-                for name in transcripts[i]
-                for state in range(parts[name].n_states)
-            ]
-            loud = guess[loud_part(x)]
-            loud[:] = np.take(order, np.arange(len(loud)) * len(order) // max(len(loud), 1))
-        guesses.append(guess)
-    states = np.concatenate(guesses)
-    for name in BACKGROUND.keys() & parts.keys():
-        steps = np.flatnonzero(states == first[name])
-        states[steps] += clusters(own.values[steps], parts[name].n_states)
-    return np.array(chosen), own.with_values(states)
-
-
-def _align(
-    parts: Parts, codes: Sequences, transcripts: Sequence[Transcript], threads: int | None
-) -> tuple[dict[int, Path], Sequences]:
-    """Return each recording's best path through its transcript, and that as the parts' states."""
     alike, first = defaultdict(list), first_states(parts)
-    for i, transcript in enumerate(transcripts):
-        alike[transcript].append(i)
+    for i, pattern in enumerate(patterns):
+        alike[pattern].append(i)
     paths, states = {}, {}
-    for transcript, members in alike.items():
-        model = join(spoken(*transcript), parts)
+    for pattern, members in alike.items():
+        model = join(pattern, parts)
         source = np.array([first[name] + state for name, _, state in model.states])
         for i, path in zip(members, model.viterbi(codes[members], threads=threads), strict=True):
             paths[i], states[i] = path, source[path.states]
-    return paths, Sequences(states[i] for i in range(len(codes)))
+    return _Aligned(coder, codes, parts, paths, Sequences(states[i] for i in range(len(codes))))
+
+
+def _trial(
+    material: Material,
+    aligned: _Aligned,
+    fold: int,
+    blind: Parts,
+    rng: Generator,
+    threads: int | None,
+) -> tuple[Floats, Ints, Floats]:
+    """Test parts that have not heard a fold, on words of that fold.
+
+    Return the leads of those words, the right answers, and the `evidence` for unknown words. To be
+    unknown, a third of the words are struck from the vocabulary and tested again.
+    """
+    transcripts, inside = material.transcripts, material.folds == fold
+    learnt = {*vocabulary(word for i in np.flatnonzero(~inside) for word in transcripts[i])}
+    members = rng.permutation(np.flatnonzero(inside)).tolist()
+    said: list[str] = []
+    spans = []
+    # Those most like what a user will say come first: single words, as they were recorded.
+    for i in sorted(members, key=lambda i: (material.altered[i], len(transcripts[i]))):
+        if learnt.issuperset(transcripts[i]) and len(said) < CALIBRATION_SIZE // N_FOLDS:
+            said += transcripts[i]
+            spans += [(i, span) for span in word_spans(segments(aligned.paths[i], blind))]
+
+    whole = Network(with_other(blind))
+    struck = whole.words[fold::N_FOLDS]
+    lacking = Network(with_other({name: blind[name] for name in blind if name not in struck}))
+    strange = [span for word, span in zip(said, spans, strict=True) if word in struck]
+    return (
+        whole.leads(aligned.codes, spans, threads),
+        np.array([whole.words.index(word) for word in said], np.intp),
+        evidence(lacking.leads(aligned.codes, strange, threads)),
+    )
 
 
 def _folds(examples: Sequence[Example]) -> Ints:
-    """Deal out whole speakers, so that confidences hold for a stranger; or else each word's takes."""
+    """Deal out whole speakers, so that confidences hold for a stranger; or else takes."""
     speakers = [example.speaker for example in examples]
     if None not in speakers and len({*speakers}) >= N_FOLDS:
         return np.unique(np.array(speakers), return_inverse=True)[1] % N_FOLDS

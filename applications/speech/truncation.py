@@ -53,7 +53,7 @@ def _ends_within_a_page(stream: BinaryIO) -> bool:
 
 
 def _counts_its_frames(stream: BinaryIO) -> bool:
-    """Return whether an MP3 file opens with a count of its frames; if not, its length is a guess."""
+    """Return whether an MP3 opens with a count of its frames; if not, its length is a guess."""
     head = stream.read(10)
     if head.startswith(b"ID3"):  # A tag comes first, with its size in four 7-bit digits.
         stream.seek(sum(byte << 7 * i for i, byte in enumerate(head[:5:-1])), os.SEEK_CUR)

@@ -16,8 +16,9 @@ from hmmcore.support import Array, Floats
 WARPS = np.exp(np.linspace(-0.18, 0.18, 13)).tolist()  # From a large man to a woman or a child.
 TONE_DB = 4  # The typical tilt of a microphone's response; finer ripples are weaker.
 MAX_PADDING = 30  # Frames of silence added at each end.
-NOISY_SHARE, NOISE_DB = 0.5, (-48, -18)  # Copies with background noise, and its level.
+NOISY_SHARE, NOISE_DB = 0.5, (-48, -12)  # Copies with background noise, and its level.
 CLICKED_SHARE, CLICK_DB = 0.2, (-20, 25)
+N_NOISES = 96
 _ACROSS = np.linspace(0, 1, N_BANDS)
 _RIPPLES = np.array([np.cos(np.pi * k * _ACROSS) / k for k in range(1, 5)])
 
@@ -48,9 +49,9 @@ def altered_copies(
         yield bands
 
 
-def made_up_noises(count: int, rng: Generator) -> Iterator[Frames]:
+def made_up_noises(rng: Generator) -> Iterator[Frames]:
     """Yield hiss, hum and beeps that are steady, swell, come as a burst, or die away."""
-    for i in range(count):
+    for i in range(N_NOISES):
         length = int(rng.integers(60, 150))
         sound = _hiss(length, rng) if i % 3 else _hum(length, rng)
         frames = np.arange(length)[:, None]
@@ -60,7 +61,7 @@ def made_up_noises(count: int, rng: Generator) -> Iterator[Frames]:
             abs(frames - length / 2) < rng.uniform(5, 25),
             _blow(length, rng.uniform(0.5, 8), rng),
         )
-        room = _at_level(_hiss(length, rng), 1, rng.uniform(-70, -20))
+        room = _at_level(_hiss(length, rng), 1, rng.uniform(-55, -8))
         yield np.asarray(_at_level(sound * shapes[i % 4], 1, 0) + room, np.float32)
 
 
