@@ -1,4 +1,4 @@
-"""The word recogniser beside hmmlearn, on FSDD.
+"""The word recogniser beside hmmlearn, on FSDD. `benchmarks.speech_voices` has other speakers.
 
 python -m benchmarks.speech               # Speed, and accuracy on the official split.
 python -m benchmarks.speech --accuracy    # Every accuracy, and the GMM too; several minutes.
@@ -26,9 +26,14 @@ from applications.speech import (
     find_clips,
     read_audio,
 )
-from applications.speech.corpus import FSDD_TEST_TAKES, FSDD_TRAINING_TAKES, read_examples
-from applications.speech.model import default_copies, fit_features
-from applications.speech.symbols import variations
+from applications.speech.corpus import read_examples
+from applications.speech.features import features, loud_part
+from applications.speech.layouts import FSDD_TEST_TAKES, FSDD_TRAINING_TAKES
+from applications.speech.model import N_STATES as OUR_STATES
+from applications.speech.model import UNKNOWN
+from applications.speech.parts import NOISE
+from applications.speech.spectrum import mel_bands
+from applications.speech.training import Material, copies_of_each, learn
 from benchmarks import harness
 from benchmarks.hmmlearn_classifier import N_ITER, N_MIXTURES, N_STATES, HmmlearnClassifier
 
@@ -63,21 +68,29 @@ PEERS = {
     "hmmlearn GMM": partial(HmmlearnClassifier, "gmm"),
 }
 PEER_METHOD = (
-    f"hmmlearn gets our features, trimmed and denoised, and has for each word {N_STATES} "
-    f"left-to-right states, started from equal segments, and up to {N_ITER} iterations"
+    f"hmmlearn gets our features, cut to their loud part, and has for each word {N_STATES} "
+    f"left-to-right\nstates, started from equal segments, and up to {N_ITER} iterations"
 )
 
 
-def featured(examples, copies=0):
-    """Return the features, words and speakers of the examples with speech, and of their copies."""
-    rng = np.random.default_rng(0)
-    rows = [
-        (frames, example.word, example.speaker)
-        for example in examples
-        if example.utterance
-        for frames in variations(example.utterance, copies, rng)
-    ]
+def material(examples, copies=None):
+    counts = copies_of_each(copies, len(examples))
+    return Material.of(examples, counts, OUR_STATES, np.random.default_rng(0))
+
+
+def trimmed(frames):
+    return word if len(word := frames[loud_part(frames)]) else frames
+
+
+def for_peer(material):
+    """Return the trimmed features of the words among our training material, and their labels."""
+    pairs = zip(material.frames, material.transcripts, strict=True)
+    rows = [(trimmed(frames), word) for frames, (word,) in pairs if word != NOISE]
     return tuple(map(list, zip(*rows, strict=True)))
+
+
+def questions_of(examples):
+    return [features(mel_bands(e.samples)) for e in examples], [e.words[0] for e in examples]
 
 
 def timed(job):
@@ -88,23 +101,26 @@ def timed(job):
 def speed(folder):
     training, testing = (find_clips(folder, t) for t in (FSDD_TRAINING_TAKES, FSDD_TEST_TAKES))
     train, test = read_examples(training), read_examples(testing)
-    (frames, words, _), (questions, truth, _) = featured(train), featured(test)
-    with_copies = featured(train, default_copies(len(train)))
-    quantiser, classes = fit_features(*with_copies)
+    ours, (questions, truth) = material(train), questions_of(test)
+    with_copies, plain = for_peer(ours), for_peer(material(train, 0))
+
+    def fitted():
+        return learn(ours, OUR_STATES, UNKNOWN, np.random.default_rng(0), threads=1)
 
     def answer():
-        return classes.labels[classes.log_probabilities(quantiser.encode(questions), 1).argmax(1)]
+        heard = recognizer.decode(recognizer.coder.encode(questions), np.inf, threads=1)
+        return np.array([words[0].word if words else None for words in heard])
 
-    fit = harness.best_of(lambda: fit_features(*with_copies, threads=1), 3, warm_up=False)
-    use = harness.best_of(answer)
+    recognizer = WordRecognizer(*fitted(), np.empty(0, np.uint64))
+    fit, use = harness.best_of(fitted, 3, warm_up=False), harness.best_of(answer)
     results = {"hmm-suite": (answer(), fit, use)}
     for name, kind, data in (
-        ("hmmlearn Gaussian, same data", "hmmlearn Gaussian", with_copies[:2]),
-        ("hmmlearn Gaussian, no copies", "hmmlearn Gaussian", (frames, words)),
-        ("hmmlearn categorical, no copies", "hmmlearn categorical", (frames, words)),
+        ("hmmlearn Gaussian, same data", "hmmlearn Gaussian", with_copies),
+        ("hmmlearn Gaussian, no copies", "hmmlearn Gaussian", plain),
+        ("hmmlearn categorical, no copies", "hmmlearn categorical", plain),
     ):
         peer, training_time = timed(partial(PEERS[kind]().fit, *data))
-        predict = partial(peer.predict, questions)
+        predict = partial(peer.predict, list(map(trimmed, questions)))
         results[name] = (predict(), training_time, harness.best_of(predict, 3, warm_up=False))
     rows = [
         (
@@ -120,8 +136,9 @@ def speed(folder):
 ## Spoken words: speed
 
 FSDD's official split: {len(train):,} recordings train and {len(test)} test. One thread, from
-features to answers. Our training includes the codebooks, the calibration, and an altered copy of
-each recording, which doubles the data; hmmlearn is timed with those copies and without.
+features to answers. Our training includes the codebooks, the calibration, silence and noise, and
+altered copies that nearly double the data; hmmlearn is timed with those copies and without. Our
+recognition also finds the word in its clip, and weighs it against noise and other words.
 {PEER_METHOD}.
 
 {harness.table(header, rows)}
@@ -130,7 +147,7 @@ From files to answers, as whole commands on all cores, start-up included:
 
 {harness.table(["Command", "Time", "Peak memory"], commands(folder, testing))}
 
-{harness.machine("hmmlearn", "librosa", "scikit-learn")}
+{harness.machine("hmmlearn", "scikit-learn")}
 """
 
 
@@ -139,16 +156,12 @@ def commands(folder, testing):
     with tempfile.TemporaryDirectory() as scratch:
         model, long = Path(scratch, "model.hmm"), Path(scratch, "long.wav")
         spoken = np.concatenate([np.pad(read_audio(file), RATE // 4) for file in files])
-        soundfile.write(long, spoken, RATE)
+        soundfile.write(long, np.resize(spoken, 3600 * RATE), RATE)
         jobs = {
             "`train`, 2,700 files": ["train", folder, "--takes", "5-49", "-o", model],
             "`recognize`, one file": ["recognize", files[0]],
             f"`recognize`, {len(files)} files": ["recognize", *files],
-            f"`recognize --split`, {len(spoken) / RATE:.0f} s of words": [
-                "recognize",
-                "--split",
-                long,
-            ],
+            "`recognize --split`, an hour of words": ["recognize", "--split", long],
         }
         for name, arguments in jobs.items():
             run = harness.run_process([*harness.HMM, "speech", *arguments], 2)
@@ -208,14 +221,14 @@ def accuracy(folder):
 
     def peer(name, copies, train):
         def count(_, test):
-            questions, truth, _ = featured(test)
-            return np.sum(model.predict(questions) == np.array(truth))
+            questions, truth = questions_of(test)
+            return np.sum(model.predict(list(map(trimmed, questions))) == np.array(truth))
 
-        model = PEERS[name]().fit(*featured(train, default_copies(len(train)) * copies)[:2])
+        model = PEERS[name]().fit(*for_peer(material(train, copies)))
         return count
 
-    systems = {"hmm-suite": ours, **{name: partial(peer, name, False) for name in PEERS}}
-    systems["hmmlearn Gaussian, with our altered copies"] = partial(peer, "hmmlearn Gaussian", True)
+    systems = {"hmm-suite": ours, **{name: partial(peer, name, 0) for name in PEERS}}
+    systems["hmmlearn Gaussian, with our altered copies"] = partial(peer, "hmmlearn Gaussian", None)
     rows = []
     for name, trained in systems.items():
         tallies = {}
@@ -230,11 +243,12 @@ def accuracy(folder):
 
     shipped = WordRecognizer.shipped()
     refused = sum(shipped.recognize((noise, RATE)).word is None for noise in noises(rng))
-    real = evaluate_recognizer(shipped, hmm_datasets.embedded("spoken-digits")).confusion
     return f"""
 ## Spoken words: accuracy
 
-FSDD has six men saying ten digits fifty times. "No word" counts as wrong. {PEER_METHOD}; its
+FSDD has six men saying ten digits fifty times. These models are trained on FSDD alone.
+"No word" counts as wrong, and hmmlearn never answers it.
+{PEER_METHOD}; its
 categorical model has one codebook of {N_SYMBOLS}, and its GMM {N_MIXTURES} components.
 
 {harness.table(["", *tallies], rows)}
@@ -247,8 +261,7 @@ categorical model has one codebook of {N_SYMBOLS}, and its GMM {N_MIXTURES} comp
   on other takes by the same six men, so the figure is a little optimistic.
 - **Three takes:** each speaker alone, trained on takes 5-7 and tested on takes 0-4.
 
-Of 100 synthetic recordings of silence and noise, {refused} get "no word". The shipped model gets
-{real.correct} of the {real.total} embedded recordings right, which are by a woman.
+Of 100 synthetic recordings of silence and noise, the shipped model gives {refused} "no word".
 Command: `python -m benchmarks.speech --accuracy`.
 """
 

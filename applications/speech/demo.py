@@ -1,4 +1,6 @@
-"""The speech demo: train on spoken digits, score the rest, and listen to ten real recordings."""
+"""The speech demo: train on spoken digits and score the rest, then listen to a real voice."""
+
+from pathlib import Path
 
 import numpy as np
 from sklearn.neighbors import KNeighborsClassifier
@@ -10,7 +12,7 @@ from applications.speech.corpus import Example, read_examples
 from applications.speech.evaluate import evaluate_recognizer
 from applications.speech.features import N_CEPSTRA, word_features
 from applications.speech.layouts import FSDD_TEST_TAKES, find_clips
-from applications.speech.model import N_STATES, NO_WORD, WordRecognizer
+from applications.speech.model import N_STATES, NO_WORD, Recognition, WordRecognizer
 from applications.speech.plot import plot_alignment
 from applications.speech.read import RATE
 from applications.terminal import percent
@@ -39,14 +41,14 @@ def run(download: bool = False) -> DemoResult:
     result = evaluate_recognizer(WordRecognizer.train(train), test)
     baseline = _nearest_template(train, test)
 
-    shipped, real = WordRecognizer.shipped(), hmm_datasets.embedded("spoken-digits")
-    files = sorted(real.glob("*.wav"))
-    heard = {file: shipped.recognize(file) for file in files}
-    n_right = sum(each.word == file.stem for file, each in heard.items())
-    notes = [
-        "The ten real recordings are by a woman. The shipped model, trained on FSDD's six men, "
-        f"hears them as {' '.join(each.word or NO_WORD for each in heard.values())}."
-    ]
+    shipped, extras = WordRecognizer.shipped(), hmm_datasets.embedded("spoken-extras")
+    string, other = extras / "1-2-3-4.wav", extras / "hello.wav"
+    files = sorted(hmm_datasets.embedded("spoken-digits").glob("*.wav"))
+    digits = [_caption(file, file.stem, [shipped.recognize(file)]) for file in files]
+    read = _caption(string, string.stem.replace("-", " "), shipped.split(string))
+    refused = _caption(other, NO_WORD, [shipped.recognize(other)])
+    n_right = sum(not recording.wrong for recording in digits)
+    notes = ["The real recordings are by one woman, whom the shipped model was not trained on."]
     if not fsdd:
         notes.append("Synthetic speech is easier than real speech; --download fetches FSDD.")
 
@@ -54,12 +56,19 @@ def run(download: bool = False) -> DemoResult:
     return DemoResult(
         title="Spoken words",
         question="Which digit was said?",
+        answer=(
+            f"It names {result.accuracy:.1%} of the held-out {'real' if fsdd else 'synthetic'} "
+            f"digits, which is {_compared(result.accuracy, baseline)} matching them with stored "
+            f"examples ({baseline:.1%}), and the shipped model gets {n_right} of a stranger's "
+            f"{len(files)}."
+        ),
         data=data,
         credit="; ".join(hmm_datasets.CATALOGUE[name].credit for name in names),
         method=(
             "Every 10 ms, mel cepstra become symbols from four codebooks, and each word has a "
-            f"left-to-right HMM of {N_STATES} states. Trained on {len(train):,} recordings and "
-            f"scored on {len(test):,}, {rest}."
+            f"left-to-right HMM of {N_STATES} states, joined with models of silence, noise and "
+            f"any other word. Trained on {len(train):,} recordings and scored on {len(test):,}, "
+            f"{rest}."
         ),
         scores=[
             Score(
@@ -67,9 +76,9 @@ def run(download: bool = False) -> DemoResult:
                 f"{result.accuracy:.1%}",
                 f"{baseline:.1%} (nearest template)",
             ),
-            Score(
-                "Real recordings, shipped model", f"{n_right} of {len(files)}", "1 of 10 (guessing)"
-            ),
+            Score("Real digits, shipped model", f"{n_right} of {len(files)}", "1 of 10 (guessing)"),
+            Score("A real string, with no pauses", "wrong" if read.wrong else "right"),
+            Score("A real word that is no digit", "accepted" if refused.wrong else "rejected"),
         ],
         figures={
             "accuracy": result.accuracy,
@@ -77,12 +86,14 @@ def run(download: bool = False) -> DemoResult:
             "training_recordings": len(train),
             "test_recordings": len(test),
             "real_recordings_right": n_right,
+            "real_string_right": int(not read.wrong),
+            "other_word_rejected": int(not refused.wrong),
         },
         pictures=[
             Illustration(
                 "speech",
-                plot_alignment(shipped, real / "6.wav", real / "7.wav"),
-                "Two real recordings, and the states that the shipped model passes through.",
+                plot_alignment(shipped, string, other, split=True),
+                "The shipped model listens to a string of digits, and to “hello”.",
             ),
             Illustration(
                 "speech-confusion",
@@ -91,11 +102,25 @@ def run(download: bool = False) -> DemoResult:
             ),
         ],
         notes=notes,
-        recordings=[
-            Recording(file, f"{file.stem}, heard as {each.word} ({percent(each.confidence)})")
-            for file, each in heard.items()
-        ],
+        recordings=[read, refused, *digits],
+        terms={
+            "Spectrogram": "A picture of sound: time runs across, pitch runs up, and dark is loud.",
+            "State": "One step of a word, about a third of a speech sound.",
+            "Nearest template": "The label of the most similar training recording.",
+            NO_WORD: "Silence, noise, or a word outside the vocabulary.",
+        },
     )
+
+
+def _caption(file: Path, right: str, heard: list[Recognition]) -> Recording:
+    words = " ".join(each.word or NO_WORD for each in heard) or NO_WORD
+    sure = ", ".join(percent(each.confidence) for each in heard if each.word)
+    caption = f"{file.stem}, heard as {words}" + (f" ({sure})" if sure else "")
+    return Recording(file, caption, wrong=words != right)
+
+
+def _compared(ours: float, theirs: float) -> str:
+    return "better than" if ours > theirs else "worse than" if ours < theirs else "as good as"
 
 
 def _nearest_template(train: list[Example], test: list[Example]) -> float:

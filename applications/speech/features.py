@@ -18,8 +18,9 @@ WORD_FRAMES = 101  # A peak holds for half a second either way,
 FADE_DB = 0.1  # then fades by this much a frame,
 MAX_FADE_DB = 25  # but not so far that a long pause becomes loud.
 FLOOR_DB = 53  # Anything weaker in a band is the room, not the word.
-LOUD_DB = -25
-LONG_WORD = 70  # Frames.
+
+LOUD_DB = -25  # Most of a word is above this,
+LONG_WORD = 70  # and lasts fewer frames than this.
 LEAST_RISE_DB = 5  # Steady noise varies by less than this.
 
 # The mean cepstrum of a word is partly the microphone and partly the word, so part is removed.
@@ -72,17 +73,21 @@ def loud_part(frames: Frames) -> slice:
     It is a first guess at where the speech is. Training improves on it, and recognition does not
     use it.
     """
-    energy = median_filter(frames[:, ENERGY], MEDIAN_FRAMES, mode="mirror")
+    energy = frames[:, ENERGY]
     # The background is the median of what a word would leave, or else nearly the lowest level.
     background = np.sort(energy)[max((len(energy) - LONG_WORD) // 2, len(energy) // 20)]
-    loud = energy > max(LOUD_DB, background + LEAST_RISE_DB)
+    loud = _without_clicks(energy) > max(LOUD_DB, background + LEAST_RISE_DB)
     balance = np.cumsum(np.append(0, np.where(loud, 2, -1)))
     stop = int(np.argmax(balance - np.minimum.accumulate(balance)))
     return slice(int(balance[: stop + 1].argmin()), stop)
 
 
+def _without_clicks(level: Frames) -> Frames:
+    return np.asarray(median_filter(level, MEDIAN_FRAMES, mode="mirror"))
+
+
 def _peak_nearby(level: Frames) -> Frames:
-    held = maximum_filter1d(median_filter(level, MEDIAN_FRAMES, mode="mirror"), WORD_FRAMES)
+    held = maximum_filter1d(_without_clicks(level), WORD_FRAMES)
     ramp = FADE_DB * np.arange(len(held))
     after = np.maximum.accumulate(held + ramp) - ramp
     before = np.maximum.accumulate((held - ramp)[::-1])[::-1] + ramp

@@ -85,7 +85,8 @@ def _sound_files(folder: Path) -> list[Path]:
 
 def _as_text(path: Path) -> Path:
     """Return a path whose parts can be labels: valid text, with accents composed."""
-    return Path(unicodedata.normalize("NFC", os.fsencode(path).decode(errors="replace")))
+    text = os.fsencode(path).decode(errors="backslashreplace")
+    return Path(unicodedata.normalize("NFC", text))
 
 
 def _is_in_speaker_folder(path: Path) -> bool:

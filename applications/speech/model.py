@@ -20,7 +20,7 @@ from applications.speech.features import features
 from applications.speech.network import Network, Span
 from applications.speech.read import MAX_SECONDS, MAX_WORD_SECONDS, Audio, read_audio
 from applications.speech.spectrum import FRAME_SECONDS, mel_bands
-from applications.speech.training import Material, learn
+from applications.speech.training import Material, copies_of_each, learn
 from hmmcore import HMM, InputError, Sequences, storage
 from hmmcore.support import FilePath, Ints, checks
 
@@ -28,9 +28,7 @@ KIND = "speech"
 NO_WORD = "(no word)"
 N_STATES = 12  # About three for each sound of a short word.
 MAX_STATES = 100
-COPIES_IN_ALL = 2500  # A small corpus gets more altered copies of each clip than a large one,
-MAX_COPIES = 15  # up to this many.
-UNKNOWN = 0.1
+UNKNOWN = 0.15
 IN_A_STRING = 3.0  # What neighbours add to the log odds that a word is in the vocabulary.
 _BATCH = 200  # Recordings coded at once.
 
@@ -93,8 +91,8 @@ class WordRecognizer:
                 Those that have words but hold no speech are left out, with a warning.
             n_states: States in each word's model, besides the silence at either end.
             copies: How many altered copies of each clip to learn from as well, in other voices
-                and rooms: one number, or one for each clip. By default from one, for thousands of
-                clips, to fifteen.
+                and rooms: one number, or one for each clip. By default fifteen, or fewer, to
+                make 2,500 in all.
             unknown: The share of words that you expect to be outside the vocabulary. With more,
                 the recogniser is quicker to answer "no word".
             seed: Seed of those copies and of the codebooks.
@@ -104,12 +102,7 @@ class WordRecognizer:
         if not 0 < unknown < 1:
             raise InputError(f"unknown must be a share between 0 and 1, not {unknown!r}")
         examples, rng = read_examples(corpus), checks.generator(seed)
-        if copies is None:
-            copies = default_copies(len(examples))
-        each = list(copies) if isinstance(copies, Iterable) else [copies] * len(examples)
-        if len(each) != len(examples):
-            raise InputError(f"copies has {len(each)} entries for {len(examples)} recordings")
-        counts = [checks.whole("copies", count, 0, 100) for count in each]
+        counts = copies_of_each(copies, len(examples))
         material = Material.of(examples, counts, n_states, rng)
         trained_on = np.unique(np.array([e.fingerprint for e in material.examples], "<u8"))
         return cls(*learn(material, n_states, unknown, rng, threads), trained_on)
@@ -218,11 +211,6 @@ class WordRecognizer:
 
     def __repr__(self) -> str:
         return f"<WordRecognizer of {', '.join(self.words)}>"
-
-
-def default_copies(n_clips: int) -> int:
-    """Return how many altered copies of each clip to train on."""
-    return min(max(COPIES_IN_ALL // n_clips, 1), MAX_COPIES)
 
 
 def _grouped(spans: list[Span], pause: float) -> list[list[Span]]:

@@ -2,7 +2,7 @@
 
 import warnings
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -33,8 +33,10 @@ from applications.speech.parts import (
 from applications.speech.spectrum import mel_bands, mel_filters, power_spectrum
 from applications.speech.variations import altered_copies, made_up_noises
 from hmmcore import InputError, InputWarning, Path, Sequences, fit_parts, join, segments
-from hmmcore.support import Floats, Ints
+from hmmcore.support import Floats, Ints, checks
 
+COPIES_IN_ALL = 2500  # A small corpus gets more altered copies of each clip than a large one,
+MAX_COPIES = 15  # up to this many.
 N_UPDATES = 2  # Before the alignment that gives the last counts.
 MANY_SPEAKERS = 30  # With fewer, a discriminant learns their voices and fails on strangers.
 N_FOLDS, NEVER_HELD_OUT = 3, -1
@@ -112,6 +114,17 @@ class _Aligned:
         return with_counts(self.parts, self.coder.sizes, counts)
 
 
+def copies_of_each(copies: int | Iterable[int] | None, n_clips: int) -> list[int]:
+    """Return how many altered copies to make of each clip."""
+    if copies is None:
+        in_all = min(COPIES_IN_ALL, MAX_COPIES * n_clips)
+        copies = np.diff(np.arange(n_clips + 1) * in_all // n_clips).tolist()
+    counts = list(copies) if isinstance(copies, Iterable) else [copies] * n_clips
+    if len(counts) != n_clips:
+        raise InputError(f"copies has {len(counts)} entries for {n_clips} recordings")
+    return [checks.whole("copies", count, 0, 100) for count in counts]
+
+
 def learn(
     material: Material, n_states: int, unknown: float, rng: Generator, threads: int | None
 ) -> tuple[Coder, Network, Calibration]:
@@ -176,7 +189,7 @@ def _trial(
     blind: Parts,
     rng: Generator,
     threads: int | None,
-) -> tuple[Floats, Ints, Floats]:
+) -> tuple[Floats, Ints, checks, Floats]:
     """Test parts that have not heard a fold, on words of that fold.
 
     Return the leads of those words, the right answers, and the `evidence` for unknown words. To be

@@ -18,3 +18,9 @@ def real():
 @pytest.fixture(scope="session")
 def synthetic():
     return hmm_datasets.embedded("synthetic-digits")
+
+
+@pytest.fixture(scope="session")
+def extras():
+    """The folder of a real string, 1-2-3-4.wav, and of hello.wav."""
+    return hmm_datasets.embedded("spoken-extras")

@@ -1,8 +1,11 @@
+import os
+import sys
+
 import numpy as np
 import pytest
 import soundfile
 
-from applications.speech import RATE, find_clips, read_audio
+from applications.speech import RATE, find_clips, read_audio, read_transcripts
 from hmmcore import InputError
 
 
@@ -40,6 +43,22 @@ def test_a_wav_of_unknown_length_is_read_but_a_truncated_one_is_not(tmp_path):
     assert len(read_audio(file)) == 4000
     file.write_bytes(whole[:5000])
     with pytest.raises(InputError, match=r"a\.wav: the file is truncated"):
+        read_audio(file)
+
+
+@pytest.mark.parametrize("excess", [1, 8, 44, 1000])
+def test_a_wav_that_overstates_its_size_a_little_is_read(tmp_path, excess):
+    soundfile.write(file := tmp_path / "a.wav", tone(RATE), RATE)
+    whole = file.read_bytes()
+    file.write_bytes(whole[:40] + (8000 + excess).to_bytes(4, "little") + whole[44:])
+    assert len(read_audio(file)) == 4000
+
+
+def test_a_wav_whose_header_was_never_filled_in_is_named_as_that(tmp_path):
+    soundfile.write(file := tmp_path / "a.wav", tone(RATE), RATE)
+    whole = file.read_bytes()
+    file.write_bytes(b"RIFF\x24\0\0\0" + whole[8:40] + bytes(4) + whole[44:])
+    with pytest.raises(InputError, match="its header says"):
         read_audio(file)
 
 
@@ -128,3 +147,32 @@ def test_words_and_speakers_come_from_the_layout(tmp_path, names, expected):
 def test_a_doubtful_layout_is_refused(tmp_path, names, message):
     with pytest.raises(InputError, match=message):
         find_clips(lay_out(tmp_path, names))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere, file names are always text")
+def test_a_name_that_is_not_utf_8_gives_a_label_that_is_text(tmp_path):
+    clips = find_clips(lay_out(tmp_path, os.fsdecode(b"caf\xe9/1.wav|caf\xe8/1.wav")))
+    assert [clip.word for clip in clips] == ["caf\\xe8", "caf\\xe9"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "file\tspeaker\twords\na/1.wav\t01\t007 yes\n2.wav\t02\tyes\n3.wav\t\t\n",
+        "file\tspeaker\twords\na/1.wav\t01\t007 yes\n2.wav\t02\tyes\n3.wav\n",
+        'Words,File,Speaker\r\n"007, yes.",a\\1.wav,01\r\nYes,2.wav,02\r\n,3.wav,\r\n',
+    ],
+)
+def test_transcripts_are_read_as_people_type_them(tmp_path, text):
+    (tmp_path / "t.txt").write_bytes(text.encode())
+    assert [(c.audio, c.words, c.speaker) for c in read_transcripts(tmp_path / "t.txt")] == [
+        (tmp_path / "a" / "1.wav", ("007", "yes"), "01"),
+        (tmp_path / "2.wav", ("yes",), "02"),
+        (tmp_path / "3.wav", (), None),
+    ]
+
+
+def test_transcripts_need_their_columns(tmp_path):
+    (tmp_path / "t.tsv").write_bytes(b"file\ttext\n1.wav\tyes\n")
+    with pytest.raises(InputError, match="no column is called 'words'"):
+        read_transcripts(tmp_path / "t.tsv")

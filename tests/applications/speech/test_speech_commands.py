@@ -36,7 +36,35 @@ def test_train_recognize_and_evaluate(hmm, words, synthetic, tmp_path):
     assert "Left out 8 recordings" in scored.err
     flattered = hmm("speech", "evaluate", words, "--model", model, "--takes", "0")
     assert "on the training data" in flattered.out
-    assert "none has one of the model's words" in hmm("speech", "evaluate", words).err
+    assert "12 of 12" in hmm("speech", "evaluate", words).out  # "six" matches "6".
+    unrelated = hmm("speech", "evaluate", synthetic, "--takes", "0", "--model", model)
+    assert "not in the vocabulary" in unrelated.err
+
+
+def test_transcripts_train_and_give_the_word_error_rate(hmm, words, extras, tmp_path):
+    rows = [f"{file.relative_to(tmp_path)}\t{file.parent.name}" for file in words.glob("*/*")]
+    (table := tmp_path / "t.tsv").write_text("\n".join(["file\twords", *rows]), encoding="utf-8")
+    trained = hmm("speech", "train", table, "-o", tmp_path / "model")
+    assert "from 12 recordings: one, six" in trained.out
+    assert "t.tsv: 12 rows" in trained.err
+    table.write_text(f"file\twords\n{extras / '1-2-3-4.wav'}\tone two three five", encoding="utf-8")
+    assert json.loads(hmm("speech", "evaluate", table, "--json").out)["word_error_rate"] == 0.25
+    table.write_text(f"file\twords\n{extras / 'hello.wav'}\thello", encoding="utf-8")
+    assert "none has one of the model's words" in hmm("speech", "evaluate", table).err
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "recognize a.wav --pause 1",
+        "evaluate . --states 5",
+        "evaluate . --seed 1",
+        "evaluate . --by-speaker --model m.hmm",
+    ],
+)
+def test_an_option_with_no_effect_is_refused(hmm, arguments):
+    result = hmm("speech", *arguments.split())
+    assert (result.code, "has no effect" in result.err) == (2, True)
 
 
 def test_evaluating_by_speaker_draws_the_confusions(hmm, words, tmp_path):
@@ -65,11 +93,11 @@ def test_bad_files_are_named_and_the_rest_are_done(hmm, real, words, tmp_path):
 
 
 def test_split_gives_times_and_is_suggested_when_it_seems_wanted(hmm, real, tmp_path):
-    sound = np.concatenate([np.pad(read_audio(real / f"{d}.wav"), 1000) for d in "974"])
+    sound = np.concatenate([np.pad(read_audio(real / f"{d}.wav"), 1000) for d in "984"])
     soundfile.write(file := tmp_path / "number.wav", sound, RATE)
     result = hmm("speech", "recognize", file, "--split", "--json", "--plot", tmp_path / "s.svg")
     answers = json.loads(result.out)
-    assert [answer["word"] for answer in answers] == list("974")
+    assert [answer["word"] for answer in answers] == list("984")
     assert np.all(np.diff([answer[key] for answer in answers for key in ("start", "end")]) > 0)
     assert (tmp_path / "s.svg").stat().st_size
     assert "use --split" in hmm("speech", "recognize", file).err
@@ -83,7 +111,7 @@ def test_a_recording_is_not_overwritten(hmm, words):
 def test_recognising_imports_no_slow_library(real):
     code = (
         "import sys; from applications.cli import main; main(sys.argv[1:]);"
-        "print({'librosa', 'sklearn', 'matplotlib', 'pandas'} & {*sys.modules})"
+        "print({'sklearn', 'matplotlib', 'pandas'} & {*sys.modules})"
     )
     command = [sys.executable, "-c", code, "speech", "recognize", real / "7.wav"]
     assert subprocess.check_output(command, text=True).splitlines()[-1] == "set()"
@@ -93,7 +121,8 @@ def test_the_offline_demo_says_that_its_data_are_synthetic(no_corpora):
     result = demo.run()
     assert "Synthetic" in result.data
     assert result.figures["accuracy"] > 0.9
-    assert len(result.recordings) == 10
+    assert len(result.recordings) == 12
+    assert result.figures["real_string_right"] == result.figures["other_word_rejected"] == 1
 
 
 def test_the_demo_on_fsdd(corpus):
