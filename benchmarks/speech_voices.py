@@ -66,9 +66,9 @@ def speed():
     return f"""
 ## Strings of digits: speed
 
-{len(sounds)} strings of AN4, {seconds:.0f} s in all, one at a time on one thread, from samples to words.
-Ours includes each word's confidence. PocketSphinx has a grammar of digits, and gets the samples
-at its own rate of 16 kHz.
+{len(sounds)} strings of AN4, {seconds:.0f} s in all, one at a time on one thread, from
+samples to words. Ours includes each word's confidence. PocketSphinx has a grammar of digits, and
+gets the samples at its own rate of 16 kHz.
 
 {harness.table(["", "Time", "Real time", "Against ours"], rows)}
 

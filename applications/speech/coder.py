@@ -110,4 +110,4 @@ def _with_context(frames: Sequences, steps: Ints) -> Frames:
     """Return a row for each step: its features beside those of its neighbours in the recording."""
     after = frames.offsets.searchsorted(steps, "right")[:, None]
     near = np.clip(steps[:, None] + CONTEXT, frames.offsets[after - 1], frames.offsets[after] - 1)
-    return frames.values[near].reshape(len(steps), -1)
+    return np.asarray(frames.values[near].reshape(len(steps), -1))

@@ -52,7 +52,7 @@ def word_features(audio: Audio) -> Frames:
 def features(bands: Frames) -> Frames:
     """Return mel-frequency cepstral coefficients and energy, with their first two derivatives."""
     gain = 10 ** (_peak_nearby(decibels(bands.sum(axis=1))) / -10)
-    bands = bands * gain[:, None] + np.float32(10 ** (-FLOOR_DB / 10))
+    bands = np.asarray(bands * gain[:, None] + 10 ** (-FLOOR_DB / 10), np.float32)
     energy, cepstra = decibels(bands.sum(axis=1)), decibels(bands) @ _COSINES
     weights = np.where(energy > LOUD_DB, np.float32(1), np.float32(1e-3))[:, None]
     sums = uniform_filter1d(

@@ -28,7 +28,7 @@ KIND = "speech"
 NO_WORD = "(no word)"
 N_STATES = 12  # About three for each sound of a short word.
 MAX_STATES = 100
-UNKNOWN = 0.15
+UNKNOWN = 0.05  # Few, since a user mostly says the words that were taught.
 IN_A_STRING = 3.0  # What neighbours add to the log odds that a word is in the vocabulary.
 _BATCH = 200  # Recordings coded at once.
 

@@ -20,7 +20,7 @@ from applications.speech.parts import (
     with_counts,
     with_other,
 )
-from applications.speech.variations import made_up_noises
+from applications.speech.variations import N_NOISES, made_up_noises
 from hmmcore import HMM, InputError, Sequences
 
 
@@ -81,7 +81,7 @@ def from_format_1(tree: dict[str, Any]) -> dict[str, Any]:
 
 
 def _background(coder: Coder) -> Parts:
-    frames = Sequences(map(features, made_up_noises(np.random.default_rng(0))))
+    frames = Sequences(map(features, made_up_noises(N_NOISES, np.random.default_rng(0))))
     parts = {name: ergodic_chain(BACKGROUND[name]) for name in (SILENCE, NOISE)}
     states = first_guess(parts, frames, [(NOISE,)] * len(frames))
     counts = count_codes(parts, coder.sizes, coder.encode(frames), states)

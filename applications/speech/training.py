@@ -4,7 +4,7 @@ import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 from numpy.random import Generator
@@ -31,7 +31,7 @@ from applications.speech.parts import (
     word_chain,
 )
 from applications.speech.spectrum import mel_bands, mel_filters, power_spectrum
-from applications.speech.variations import altered_copies, made_up_noises
+from applications.speech.variations import N_NOISES, altered_copies, made_up_noises
 from hmmcore import InputError, InputWarning, Path, Sequences, fit_parts, join, segments
 from hmmcore.support import Floats, Ints, checks
 
@@ -41,7 +41,6 @@ N_UPDATES = 2  # Before the alignment that gives the last counts.
 MANY_SPEAKERS = 30  # With fewer, a discriminant learns their voices and fails on strangers.
 N_FOLDS, NEVER_HELD_OUT = 3, -1
 CALIBRATION_SIZE = 1200  # Held-out words enough to fix three numbers.
-
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +81,8 @@ class Material:
                     rows.append((features(bands), transcript, fold, True))
                 used.append(example)
         _check_vocabulary(examples, used)
-        rows += [(features(b), (NOISE,), NEVER_HELD_OUT, False) for b in made_up_noises(rng)]
+        made_up = made_up_noises(max(N_NOISES, len(rows) // 20), rng)
+        rows += [(features(bands), (NOISE,), NEVER_HELD_OUT, False) for bands in made_up]
         all_frames, transcripts, folds, altered = zip(*rows, strict=True)
         return cls(Sequences(all_frames), list(transcripts), np.array(folds), list(altered), used)
 
@@ -151,7 +151,8 @@ def learn(
         _trial(material, aligned, fold, aligned.parts_from(total - counts[fold]), rng, threads)
         for fold in sorted(counts.keys() - {NEVER_HELD_OUT})
     ]
-    calibration = Calibration.fit(*map(np.concatenate, zip(*trials, strict=True)), unknown)
+    leads, truth, strange = map(np.concatenate, zip(*trials, strict=True))
+    calibration = Calibration.fit(leads, truth, strange, unknown)
     return aligned.coder, Network(with_other(aligned.parts_from(total))), calibration
 
 
@@ -176,7 +177,8 @@ def _train(
     paths, states = {}, {}
     for pattern, members in alike.items():
         model = join(pattern, parts)
-        source = np.array([first[name] + state for name, _, state in model.states])
+        names = cast(Sequence[tuple[str, int, int]], model.states)
+        source = np.array([first[name] + state for name, _, state in names])
         for i, path in zip(members, model.viterbi(codes[members], threads=threads), strict=True):
             paths[i], states[i] = path, source[path.states]
     return _Aligned(coder, codes, parts, paths, Sequences(states[i] for i in range(len(codes))))
@@ -189,7 +191,7 @@ def _trial(
     blind: Parts,
     rng: Generator,
     threads: int | None,
-) -> tuple[Floats, Ints, checks, Floats]:
+) -> tuple[Floats, Ints, Floats]:
     """Test parts that have not heard a fold, on words of that fold.
 
     Return the leads of those words, the right answers, and the `evidence` for unknown words. To be

@@ -18,7 +18,7 @@ TONE_DB = 4  # The typical tilt of a microphone's response; finer ripples are we
 MAX_PADDING = 30  # Frames of silence added at each end.
 NOISY_SHARE, NOISE_DB = 0.5, (-48, -12)  # Copies with background noise, and its level.
 CLICKED_SHARE, CLICK_DB = 0.2, (-20, 25)
-N_NOISES = 96
+N_NOISES, ROOM_DB = 128, (-70, -8)  # Enough for a small corpus, and the hiss behind them.
 _ACROSS = np.linspace(0, 1, N_BANDS)
 _RIPPLES = np.array([np.cos(np.pi * k * _ACROSS) / k for k in range(1, 5)])
 
@@ -39,7 +39,7 @@ def altered_copies(
         peak = bands.sum(axis=1).max()
         if rng.random() < NOISY_SHARE:
             recorded = noises and rng.random() < 0.5
-            noise = noises[rng.integers(len(noises))] if recorded else _hiss(len(bands), rng)
+            noise = noises[int(rng.integers(len(noises)))] if recorded else _hiss(len(bands), rng)
             bands += _at_level(np.resize(noise, bands.shape), peak, rng.uniform(*NOISE_DB))
         if rng.random() < CLICKED_SHARE:
             pause = bands[:before] if before > after else bands[len(bands) - after :]
@@ -49,20 +49,19 @@ def altered_copies(
         yield bands
 
 
-def made_up_noises(rng: Generator) -> Iterator[Frames]:
+def made_up_noises(count: int, rng: Generator) -> Iterator[Frames]:
     """Yield hiss, hum and beeps that are steady, swell, come as a burst, or die away."""
-    for i in range(N_NOISES):
+    for i in range(count):
         length = int(rng.integers(60, 150))
-        sound = _hiss(length, rng) if i % 3 else _hum(length, rng)
-        frames = np.arange(length)[:, None]
-        shapes = (
+        course = (
             np.ones((length, 1)),
             np.hanning(length)[:, None] ** 2,
-            abs(frames - length / 2) < rng.uniform(5, 25),
+            abs(np.arange(length)[:, None] - length / 2) < rng.uniform(5, 25),
             _blow(length, rng.uniform(0.5, 8), rng),
-        )
-        room = _at_level(_hiss(length, rng), 1, rng.uniform(-55, -8))
-        yield np.asarray(_at_level(sound * shapes[i % 4], 1, 0) + room, np.float32)
+        )[i % 4]
+        sound = _hiss(length, rng) * course if i // 4 % 2 else _hum(course, rng)
+        room = _at_level(_hiss(length, rng), 1, rng.uniform(*ROOM_DB))
+        yield np.asarray(_at_level(sound, 1, 0) + room, np.float32)
 
 
 def _tone(rng: Generator) -> Floats:
@@ -76,12 +75,12 @@ def _hiss(length: int, rng: Generator) -> Array:
     return np.asarray(frames * _tone(rng) * 10 ** (-rng.uniform(0, 4) * _ACROSS))
 
 
-def _hum(length: int, rng: Generator) -> Frames:
-    """Return a tone of 50 to 3,000 Hz, pure or with harmonics."""
-    pitch = 50 * 60 ** rng.random()
-    harmonics = np.arange(1, min(RATE / 2 / pitch, rng.choice([2, 4, 20])))
-    phases = np.outer(np.arange(length * HOP) * 2 * np.pi * pitch / RATE, harmonics)
-    return mel_bands(np.sin(phases, dtype=np.float32) @ np.asarray(1 / harmonics, np.float32))
+def _hum(course: Array, rng: Generator) -> Frames:
+    """Return a tone of 50 to 3,000 Hz, pure or with harmonics, whose power follows a course."""
+    pitch, amplitude = 50 * 60 ** rng.random(), np.sqrt(course.repeat(HOP), dtype=np.float32)
+    harmonics = np.arange(1, min(RATE / 2 / pitch, rng.choice([2, 2, 4, 20])), dtype=np.float32)
+    phases = np.outer(np.arange(len(amplitude)) * 2 * np.pi * pitch / RATE, harmonics)
+    return mel_bands(np.sin(phases, dtype=np.float32) @ (1 / harmonics) * amplitude)
 
 
 def _blow(length: int, decay: float, rng: Generator) -> Floats:
