@@ -12,6 +12,7 @@ from applications.reading import SAMPLE_BYTES, open_binary, open_text, read_text
 from hmmcore.errors import InputError, InputWarning
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*read as Windows-1252")
+posix = pytest.mark.skipif(os.name != "posix", reason="needs /dev/fd or a terminal")
 
 WESTERN = [
     "é",
@@ -135,7 +136,7 @@ def test_a_file_can_be_sought(saved):
 
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
-@pytest.mark.parametrize("by_name", [False, True])
+@pytest.mark.parametrize("by_name", [False, pytest.param(True, marks=posix)])
 def test_pipe_that_delivers_a_byte_at_a_time(monkeypatch, pack, by_name):
     reader, writer = os.pipe()
 
@@ -152,6 +153,7 @@ def test_pipe_that_delivers_a_byte_at_a_time(monkeypatch, pack, by_name):
         assert not stdin.closed
 
 
+@posix
 def test_one_ctrl_d_ends_typed_input(monkeypatch):
     keyboard, terminal = os.openpty()
     os.write(keyboard, b"typed\n\x04later\n\x04\x04\x04")

@@ -14,7 +14,7 @@ LINES = ["".join(TRUTH.sample(150, seed).symbols) for seed in range(6)]
 @pytest.fixture(autouse=True)
 def files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    Path("data").write_text("\n".join(LINES))
+    Path("data").write_text("\n".join(LINES), "utf-8")
     TRUTH.save("truth")
 
 
@@ -71,7 +71,7 @@ def test_missing_values_are_skipped_and_drawn(hmm):
     expected = TRUTH.log_likelihood(["a", None, "c"])
     assert json.loads(result.out)["log_likelihood"] == pytest.approx(expected)
     assert hmm("decode", "-", "--model", "truth", "--plot", "p.svg", stdin=b"a,,c").code == 0
-    assert "<svg" in Path("p.svg").read_text()
+    assert "<svg" in Path("p.svg").read_text("utf-8")
 
 
 @pytest.mark.parametrize(
