@@ -1,9 +1,9 @@
+from . import checks as checks
 from .arrays import Array as Array
 from .arrays import Flags as Flags
 from .arrays import Floats as Floats
 from .arrays import Ints as Ints
 from .checks import MAX_STATES as MAX_STATES
-from . import checks as checks
 from .display import counted as counted
 from .display import duration as duration
 from .display import labels as labels
