@@ -20,7 +20,7 @@ def evaluate_recognizer(
     """
     drawings = labelled(drawings)
     labels = [drawing.label or NONE for drawing in drawings]
-    if set(labels).isdisjoint(recognizer.labels):
+    if set(labels).isdisjoint(recognizer.classes.labels):
         raise InputError(
             f"the first drawing is labelled {labels[0]!r}, and none has one of the model's "
             f"labels: {', '.join(recognizer.labels[:20])}"
@@ -34,7 +34,7 @@ def evaluate_recognizer(
     return Evaluation(
         [labels[i] for i in indices],
         [reading.label or NONE for reading in readings],
-        np.isin([labels[i] for i in indices], recognizer.labels),
+        np.isin([labels[i] for i in indices], recognizer.classes.labels),
         np.array([reading.confidence for reading in readings]),
         n_left_out=len(drawings) - len(indices),
         held_out=held_out,

@@ -20,11 +20,12 @@ from applications.handwriting.drawing import UPSIDE_DOWN, Drawing
 from applications.handwriting.shortlist import Shortlist
 from applications.handwriting.symbols import N_STEPS, N_STREAMS, pen_symbols
 from applications.handwriting.ways import Ways, weigh_ways
+from applications.recognition.answer import NONE
 from applications.recognition.answer import Reading as Reading
 from applications.recognition.class_models import Alignment, ClassModels, rankings
 from applications.recognition.held_out import Fingerprints, checked_fingerprints
 from hmmcore import HMM, InputError, InputWarning, storage
-from hmmcore.support import FilePath, checks
+from hmmcore.support import FilePath, Floats, checks
 
 KIND = "handwriting"
 N_STATES = 12
@@ -69,7 +70,8 @@ class CharacterRecognizer:
         """Learn any set of characters or gestures. For one writer, three of each will do.
 
         Args:
-            drawings: Labelled drawings, or a file of them. Blank ones are left out.
+            drawings: Labelled drawings, or a file of them. Blank ones are left out. Those labelled
+                "(none)" are examples of what to reject.
             n_states: States in each model.
             n_styles: Models for each character; fewer unless there are ten drawings for each.
             either_way: Whether a character drawn backwards is still that character. It is so for
@@ -116,14 +118,14 @@ class CharacterRecognizer:
         chosen = [rng.choice(np.flatnonzero(labels == label), N_PROBES) for label in self.labels]
         probes = altered([drawings[i] for i in np.ravel(chosen)], rng)
         ways = weigh_ways(self._shortlist, probes, [True] * len(probes), self.either_way, threads)
-        losses = np.exp(ways.log_probabilities(0.0)) - np.exp(ways.log_probabilities(EVEN))
-        own = losses.reshape(len(chosen), N_PROBES, -1).mean(axis=1).diagonal()
+        told, untold = (np.exp(self._of_characters(ways, share)) for share in (0.0, EVEN))
+        own = (told - untold).reshape(len(chosen), N_PROBES, -1).mean(axis=1).diagonal()
         return [label for label, loss in zip(self.labels, own, strict=True) if loss > TWIN_LOSS]
 
     @property
     def labels(self) -> tuple[str, ...]:
         """The characters, sorted."""
-        return tuple(self.classes.labels.tolist())
+        return tuple(label for label in self.classes.labels.tolist() if label != NONE)
 
     @property
     def models(self) -> dict[str, tuple[HMM, ...]]:
@@ -146,7 +148,7 @@ class CharacterRecognizer:
         """
         drawings = as_drawings(drawings)
         ways = self._ways(drawings, threads)
-        ranked = rankings(self.labels, ways.log_probabilities(ways.share(self.upside_down)))
+        ranked = rankings(self.labels, self._of_characters(ways, ways.share(self.upside_down)))
         return [Reading(() if d.blank else r) for d, r in zip(drawings, ranked, strict=True)]
 
     def upright(self, drawings: Drawings) -> list[Drawing]:
@@ -160,7 +162,8 @@ class CharacterRecognizer:
     def align(self, drawing: Drawing, label: str) -> Alignment:
         """Return the best `style` of a character for a drawing, and its 32 `states`."""
         self.classes.of(label)  # It refuses an unknown label.
-        turned, backwards = self._ways([drawing]).best(self.labels.index(label), self.upside_down)
+        character = self.classes.labels.tolist().index(label)
+        turned, backwards = self._ways([drawing]).best(character, self.upside_down)
         read = drawing.transformed(UPSIDE_DOWN) if turned else drawing
         found = self.classes.align(pen_symbols([read], backwards=backwards)[0], label)
         return Alignment(found.style, found.states[:: -1 if backwards else 1])
@@ -170,6 +173,10 @@ class CharacterRecognizer:
             not (drawing.blank or (self.y_known and drawing.y_known)) for drawing in drawings
         ]
         return weigh_ways(self._shortlist, drawings, doubtful, self.either_way, threads)
+
+    def _of_characters(self, ways: Ways, share: float) -> Floats:
+        """Return log P(character | drawing). A class "(none)" adds to what a row lacks of 1."""
+        return ways.log_probabilities(share)[:, self.classes.labels != NONE]
 
     @cached_property
     def _shortlist(self) -> Shortlist:

@@ -13,9 +13,7 @@ from applications.recognition.class_symbols import histograms
 from hmmcore import Sequences
 from hmmcore.support import Flags, Floats
 
-N_EXACT = (
-    20  # Exact scores for each drawing, besides that of each character's most promising model.
-)
+N_EXACT = 20  # Exact scores for each drawing, besides that of each character's best model.
 BLUR = 1 / 8  # How far a drawing may run ahead or lag behind, as a share of a model's states.
 
 
