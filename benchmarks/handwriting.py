@@ -34,13 +34,17 @@ SHAPES = {
     "star": [[(np.sin(a), np.cos(a)) for a in np.arange(6) * 0.8 * np.pi]],
     "spiral": [np.c_[TURNS * np.cos(18 * TURNS), TURNS * np.sin(18 * TURNS)]],
     "wave": [np.c_[3 * TURNS, 0.6 * np.sin(12 * TURNS)]],
-    "cross": [[(0, 1), (1, 0)], [(1, 1), (0, 0)]],
     "dash": [[(0, 0), (1, 0)]],
-    "tick": [[(0, 1), (1, 0), (3, 3)]],
-    "triangle": [[(0, 0), (1, 2), (2, 0), (0, 0)]],
     "A": [[(0, 0), (1, 3), (2, 0)], [(0.4, 1), (1.6, 1)]],
     "H": [[(0, 3), (0, 0)], [(2, 3), (2, 0)], [(0, 1.5), (2, 1.5)]],
     "W": [[(0, 3), (1, 0), (2, 2), (3, 0), (4, 3)]],
+    "house": [[(0, 0), (0, 2), (1, 3), (2, 2), (2, 0), (0, 0)]],
+    "K": [[(0, 3), (0, 0)], [(2, 3), (0, 1.5), (2, 0)]],
+    "N": [[(0, 0), (0, 3), (2, 0), (2, 3)]],
+    "T": [[(0, 3), (2, 3)], [(1, 3), (1, 0)]],
+    "E": [[(2, 3), (0, 3), (0, 0), (2, 0)], [(0, 1.5), (1.5, 1.5)]],
+    "M": [[(0, 0), (0, 3), (1.5, 1), (3, 3), (3, 0)]],
+    "#": [[(1, 3), (1, 0)], [(2, 3), (2, 0)], [(0, 2), (3, 2)], [(0, 1), (3, 1)]],
 }
 
 
@@ -136,7 +140,8 @@ y up and {turned.accuracy:.2%} with y down, at a mean confidence of
 {shipped.confidences.mean():.1%}, and {reduced.accuracy:.2%} on the 8-point form of their digits. It
 takes {harness.duration(seconds / len(test))} for a digit in a batch, and {harness.duration(alone)}
 for one alone.
-Several candidates for the shipped model were scored on these writers while it was developed.
+Five candidates for the shipped model have been scored on these writers. The last, which is shipped,
+was chosen beforehand by cross-validation over the training writers and UNIPEN's tablets.
 `hmm handwriting evaluate` on the test file takes {harness.duration(run.seconds)} and
 {run.peak_mb:.0f} MB, start-up included.
 
@@ -145,14 +150,15 @@ Several candidates for the shipped model were scored on these writers while it w
     )
 
 
-def strangers():
+def strangers(marks):
     """Return synthetic drawings that are no digit, by kind."""
     rng = np.random.default_rng(1)
     headings = rng.normal(0, 0.6, (300, 80)).cumsum(axis=1) + rng.uniform(0, 7, (300, 1))
+    shapes = {f"{name} †": strokes for name, strokes in marks.items()} | SHAPES
     return {
         "Random curves": [Drawing([np.c_[np.cos(a), np.sin(a)].cumsum(axis=0)]) for a in headings],
         "Random zigzags": [Drawing([rng.random((rng.integers(6, 14), 2))]) for _ in range(300)],
-        **{name: altered([Drawing(strokes)] * 50, rng) for name, strokes in SHAPES.items()},
+        **{name: altered([Drawing(strokes)] * 50, rng) for name, strokes in shapes.items()},
     }
 
 
@@ -186,9 +192,9 @@ def tablets():
         rows.append([row, *(f"{part.mean():.2%}" for part in (*parts, np.concatenate(parts)))])
 
     shipped, refused = CharacterRecognizer.shipped(), []
-    for kind, drawings in strangers().items():
-        none = np.mean([shipped.recognize(drawing).label is None for drawing in drawings])
-        refused.append([kind, f"{none:.0%}"])
+    for kind, drawings in strangers(recipe["MARKS"]).items():
+        confidences = np.array([shipped.recognize(drawing).confidence for drawing in drawings])
+        refused.append([kind, *(f"{x.mean():.0%}" for x in (confidences == 0, confidences > 0.9))])
     harness.publish(
         "handwriting-tablets",
         f"""
@@ -204,10 +210,12 @@ peers learn the same real trajectories, without altered copies.
 ## Drawings that are no digit
 
 How often the shipped model answers "none of these" for synthetic drawings, given one at a time with
-no direction of y. The named shapes are randomly slanted and stretched. A shape that resembles a
-digit, upside down or backwards, is taken for it.
+no direction of y. The named shapes are randomly slanted and stretched. The model learned from
+other copies of those marked †, so their figures flatter it, and from random doodles, which resemble
+several of the rest. All but the last three were looked at while settings were chosen. No real
+drawings of other characters were scored.
 
-{harness.table(["Drawing", "Rejected"], refused)}
+{harness.table(["Drawing", "Rejected", "A digit at over 90%"], refused)}
 """,
     )
 

@@ -16,6 +16,7 @@ from applications.handwriting import (
     read_drawings,
     resample,
 )
+from applications.handwriting.corpus import altered
 from applications.handwriting.shortlist import Shortlist
 from hmmcore import InputWarning
 
@@ -76,8 +77,8 @@ def test_states_run_against_the_pen_when_it_goes_backwards(shipped):
 def test_the_shipped_model_is_scored_only_on_the_writers_it_has_not_seen(shipped):
     rows = read_drawings(hmm_datasets.embedded("pendigits-8-points"))[::10]
     result = evaluate_recognizer(shipped, rows)
-    assert result.n_left_out / len(rows) == pytest.approx(7494 / 2 / 10992, abs=0.04)
-    assert result.accuracy > 0.96
+    assert result.n_left_out / len(rows) == pytest.approx(7494 / 10992, abs=0.04)
+    assert result.accuracy > 0.97
 
 
 def test_commands_learn_gestures_that_differ_only_in_direction(hmm, tmp_path):
@@ -152,6 +153,23 @@ def test_scribbles_and_blanks_are_no_digit(shipped):
     assert plot_states(shipped, Drawing([]), scribbles[0]).axes[0].get_title() == "None"
 
 
+@pytest.mark.parametrize(
+    "strokes",
+    [
+        [[(0, 1), (1, 0)], [(1, 1), (0, 0)]],
+        [[(0, 0), (1, 0)]],
+        [[(0, 1), (1, 0), (3, 3)]],
+        [[(0, 0), (1, 2), (2, 0), (0, 0)]],
+        [[(0, 0), (1, 3), (2, 0)], [(0.4, 1), (1.6, 1)]],
+    ],
+    ids=["cross", "dash", "tick", "triangle", "A"],
+)
+def test_a_plain_shape_is_never_a_confident_digit(shipped, strokes):
+    readings = shipped.recognize_many(altered([Drawing(strokes)] * 20, np.random.default_rng(0)))
+    assert max(reading.confidence for reading in readings) < 0.9
+    assert shipped.labels == tuple("0123456789")
+
+
 def test_the_shortlist_gives_the_answers_of_all_the_models(shipped):
     rows = read_drawings(hmm_datasets.embedded("pendigits-8-points"), y_down=False)[::100]
     exact = shipped.classes.log_likelihoods(pen_symbols(rows))
@@ -185,6 +203,17 @@ def test_three_drawings_teach_a_shape_either_way_up_and_no_other(tmp_path):
         for drawing in by_mouse(["tick", "box"] * 3, 1, y_sign):
             assert recognizer.recognize(drawing).label == drawing.label
     assert {r.label for r in recognizer.recognize_many(by_mouse(["zigzag"] * 5, 2))} == {None}
+
+
+def test_drawings_labelled_none_teach_what_to_reject():
+    drawings = by_mouse(["tick", "box"] * 3, 0, y_down=True)
+    tick = Drawing([[(0, 1), (1, 0), (3, 3)]], y_down=False)
+    hook = Drawing([[(0, 2), (1, 0), (3, 2.5)]], "(none)", y_down=False)
+    assert CharacterRecognizer.train(drawings).recognize(hook).label == "tick"
+    recognizer = CharacterRecognizer.train(drawings + [hook] * 3)
+    assert [r.label for r in recognizer.recognize_many([tick, hook])] == ["tick", None]
+    assert [label for label, _ in recognizer.recognize(hook).ranking] == ["tick", "box"]
+    assert evaluate_recognizer(recognizer, [hook]).accuracy == 1
 
 
 def test_mirror_images_are_read_as_given_unless_the_file_shows_otherwise():
@@ -237,4 +266,4 @@ def test_the_shipped_model_on_unseen_writers_either_way_up(shipped, corpus):
         read = read_drawings(corpus("pendigits") / "pendigits-test", y_down=y_down)
         result = evaluate_recognizer(shipped, [Drawing(d.strokes, d.label) for d in read])
         assert (len(result.truth), result.held_out) == (3498, True)
-        assert result.accuracy >= 0.99
+        assert result.accuracy >= 0.992
