@@ -10,6 +10,7 @@ from textwrap import dedent
 PAGE = Path(__file__).with_name("reference.md")
 PACKAGES = [
     "hmmcore",
+    "hmmcore.textbook",
     "hmmcore.plots",
     "applications",
     *(f"applications.{name}" for name in ("pos", "speech", "handwriting", "dna", "market")),
@@ -66,10 +67,29 @@ def members(kind):
             yield f"**`{kind.__name__}.{name}`** {markdown(value.__doc__)}"
 
 
+def public_names(module):
+    """Return the names of a module's functions and classes, in order."""
+    defined = [
+        n for n, v in vars(module).items() if getattr(v, "__module__", "") == module.__name__
+    ]
+    names = getattr(module, "__all__", [name for name in defined if name[0] != "_"])
+    values = {name: getattr(module, name) for name in sorted(names)}
+    return [n for n, value in values.items() if inspect.isfunction(value) or inspect.isclass(value)]
+
+
+def contents():
+    """Return a table of each package's names, with a link to its section."""
+    rows = ["| Package | Names |", "| --- | --- |"]
+    for package in PACKAGES:
+        names = ", ".join(f"`{name}`" for name in public_names(import_module(package)))
+        rows.append(f"| [`{package}`](#{package.replace('.', '')}) | {names} |")
+    return "\n".join(rows)
+
+
 def entries(package):
     module = import_module(package)
     yield f"## `{package}`"
-    for name in sorted(module.__all__):
+    for name in public_names(module):
         value = getattr(module, name)
         if inspect.isfunction(value):
             yield from (f"### `{name}{signature(value)}`", markdown(value.__doc__))
@@ -82,7 +102,7 @@ def entries(package):
 def reference():
     opening = "Drawn from the docstrings by `python docs/write_reference.py`; edit those, not this."
     parts = [part for package in PACKAGES for part in entries(package)]
-    return "\n\n".join(["# Reference", opening, *parts]) + "\n"
+    return "\n\n".join(["# Reference", opening, contents(), *parts]) + "\n"
 
 
 if __name__ == "__main__":
