@@ -37,7 +37,7 @@ lint: $(VENV)/installed-dev
 	$(BIN)/mypy
 
 labs: $(VENV)/installed-notebooks
-	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/jupyter lab notebooks
+	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/jupyter lab notebooks/start-here.ipynb
 
 # The files below mark finished steps, so a step that was interrupted is done again.
 $(VENV)/created:

@@ -14,11 +14,10 @@ __all__ = ["check", "plot_scores", "set_up"]
 
 
 def set_up() -> None:
-    """Make pyplot draw in the suite's style, and NumPy print briefly."""
+    """Make pyplot draw in the suite's style, and NumPy and warnings print briefly."""
     plt.rcParams.update(SETTINGS | {"figure.figsize": (8, 3), "figure.dpi": 80})
     np.set_printoptions(precision=4, suppress=True)
-    # librosa imports tqdm, which asks for widgets that no lab uses.
-    warnings.filterwarnings("ignore", "IProgress not found")
+    warnings.formatwarning = lambda message, *_, **__: f"Note: {message}\n"
 
 
 def plot_scores(scores: dict[str, float], measure: str, digits: str = ".1%") -> None:

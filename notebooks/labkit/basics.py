@@ -96,7 +96,7 @@ def log_sum_exp(answer: Answer) -> None:
         ([0.0, 1.0, 2.0], "Add back what you took out."),
         ([-2000.0, -2001.0], "exp(-2000) is 0 to the computer: take the largest out first."),
         ([-2000.0, 5.0], "Take out the largest value, and no other."),
-        ([5.0, -2000.0, 4.0], "Take out the largest value, and no other."),
+        ([4.0, 5.0, -2000.0], "Take out the largest value, and no other."),
         ([-7.0], "The sum of one value is that value."),
         *((rng.normal(-20, 1, size), "Every value counts.") for size in (4, 9)),
         ([-np.inf, -3.0], "A probability of 0 adds nothing."),
@@ -117,7 +117,9 @@ def fool_scaling(answer: Answer) -> None:
     if belief[0] > 0:
         raise Wrong(f"Scaling never rounds coin 0 to 0: it ends at {belief[0]:.3g}.")
     if 2 * x.sum() >= len(x):
-        raise Wrong("Coin 0 must truly end as the more probable, which takes more heads than tails.")
+        raise Wrong(
+            "Coin 0 must truly end as the more probable, which takes more heads than tails."
+        )
 
 
 @exercise

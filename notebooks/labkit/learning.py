@@ -119,7 +119,11 @@ def sample_path(answer: Answer) -> None:
 def stay_interval(answer: Answer) -> None:
     rng = np.random.default_rng(0)
     hint = "Turn each draw into a mean stay, then leave out (1 - level) / 2 at each end."
-    for n_draws, n_states, state, level in ((2001, 2, 1, 0.9), (3001, 3, 0, 0.5), (4001, 5, 3, 0.8)):
+    for n_draws, n_states, state, level in (
+        (2001, 2, 1, 0.9),
+        (3001, 3, 0, 0.5),
+        (4001, 5, 3, 0.8),
+    ):
         # The stay at quantile q is 2 + 30 q²: skewed, and so dense that any kind of quantile does.
         stays = 2 + 30 * rng.permutation(np.linspace(0, 1, n_draws)) ** 2
         draws = rng.dirichlet(np.ones(n_states), (n_draws, n_states))

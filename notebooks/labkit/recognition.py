@@ -34,7 +34,9 @@ def commonest_tags(answer: Answer) -> None:
 
 @exercise
 def guess_from_suffix(answer: Answer) -> None:
-    def require(word: str, rare: list[tuple[str, str]], wanted: dict[str, float], hint: str) -> None:
+    def require(
+        word: str, rare: list[tuple[str, str]], wanted: dict[str, float], hint: str
+    ) -> None:
         found = {tag: share for tag, share in answer(word, rare).items() if share != 0}
         expect(found, wanted, hint)
 

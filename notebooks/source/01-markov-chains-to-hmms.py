@@ -18,7 +18,7 @@ where $\sum_b$ adds up over every value that $b$ can take.
 
 **How the labs work.** Run the cells in order, with Shift+Enter. In an exercise, replace the `...`
 with your code and run the cell: `check` tries your function on several inputs and says "correct",
-"not yet" (it returned nothing), or what is wrong. The text never depends on your answers, so you
+"not yet" (it has no code), or what is wrong. The text never depends on your answers, so you
 can skip one and come back.
 
 "The library" is `hmmcore`, which has all these algorithms ready-made: `HMM` is its model, and
@@ -413,6 +413,10 @@ r"""
 Smoothing gets the most *tosses* right. Viterbi answers another question: it has the best chance of
 getting the *whole path* right. Filtering is the only one that you can use during the show. None is
 near 100%, even with the true model, because a few tosses say little about a coin.
+
+Now that you have written them, compare your functions with `hmmcore.textbook`, which has the same
+algorithms in plain NumPy, with none of the library's work for speed. To read it, run
+`from hmmcore import textbook` in a new cell, and then `textbook??`.
 
 **To think about.** Suppose that there are three coins, and she never goes straight from the first
 to the third. Could the most probable coin at each toss, by smoothing, still make that move?

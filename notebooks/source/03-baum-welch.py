@@ -240,7 +240,7 @@ plots.plot_matrices(trapped)
 # %% [markdown]
 r"""
 Patience rescues some, but not most. In this model one state does the work of two dice, and the
-other two share the third die. No small change mends that, and its level curve alone would look like
+other two share the third die. No small change fixes that, and its level curve alone would look like
 success. The remedy is **restarts**: climb several hills, and keep the highest.
 
 ### Exercise 4: restarts
@@ -396,7 +396,8 @@ and are equally likely? And from a start in which one transition is exactly 0?
 # %% [markdown] tags=["solution"]
 r"""
 **Answer.** With identical states every posterior is $1 / N$, so every state gets the same counts
-and they stay identical for ever: each just emits the overall frequencies. A start must be lopsided.
+and they stay identical for ever: each just emits the overall frequencies. A start must be lopsided,
+and the library refuses one that is not.
 
 If $A_{ij} = 0$ then $\xi_t(i, j) = 0$ at every step, so the entry stays 0. That is a trap if it was
 an accident, and a tool if it was not: lab 6 uses zeros to make a model run from left to right.

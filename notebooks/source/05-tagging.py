@@ -271,8 +271,8 @@ much data cannot say which of them help; that takes a larger corpus, or cross-va
 
 ## 5. Knowing when you do not know
 
-Besides the best path, we have the posterior of each tag at each word. In the picture each column is
-a word and each row a tag. "Back" gets two different tags, by its neighbours alone.
+Besides the best path, we have the posterior of each tag at each word. In the picture each row is a
+word and each column a tag. "Back" gets two different tags, by its neighbours alone.
 """
 
 # %%

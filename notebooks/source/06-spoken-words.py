@@ -10,7 +10,8 @@ always come in the same order. An HMM that can only move forward captures just t
 - turn sound into vectors, and vectors into symbols;
 - classify a sequence with one HMM for each class;
 - build and start a left-to-right model;
-- lose less in the turning into symbols, with several streams and soft codes.
+- lose less in the turning into symbols, with several streams and soft codes;
+- join the words' models into one that hears a string of them, in your own voice.
 
 You need the likelihood from lab 1, underflow from lab 2, and Baum-Welch from lab 3.
 """
@@ -18,6 +19,7 @@ You need the likelihood from lab 1, underflow from lab 2, and Baum-Welch from la
 # %%
 import matplotlib.pyplot as plt
 import numpy as np
+from IPython.display import Audio, display
 
 import hmm_datasets
 from applications import Codebook, HMMClassifier
@@ -30,8 +32,9 @@ from applications.speech import (
     read_audio,
     word_features,
 )
-from hmmcore import left_to_right_model, plots
+from hmmcore import join, left_to_right_model, one_of, plots, repeated, segments
 from labkit import check, plot_scores, set_up
+from labkit.widgets import Recorder
 
 set_up()
 
@@ -45,7 +48,7 @@ which are far more regular than people, so their scores say little about real sp
 
 A recogniser is for people it has not heard, so we train on half of the *speakers* and test on the
 others. We also keep ten real recordings of a woman, who is in neither set, as a harder trial.
-(They are by Allison Smith, from the Asterisk core sounds, CC BY-SA 3.0.)
+(They are by Allison Smith, from the Asterisk core sounds, CC BY-SA 3.0.) Press play to hear her.
 """
 
 # %%
@@ -56,6 +59,9 @@ train = [clip for clip in clips if clip.speaker in speakers[::2]]
 test = [clip for clip in clips if clip.speaker in speakers[1::2]]
 stranger = find_clips(hmm_datasets.embedded("spoken-digits"))
 print(f"{hmm_datasets.CATALOGUE[name].title}: {len(train)} clips to train, {len(test)} to test")
+
+seven = next(clip.audio for clip in stranger if clip.word == "7")
+Audio(read_audio(seven), rate=RATE)
 
 # %% [markdown]
 r"""
@@ -79,7 +85,6 @@ red for negative.
 """
 
 # %%
-seven = stranger[7].audio
 samples, frames = read_audio(seven), word_features(seven)
 _, panels = plt.subplots(1, 3, figsize=(11, 2.8))
 panels[0].plot(np.arange(len(samples)) / RATE, samples, linewidth=0.4)
@@ -245,58 +250,123 @@ check(soft_weights)
 
 # %%
 soft = Codebook(64, streams=STREAMS, n_nearest=5, standardize=False)
-record("+ soft codes", build(soft, HMMClassifier(n_states=10)))
-
-# %% [markdown]
-r"""
-## 7. The library's recogniser
-
-`WordRecognizer` is this same design, with a defence against having heard few speakers: it makes
-some up. It also trains on copies of each clip with the frequencies stretched, as by a longer or
-shorter throat, and with other microphones and noise. Besides, it has larger codebooks, and a state
-for the silence at each end.
-"""
-
-# %%
-recognizer = WordRecognizer.train(train)
-heard = {clip: recognizer.recognize(clip.audio).word for clip in test + stranger}
-record("WordRecognizer", lambda some: [heard[clip] for clip in some])
+classifier = HMMClassifier(n_states=10)
+record("+ soft codes", build(soft, classifier))
 plot_scores(scores, "accuracy on speakers who were not in training")
 
 # %% [markdown]
 r"""
-Order and streams both gain. The last two steps move the score by only a few clips, one way or the
-other. So few test speakers cannot settle whether they help: for that, hold out each speaker in
-turn, as `evaluate_by_speaker` does. Ten clips of one woman settle even less.
+Order and streams both gain. So few test speakers cannot settle a step that moves the
+score by only a few clips: for that, hold out each speaker in turn. Ten clips of one woman settle
+even less.
 
-Lastly, the shipped recogniser, which learned from all six real men, listens to the woman. She says
-0 to 9 in order, so you can count its mistakes: a voice unlike any in training is hard. In the
-picture, the numbered bands over the spectrogram are the Viterbi path: which state of the winning
-word took each frame. No one marked where the sounds begin and end: the states found their own
-shares of the word.
+## 7. Joining models
+
+A telephone number has no gaps to cut at, and far too many forms to give each a model. But HMMs can
+be **joined**. Put the states of two words into one HMM. Where the first word would have stopped, it
+moves into the second instead, by that word's start probabilities. The result is an ordinary HMM, of
+"one word and then the other", and no one has to say where the border is.
+
+### Exercise 4: one word after another
+
+The first word has M states. `first[i, j]` is its move from `i` to `j`, and `end[i]` its probability
+of stopping after `i`, so each row of `first` sums to `1 - end[i]`. The second word has N states,
+with the tables `start` and `second`. `np.outer(a, b)` is the table of every `a[i] * b[j]`.
+"""
+
+
+# %%
+def join_words(first, end, start, second):
+    """Return the (M + N, M + N) transitions, with the first word's states first."""
+    # BEGIN SOLUTION
+    never_back = np.zeros((len(second), len(first)))
+    return np.block([[first, np.outer(end, start)], [never_back, second]])
+    # END SOLUTION
+
+
+check(join_words)
+
+# %% [markdown]
+r"""
+The library's `join` builds such tables from a *pattern*. Yours is `series("1", "2")`. Ours is "any
+digit, again and again", in which every word's end leads to every word's start. Each further word
+multiplies a path's probability by `again`, and a tiny value keeps a slow word from being heard as
+two. Viterbi then finds the words *and* their borders at once, and `segments` reads them off its
+path. We try it on the frames of five test clips, put end to end.
+"""
+
+# %%
+parts = {word: models[0] for word, models in classifier.models_.items()}
+loop = join(repeated(one_of(*parts), again=1e-20), parts)
+string = [next(clip for clip in test if clip.word == word) for word in "31415"]
+codes = soft.transform([np.vstack([features[clip] for clip in string])])[0]
+path = loop.viterbi(codes)
+found = segments(path, parts)
+
+plt.plot(path.states, ".", markersize=3)
+for each in found:
+    plt.text((each.start + each.stop) / 2, loop.n_states, each.part, ha="center", size=14)
+for border in np.cumsum([len(features[clip]) for clip in string[:-1]]):
+    plt.axvline(border - 0.5, color="0.6", linestyle="--")
+plt.gca().set(xlabel="frame; the true borders are dashed", ylabel="state", ylim=(-3, 115))
+plt.title("3 1 4 1 5: the best path, and the words that it passes through")
+plt.show()
+
+# %% [markdown]
+r"""
+Each climb is one word's ten states.
+
+## 8. The library's recogniser, and your voice
+
+`WordRecognizer` is this design with more parts in the loop: optional silence between the words, and
+noise. It is *trained* joined too. Each recording's transcript is a pattern, and each part learns
+from all its uses (`fit_parts`). It also makes up speakers, by training on copies of each clip in
+other voices and rooms. And it can refuse: a word must beat a rival model of "anything else".
+
+The shipped one has learned from many real people. Press **Record**, say a few digits in English,
+and press **Stop**. Your browser will ask for the microphone.
 """
 
 # %%
 shipped = WordRecognizer.shipped()
-print("It hears:", *(shipped.recognize(clip.audio).word for clip in stranger))
-plot_alignment(shipped, seven)
 
-# %% tags=["claims"]
-accuracy = list(scores.values())
-assert accuracy[0] < accuracy[1] < accuracy[2] and np.abs(np.diff(accuracy[2:])).max() < 0.05
-assert shipped.recognize(seven).word == "7"
+
+def hear(audio):
+    return "It hears: " + (" ".join(each.word or "?" for each in shipped.split(audio)) or "no word")
+
+
+microphone = Recorder(hear)
+microphone
 
 # %% [markdown]
 r"""
-**To think about.** What does this recogniser answer if you say "banana"? And how could you join the
-ten models to recognise a whole telephone number?
+Run the next cell after each recording, to see and hear it. Until you make one, it takes the woman's
+"seven". The bands over the spectrogram are the Viterbi path: which state of which word took each
+frame. No one marked where the sounds begin and end: the states found their own shares of the word.
+"""
+
+# %%
+mine = microphone.recording or seven  # Or a file of your own, such as "number.wav".
+print(hear(mine))
+display(plot_alignment(shipped, mine, split=True), Audio(read_audio(mine), rate=RATE))
+
+# %% tags=["claims"]
+gains = np.diff(list(scores.values()))
+assert min(gains[:2]) > 0 and shipped.recognize(seven).word == "7"
+assert len(found) == 5 and sum(a.part == b for a, b in zip(found, "31415", strict=True)) >= 4
+
+# %% [markdown]
+r"""
+**To think about.** What does our `loop` answer if you say "banana"? Try it on the shipped
+recogniser. And which pattern would you join for a code that always has four digits?
 """
 
 # %% [markdown] tags=["solution"]
 r"""
-**Answer.** Some digit, since one of the ten likelihoods must be the highest. To refuse a word it
-needs a rival, such as a one-state model of all speech, that wins when no digit fits.
+**Answer.** One or more digits, since some path must be the best. The shipped recogniser should
+answer "?", because its rival fits better than any digit, but a word that is much like a digit can
+still fool it.
 
-For a string of digits, put all the states in one HMM, and let each word's last state lead to the
-first state of every word. The Viterbi path then says both which words were spoken and when.
+With `digit = one_of(*parts)`, the pattern is `series(digit, digit, digit, digit)`. It has four
+times the states, but it can no longer add or drop a word, and needs no `again`.
 """

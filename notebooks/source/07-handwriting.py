@@ -10,7 +10,7 @@ read it. All that changes is the symbols, and this lab is about designing them.
 - remove what does not matter (size, place, speed) before any model sees it;
 - design streams of symbols, and measure what each is worth;
 - model a class that comes in several forms with a mixture of HMMs;
-- learn from a confusion matrix.
+- learn from a confusion matrix, and from your own hand.
 
 You need left-to-right models and streams from lab 6, and logarithms from lab 2.
 """
@@ -22,6 +22,7 @@ import numpy as np
 import hmm_datasets
 from applications import Confusion, HMMClassifier, handwriting, plot_confusion
 from labkit import check, plot_scores, set_up
+from labkit.widgets import Pad
 
 set_up()
 
@@ -238,12 +239,13 @@ a factor that it chooses on held-out drawings, before it reports a confidence.
 
 `CharacterRecognizer` is our last model in one piece. We train it on all but the test part, and open
 that. In a **confusion matrix**, row $i$ and column $j$ count the digits $i$ that were read as $j$.
+The recogniser answers "none" for a drawing that fits no digit well.
 """
 
 # %%
 recognizer = handwriting.CharacterRecognizer.train(rest)
 readings = recognizer.recognize_many(test)
-said = np.array([reading.label for reading in readings])
+said = np.array([reading.label or "none" for reading in readings])
 confusion = Confusion.of(labels(test), said)
 plot_confusion(confusion, title=f"Test digits: {confusion.accuracy:.1%} right")
 
@@ -254,7 +256,7 @@ Always look at the errors themselves. Could you have read these?
 
 # %%
 wrong = np.flatnonzero(said != labels(test))
-draw([test[i] for i in wrong[:10]], [f"{test[i].label} read as {said[i]}" for i in wrong[:10]])
+draw([test[i] for i in wrong[:10]], [f"{test[i].label} as {said[i]}" for i in wrong[:10]])
 confidences = np.array([reading.confidence for reading in readings])
 print(
     f"Mean confidence: {confidences.mean():.0%} in all, {confidences[wrong].mean():.0%} in errors"
@@ -267,8 +269,40 @@ assert confidences[wrong].mean() < 0.9 < confidences.mean()
 
 # %% [markdown]
 r"""
+## 7. Your own hand
+
+Draw a digit in the square, with a mouse or a finger. Two recognisers read it: ours, and the one
+that comes with the library, which has learned from more writers and has more styles. Try an unusual
+order of strokes, a digit drawn backwards, and a scribble.
+"""
+
+# %%
+shipped = handwriting.CharacterRecognizer.shipped()
+
+
+def read(drawing):
+    ours, theirs = (each.recognize(drawing).label or "none" for each in (recognizer, shipped))
+    return f"Ours reads {ours}, and the library's reads {theirs}."
+
+
+pad = Pad(read)
+pad
+
+# %% [markdown]
+r"""
+Run the next cell after each drawing, to see which state took each step of the pen. Until you draw,
+it takes a test digit.
+"""
+
+# %%
+mine = pad.drawing or test[0]
+print(read(mine))
+handwriting.plot_states(shipped, mine)
+
+# %% [markdown]
+r"""
 **To think about.** Someone draws a perfect 7, but from the bottom up. What will the classifier of
-section 5 say, and how could you mend that without collecting more data?
+section 5 say, and how could you fix that without collecting more data?
 """
 
 # %% [markdown] tags=["solution"]

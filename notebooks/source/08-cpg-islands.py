@@ -14,21 +14,19 @@ recipes for proteins. All that is not an island is **background**.
 - measure how rich in CpG a stretch is, and score a finder by precision and recall;
 - tell islands from background with two Markov chains;
 - join the chains into an HMM that finds where islands begin and end;
-- see what fools that model, and how more states and more memory mend it.
+- see what fools that model, and how more states and more memory fix it.
 
 You need Markov chains and smoothing from lab 1, count-and-divide from lab 3, and no more biology
 than is on this page.
 """
 
 # %%
-import gzip
-
 import matplotlib.pyplot as plt
 import numpy as np
 
 import hmm_datasets
-from applications.dna import IslandModel, encode, find_by_rule, plot_region
-from hmmcore import fit_supervised, plots
+from applications.dna import IslandModel, find_by_rule, plot_region, read_records
+from hmmcore import InputError, fit_supervised, plots
 from labkit import check, plot_scores, set_up
 
 set_up()
@@ -37,21 +35,36 @@ set_up()
 r"""
 ## 1. The data
 
-Our DNA, the *genome*, comes in long pieces called *chromosomes*. We have 210,000 bases of
-chromosome 16, in a compressed text file that comes with the library. Some are in lower case. Those
-are **repeats**: pieces that have copied themselves all over the genome, and make up about half of
-it. Our finders will ignore the case; it serves only to make the right answers, in section 2. We
-keep the bases both as a string, `letters`, and as numbers, `x`. In this lab `A` and `T` are bases,
-and not the transitions and the length.
+Our DNA, the *genome*, comes in long pieces called *chromosomes*. The sample is 210,000 bases of
+chromosome 16. Some are in lower case. Those are **repeats**: pieces that have copied themselves all
+over the genome, and make up about half of it. Our finders will ignore the case; it serves only to
+make the right answers, in section 2.
+
+**For DNA of your own, change the next cell and no other.** It should be a vertebrate's, and long
+enough to have several islands in each half. The text describes what happens on the sample.
+"""
+
+# %% tags=["parameters"]
+FILE = hmm_datasets.embedded("hg38-excerpt")  # Or your own FASTA, GenBank, EMBL or 2bit file.
+REGION = None  # Such as "chr20:1-500000". By default, the longest record.
+
+# %% [markdown]
+r"""
+We take up to a million bases, and leave out any that are unknown (N), so positions count only the
+known ones. We keep them both as numbers, `x`, and as a string, `letters`. In this lab `A` and `T`
+are bases, and not the transitions and the length.
 """
 
 # %%
-with gzip.open(hmm_datasets.embedded("hg38-excerpt"), "rt") as file:
-    letters = "".join(file.read().splitlines()[1:])  # The first line is a title.
-x = np.asarray(encode(letters), dtype=int)  # A, C, G and T become 0, 1, 2 and 3.
+piece = max(read_records(FILE, REGION, masked=True), key=lambda each: len(each.codes))
+codes = np.frombuffer(piece.codes, np.uint8)  # 0 to 3 for A, C, G and T; 8 more in lower case.
+codes = codes[codes % 8 < 4][:1_000_000].astype(int)
+if len(codes) < 1000:
+    raise InputError(f"{piece.name} has {len(codes)} known bases, and this lab needs thousands")
+x, in_repeat = codes % 8, (codes >= 8) & piece.looks_masked
 A, C, G, T = range(4)
-in_repeat = np.array([letter.islower() for letter in letters])
-print(f"{len(x):,} bases, {in_repeat.mean():.0%} in repeats: {letters[1000:1050]}...")
+letters = "".join(np.array(list("ACGTacgt"))[x + 4 * in_repeat])
+print(f"{len(x):,} bases, {in_repeat.mean():.0%} in repeats: {letters[950:1000]}...")
 
 is_cpg = np.append((x[:-1] == C) & (x[1:] == G), False)  # True at the C of each CpG.
 print(f"C then G: {is_cpg.sum():,} times.  G then C: {letters.upper().count('GC'):,} times.")
@@ -89,10 +102,10 @@ r"""
 By the usual definition, an island has at least 200 bases, more than 50% G and C, and a ratio above
 0.6. The standard list, from the Genome Browser of UCSC (the University of California, Santa Cruz),
 comes from a search for such stretches *after the repeats have been blanked out*, because many
-repeats meet the definition without marking a gene. We use that list if it is on disk, and otherwise
-make it the same way: we write N, for "unknown base", over the repeats, and run the library's copy
-of that search, `find_by_rule`. This **reference** is thus a convention and not an experiment. Our
-task is to match it without being told where the repeats are.
+repeats meet the definition without marking a gene. We make our list the same way: we write N, for
+"unknown base", over the repeats, and run the library's copy of that search, `find_by_rule`. This
+**reference** is thus a convention and not an experiment. Our task is to match it without being told
+where the repeats are.
 
 Islands are rare, so "there are none" is right for over 90% of the bases, and accuracy, the share of
 bases that we get right, is useless. To **call** a base is to say that it is in an island. We
@@ -122,24 +135,22 @@ def spans_of(islands):
     return [(island.start, island.end) for island in islands]
 
 
-listed = hmm_datasets.location("genome") / "hg38_chr16_excerpt.islands.bed"
-if listed.exists():
-    source, known = "UCSC's list", np.loadtxt(listed, usecols=(1, 2), dtype=int)
-else:
-    blanked = "".join("N" if letter.islower() else letter for letter in letters)  # N: unknown.
-    source, known = "the rule, with repeats blanked", spans_of(find_by_rule(blanked))
+blanked = "".join("N" if letter.islower() else letter for letter in letters)
+known = spans_of(find_by_rule(blanked))
 reference = as_mask(known)
-print(f"{len(known)} islands from {source}, covering {reference.mean():.1%} of the bases")
+print(f"{len(known)} islands, covering {reference.mean():.1%} of the bases")
 
 half = len(x) // 2
 held_out = np.arange(len(x)) >= half
+if not (reference[:half].any() and reference[half:].any()):
+    print("One half has no island to learn from or to find, so the scores below will mean nothing.")
 scores = {}
 
 
 def record(step, called):
-    hits = np.sum(called & reference & held_out)
-    precision, recall = hits / called[held_out].sum(), hits / reference[held_out].sum()
-    scores[step] = 2 * precision * recall / (precision + recall)
+    hits, calls, truth = (np.sum(m & held_out) for m in (called & reference, called, reference))
+    precision, recall = hits / max(calls, 1), hits / max(truth, 1)
+    scores[step] = 2 * hits / max(calls + truth, 1)  # F1, in a form that is never 0 / 0.
     print(f"{step}: precision {precision:.2f}, recall {recall:.2f}, F1 {scores[step]:.2f}")
 
 
@@ -150,8 +161,8 @@ r"""
 The naive finder applies the definition to the 200 bases around each position. `window_sum` adds up
 an array over every such window (that is what `np.convolve` does with 200 ones), so
 `window_sum(x == C)` is $n_C$ for each. We call the middle base if the ratio is above 0.6 and more
-than 100 of the 200 are G or C. The pictures show a part of the second half, with the reference's
-islands in grey and the finder's limit dashed.
+than 100 of the 200 are G or C. The pictures show the part of the second half that has the most
+island, with the reference in grey and the finder's limit dashed.
 """
 
 
@@ -160,9 +171,12 @@ def window_sum(values):
     return np.convolve(values, np.ones(200), mode="same")
 
 
+parts = [np.arange(at, min(at + 40_000, len(x))) for at in range(half, len(x), 5000)]
+part = max(parts, key=lambda each: reference[each].sum())
+
+
 def draw(track, label, limit):
     """Plot a value for each base over the reference, with a dashed line at `limit`."""
-    part = np.arange(160_000, 200_000)
     _, axes = plt.subplots(figsize=(9, 2.3))
     height = axes.get_xaxis_transform()  # So that 0 to 1 spans the picture.
     axes.fill_between(part, reference[part], transform=height, color="0.85", linewidth=0)
@@ -193,7 +207,7 @@ a C is followed by a G about three times as often inside.
 # %%
 def count_chain(chosen):
     """Count and divide, over the pairs that begin at a chosen position in the first half."""
-    counts = np.zeros((4, 4))
+    counts = np.full((4, 4), 0.1)  # A pseudocount, so that no pair is impossible.
     for t in np.flatnonzero(chosen[:half]):
         counts[x[t], x[t + 1]] += 1
     return counts / counts.sum(axis=1, keepdims=True)
@@ -311,8 +325,8 @@ We know the state of every base in the first half, so we can also get this table
 state, `stationary()` (lab 1).
 
 In the picture, the top left and bottom right blocks of the transitions are our two chains. The
-other two blocks are the switches, which are tiny (0.00) or never seen (0). Unlike your table, this
-one enters an island only at C+ and leaves only from G+. That is because the search that made the
+other two blocks are the switches, which are too small to show. Unlike your table, this one all but
+always enters an island at C+ and leaves from G+. That is because the search that made the
 reference cuts every island to begin and end with a CpG, and counting has learned that too.
 """
 
@@ -321,7 +335,9 @@ reference cuts every island to begin and end with a CpG, and counting has learne
 def train(kind, signs):
     """Count an HMM with four states for each kind of DNA. `signs` has a mark for each kind."""
     names = [base + sign for sign in signs for base in "ACGT"]
-    model = fit_supervised(x[:half], (4 * kind + x)[:half], states=len(names))
+    path = (4 * kind + x)[:half]
+    model = fit_supervised(x[:half], path, states=len(names), symbols=4, pseudocount=1e-3)
+    model = model.replace(emission=np.tile(np.eye(4), (len(signs), 1)))  # Each emits its own base.
     # One first base is too little to learn a start from, so use each state's long-run share.
     return model.replace(start=model.stationary(), states=names)
 
@@ -447,20 +463,19 @@ plot_scores(scores, "F1 on the second half", ".2f")
 # %% [markdown]
 r"""
 The last step teaches us little about DNA: it mostly adopts the reference's own convention. When you
-read a score, ask how much of it is of that kind. Remember, too, that the second half has only a
-dozen or so islands, so a difference of a few hundredths may be luck.
+read a score, ask how much of it is of that kind. Remember, too, that the sample's second half has
+only a dozen or so islands, so a difference of a few hundredths may be luck.
 
 Here is the final model on the part that we have been watching, which the library names by its first
 and last base, counted from 1. From the top: the posterior; the share of G and C and the
 observed/expected ratio in a sliding window, with the definition's limits dashed; the islands that
-`find` calls; and the reference. The calls are not just the peaks of the posterior. Near 174,000 the
-moving of the ends has made a whole island from thin peaks, and near 176,000 a peak has been
-dropped.
+`find` calls; and the reference. The calls are not just the peaks of the posterior: the moving of
+the ends can make a whole island from thin peaks, and a peak that fails the definition is dropped.
 """
 
 # %%
 rows = [("sequence", start, end) for start, end in known]  # A bare string is named "sequence".
-plot_region(shipped, letters, "sequence:160001-200000", reference=rows)
+plot_region(shipped, letters, f"sequence:{part[0] + 1}-{part[-1] + 1}", reference=rows)
 
 # %% tags=["claims"]
 f1 = list(scores.values())
@@ -468,10 +483,7 @@ assert reference.mean() < 0.1 and 10 <= sum(start >= half for start, _ in known)
 assert f1[1] <= f1[0] and f1[1] < f1[2] < f1[3] < f1[4] < f1[5]
 assert 2.5 < inside[C, G] / outside[C, G] < 3.6 and 12 < 1 / reference.mean() - 1 < 18
 assert abs(f1[2] - f1[0]) < 0.06
-assert not eight.transition[4:, [A, G, T]].any() and not eight.transition[[A, C, T], 4:].any()
-final = as_mask(spans_of(shipped.find(letters)))
-assert final[173_200:174_400].all() and (posterior[173_200:174_400] > 0.5).mean() < 0.5
-assert posterior[175_500:176_500].max() > 0.5 and not final[175_500:176_500].any()
+assert max(eight.transition[4:, [A, G, T]].max(), eight.transition[[A, C, T], 4:].max()) < 1e-5
 kinds = twelve.smooth(x).reshape(-1, 3, 4).sum(axis=2)[reference & held_out]
 assert (kinds[kinds[:, 0] <= 0.5].argmax(axis=1) == 2).mean() > 0.7
 assert bits.argmax() == 4 * C + G and (bits[:, [A, T]] < 0).all()

@@ -92,8 +92,9 @@ check(to_sequences)
 # %% [markdown]
 r"""
 Real clocks are less tidy, so the next cell takes the usual time between two rows for one step, and
-rounds each wait to a whole number of those. It cuts a long gap to 100 steps, by when most models
-have forgotten their state. `reindex` then adds a row of NaN for each step that has none.
+rounds each wait to a whole number of those, and at least one. It cuts a long gap to 100 steps, by
+when most models have forgotten their state. `reindex` then adds a row of NaN for each step that has
+none.
 """
 
 # %%
@@ -185,8 +186,8 @@ their probabilities are multiplied.
 ## 4. Choose a model, and test it
 
 `TableModel` does all this to a table, and remembers the columns and the bins. Given several numbers
-of states, it chooses one by cross-validation within the training part, as in lab 3. The pseudocount
-keeps a move that training happened to lack from being impossible later.
+of states, it chooses one by BIC, as in lab 3. The pseudocount keeps a move that training happened
+to lack from being impossible later.
 """
 
 # %%
@@ -194,7 +195,7 @@ kinds = [NUMBERS_ARE if pd.api.types.is_numeric_dtype(table[c]) else "symbols" f
 
 
 def fit(states):
-    options = {"by": "sequence #", "kind": kinds, "pseudocount": 0.1}
+    options = {"by": "sequence #", "kind": kinds, "criterion": "bic", "pseudocount": 0.1}
     return TableModel.fit(stacked(train), columns, states, **options)
 
 
@@ -272,7 +273,8 @@ model.save("my-model.hmm")
 
 # Later, in another program:
 decoded = TableModel.load("my-model.hmm").decode(held_out)
-draw(decoded[: len(test[0])].set_index("step #"), [*decoded.columns[2:3], "state", "surprise"])
+observation = decoded.columns[2]  # The first, after the numbers of the sequence and the step.
+draw(decoded[: len(test[0])].set_index("step #"), [observation, "state", "surprise"])
 
 # %% [markdown]
 r"""

@@ -9,7 +9,7 @@ from notebooks import build
 
 MOST_BYTES = 250_000
 PATH = re.compile(r"(?<![\w.])/(home|Users|tmp|root|usr|var|opt|work)/|[A-Z]:\\")
-FULL_CORPORA = re.compile(r"Treebank|FSDD|S&P|UCSC's list")
+FULL_CORPORA = re.compile(r"Treebank|FSDD|Full digits")
 
 each_source = pytest.mark.parametrize("source", build.SOURCES, ids=lambda source: source.stem)
 both_forms = pytest.mark.parametrize("solved", [False, True], ids=["lab", "solution"])
@@ -26,8 +26,15 @@ def outputs(notebook):
 def test_each_notebook_has_a_source():
     names = [source.with_suffix(".ipynb").name for source in build.SOURCES]
     assert len(names) == 10
-    for folder in (build.FOLDER, build.FOLDER / "solutions"):
-        assert sorted(file.name for file in folder.glob("*.ipynb")) == names
+    for folder, first in ((build.FOLDER, ["start-here.ipynb"]), (build.FOLDER / "solutions", [])):
+        assert sorted(file.name for file in folder.glob("*.ipynb")) == names + first
+
+
+def test_the_first_page_matches_its_source_and_links_to_every_lab():
+    page, wanted = committed(build.START, False), build.generate(build.START, solved=False)
+    assert [cell.source for cell in page.cells] == [cell.source for cell in wanted.cells]
+    links = re.findall(r"\]\((.*?)\.ipynb\)", page.cells[0].source)
+    assert sorted(links) == [source.stem for source in build.SOURCES]
 
 
 @each_source
@@ -43,6 +50,7 @@ def test_a_notebook_matches_its_source(source, solved):
 def test_outputs_are_small_clean_and_from_embedded_data(source, solved):
     found = outputs(committed(source, solved))
     assert build.destination(source, solved=solved).stat().st_size < MOST_BYTES
+    assert "jupyter.widget" not in build.destination(source, solved=solved).read_text("utf-8")
     assert sum("image/png" in output.get("data", {}) for output in found) >= 3
     assert not [o for o in found if o.output_type == "error" or o.get("name") == "stderr"]
     text = "\n".join(o.get("text") or o.data["text/plain"] for o in found)

@@ -2,104 +2,18 @@
 
 import ast
 from collections import Counter
+from textwrap import indent
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import special
 
 from hmmcore import baum_welch
 from notebooks import build
 from notebooks.labkit import check
-from notebooks.labkit.marking import TRIALS
-
-# For each exercise: a piece of its solution, and what a student might write in its place.
-MISTAKES = {
-    "joint_probability": [
-        ("path[t - 1], path[t]", "path[t], path[t - 1]"),
-        (" * emission[path[0], x[0]]", ""),
-    ],
-    "forward": [("alpha[t - 1] @ transition", "transition @ alpha[t - 1]"), ("x[t]", "x[t - 1]")],
-    "backward": [("x[t + 1]", "x[t]"), ("transition @", "transition.T @"), ("-1, -1)", "0, -1)")],
-    "viterbi": [
-        ("pointers[t, path[t]]", "pointers[t - 1, path[t]]"),
-        ("ways.max(axis=0)", "ways.sum(axis=0)"),
-        ("delta[:, None]", "delta"),
-    ],
-    "scaled_forward": [
-        ("np.log(scales).sum()", "np.log(scales.prod())"),
-        ("np.log(scales)", "np.log(scales[1:])"),
-    ],
-    "fool_scaling": [("[n, n + 1]", "[300, 400]"), ("[n, n + 1]", "[n, n]"), ("[1, 0]", "[0, 1]")],
-    "log_sum_exp": [
-        ("values.max()", "0"),
-        ("values.max()", "values.min()"),
-        ("== -np.inf", "is None"),
-    ],
-    "log_forward": [("log_transition[:, j]", "log_transition[j]"), ("log_sum_exp(", "max(")],
-    "count_and_divide": [
-        ("range(len(x))", "range(len(x) - 1)"),
-        ("path[t], path[t + 1]", "path[t + 1], path[t]"),
-    ],
-    "pair_posteriors": [("x[t + 1]", "x[t]"), (" / alpha[-1].sum()", ""), ("[:, None]", "")],
-    "update": [("gamma[x == k]", "gamma[:-1][x[:-1] == k]"), ("gamma[0]", "gamma.mean(axis=0)")],
-    "best_of_starts": [
-        ("max(", "min("),
-        ("fit.log_likelihood", "fit.history[0]"),
-        ("in starts", "in starts[:1]"),
-    ],
-    "bic": [("(n_symbols - 1)", "n_symbols"), ("(n_states - 1) + ", ""), ("np.log(n_steps)", "2")],
-    "posterior_of_transitions": [("float(prior)", "1.0"), ("axis=1", "axis=0")],
-    "sample_path": [
-        (" * transition[:, path[t + 1]]", ""),
-        ("transition[:, path[t + 1]]", "transition[path[t + 1]]"),
-        ("rng.choice(n_states, p=filtered[-1])", "filtered[-1].argmax()"),
-    ],
-    "stay_interval": [("(1 - level) / 2", "1 - level"), ("state, state", "1, 1")],
-    "variational_weights": [("special.digamma(totals)", "np.log(totals)"), (", keepdims=True", "")],
-    "commonest_tags": [
-        ("setdefault(word,", "setdefault(word.lower(),"),
-        ("tags.most_common(1)[0][0]", "next(iter(tags))"),
-    ],
-    "guess_from_suffix": [
-        ("word[-3:], ", ""),
-        ("(word[-3:],", "(word[-5:], word[-3:],"),
-        (" / tags.total()", ""),
-    ],
-    "witten_bell": [
-        ("(counts > 0).sum(axis=1, keepdims=True)", "counts.shape[1]"),
-        ("True), 1)", "True), 0)"),
-    ],
-    "accuracy_of_surest": [("-confidences", "confidences")],
-    "nearest_codes": [("argmin", "argmax"), ("** 2", "** 1")],
-    "flat_start": [("float(pseudocount)", "0.0"), ("t * n_states // len(codes)", "t % n_states")],
-    "soft_weights": [(" - row.min()", ""), ("[:n_nearest]", ""), (" / width", "")],
-    "resample": [("np.linalg.norm(np.diff(points, axis=0), axis=1)", "np.ones(len(points) - 1)")],
-    "direction_codes": [("np.round", "np.floor"), (" % n_directions", ""), ("dy, dx)", "dx, dy)")],
-    "class_posterior": [(" - log_likelihoods.max()", ""), ("shares * ", "")],
-    "observed_over_expected": [(".upper()", ""), ("'CG'", "'GC'"), (" if expected else 0.0", "")],
-    "log_odds": [
-        ("np.log2", "np.log"),
-        ("x[t - 1], x[t]", "x[t], x[t - 1]"),
-        ("len(x))", "len(x), 2)"),
-        ("range(1, ", "range(0, "),
-    ],
-    "join_chains": [("leave * outside", "leave * inside"), ("(1 - leave) * ", "")],
-    "islands_from_posterior": [
-        ("<= max_gap", "< max_gap"),
-        (">= min_length", "> min_length"),
-        ("position + 1", "position"),
-        ("> 0.5", ">= 0.5"),
-    ],
-    "forecasts": [("filtered[:-1]", "filtered[1:]"), (" @ transition", "")],
-    "value_at_risk": [(" / np.bincount(bins)", ""), ("return -", "return ")],
-    "strategy_returns": [("turbulent[:-1]", "turbulent[1:]"), ("cost * traded", "cost * ~held")],
-    "to_sequences": [(" - rows[time].min()", ""), ("np.nan", "0.0")],
-    "to_symbols": [
-        ("np.isnan(values)", "False"),
-        ("values, edges))", "values, edges, right=True))"),
-    ],
-    "state_means": [("posterior[seen].sum", "posterior.sum"), ("~np.isnan(values)", "slice(None)")],
-}
+from notebooks.labkit.marking import TRIALS, judge
+from tests.notebooks.answers import MISTAKES, OTHER_WAYS
 
 
 def exercises(solved):
@@ -114,12 +28,16 @@ def exercises(solved):
 SOLVED, UNSOLVED = exercises(solved=True), exercises(solved=False)
 
 
+def defined(name, code):
+    names = {"np": np, "pd": pd, "special": special, "Counter": Counter, "baum_welch": baum_welch}
+    exec(SOLVED["log_sum_exp"] + "\n" + code, names)
+    return names[name]
+
+
 @pytest.fixture
 def verdict(capsys):
     def run(name, code):
-        namespace = {"np": np, "special": special, "Counter": Counter, "baum_welch": baum_welch}
-        exec("\n".join([*SOLVED.values(), code]), namespace)
-        check(namespace[name])
+        check(defined(name, code))
         return capsys.readouterr().out.removeprefix(f"{name}: ")
 
     return run
@@ -130,12 +48,58 @@ def test_every_exercise_has_a_check_and_mistakes_to_catch():
 
 
 @pytest.mark.parametrize("name", SOLVED)
-def test_a_check_tells_solved_from_unsolved_and_wrong(name, verdict):
+def test_a_check_tells_solved_from_unsolved(name, verdict):
     assert verdict(name, SOLVED[name]) == "correct\n"
     assert verdict(name, UNSOLVED[name]) == "not yet\n"
-    for right, wrong in MISTAKES[name]:
-        assert right in SOLVED[name]
-        assert verdict(name, SOLVED[name].replace(right, wrong)).startswith("wrong"), wrong
+
+
+def changed(name, edit):
+    """Return the solution with some pieces replaced, or with another body."""
+    if isinstance(edit, str):
+        return SOLVED[name].splitlines()[0] + "\n" + indent(edit, "    ")
+    code = SOLVED[name]
+    for right, wrong in zip(edit[::2], edit[1::2], strict=True):
+        assert right in code
+        code = code.replace(right, wrong)
+    return code
+
+
+def each(edits):
+    return pytest.mark.parametrize(
+        ("name", "edit"), [(name, edit) for name in edits for edit in edits[name]]
+    )
+
+
+@each(MISTAKES)
+def test_a_slip_is_wrong(name, edit, verdict):
+    said = verdict(name, changed(name, edit))
+    assert said.startswith("wrong") and "NameError" not in said
+
+
+@each(OTHER_WAYS)
+def test_another_right_answer_is_correct(name, edit, verdict):
+    assert verdict(name, changed(name, edit)) == "correct\n"
+
+
+@pytest.mark.parametrize("name", SOLVED)
+def test_an_answer_in_float32_is_correct(name):
+    def single(value):
+        if isinstance(value, dict):
+            return {key: single(part) for key, part in value.items()}
+        if isinstance(value, tuple):
+            return tuple(map(single, value))
+        is_double = isinstance(value, float) or getattr(value, "dtype", None) == np.float64
+        return np.float32(value) if is_double else value
+
+    function = defined(name, SOLVED[name])
+    with np.errstate(all="ignore"):
+        found = judge(name, lambda *arguments: single(function(*single(arguments))))
+    assert found == ("correct", "")
+
+
+@pytest.mark.parametrize("body", ["alpha = start", "start.sum()", "...\nstart * 2"])
+def test_code_that_returns_nothing_is_wrong_and_not_unsolved(body, verdict):
+    assert verdict("forward", changed("forward", body)).startswith("wrong. It returned None")
 
 
 @pytest.mark.parametrize("name", SOLVED)
@@ -154,6 +118,7 @@ def test_a_result_of_the_wrong_kind_is_wrong_and_raises_nothing(name, result, ve
         ("viterbi", "return path", "return path[::-1]", "back to front"),
         ("pair_posteriors", " / alpha[-1].sum()", "", "Divide by P(x)."),
         ("best_of_starts", "fit.log_likelihood)", "fit.log_likelihood).model", "the whole fit"),
+        ("bic", "np.log(n_steps)", "2", "That is AIC"),
         ("bic", "np.log(", "np.log10(", "natural logarithm"),
         ("bic", "np.log(", "np.log2(", "not np.log2"),
         ("log_odds", "np.log2", "np.log", "Use np.log2"),
