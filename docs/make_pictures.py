@@ -12,7 +12,8 @@ from hmmcore import HMM, plots
 FOLDER = Path(__file__).parent
 DPI = 100
 WIDTH = 11  # Inches, of each row of the montage.
-HEIGHT = 3.6
+HEIGHT = 4.0
+GUTTER = 0.3
 
 
 def casino():
@@ -46,7 +47,7 @@ def montage(rows):
     for number, row in enumerate(rows):
         left = 0
         for picture, width in row:
-            picture.set_size_inches(width, HEIGHT)
+            picture.set_size_inches(width - GUTTER, HEIGHT - GUTTER)
             page.paste(Image.open(BytesIO(picture.png(DPI))), (left, round(number * HEIGHT * DPI)))
             left += round(width * DPI)
     return page
