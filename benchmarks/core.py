@@ -10,21 +10,23 @@ import numpy as np
 from benchmarks import core_peers, harness, workloads
 from benchmarks.core_peers import OPERATIONS
 from hmmcore import expected_counts
+from hmmcore.support.jit import instruction_set
 
-PATIENCE = 1.0  # Seconds after which a measurement is not repeated again.
+PATIENCE = 0.5  # Seconds after which a measurement is not repeated again.
 MOST_REPEATS = 15
 
 METHOD = """
-The data are synthetic: sampled from random models, whose rows are drawn uniformly. "Words" is
-left-to-right and "banded" has five diagonals; "overfitted" models had 1,000 Baum-Welch updates on a
-few symbols, which leaves parameters that are tiny or zero. Each figure is the best of up to 15 runs
-on one core, after compiling, and each peer's result is checked to equal ours. Baum-Welch is one
-update, which for us includes scoring the new model. hmmlearn runs in its scaling mode, deeptime
-through its C++ routines, and dynamax compiled in float64. dynamax needs sequences of one length, so
-on the batches it and we are timed on such a batch; it also puts a floor under its probabilities, so
-it is checked less tightly. The peers allocate whole trellises, and on a virtual machine the cost of
-fresh memory varies severalfold from run to run. So the largest ratios of the first table, and its
-mean, flatter us; the smallest are the ones to rely on. Command: `python -m benchmarks.core`.
+The data are synthetic: sampled from random models, whose rows are drawn uniformly. "Words" is left-
+to-right and "banded" has five diagonals; "scattered" has four moves out of each state; "overfitted"
+models had 1,000 Baum-Welch updates on a few symbols, which leaves parameters that are tiny or zero.
+Each figure is the least processor time of up to 15 runs on one core, after compiling, and each
+peer's result is checked to equal ours. Baum-Welch is one update, which for us includes scoring the
+new model. hmmlearn runs in its scaling mode, deeptime through its C++ routines, and dynamax
+compiled in float64. dynamax needs sequences of one length, so on the batches it and we are timed on
+such a batch; it also puts a floor under its probabilities, so it is checked less tightly. The peers
+allocate whole trellises, and on a virtual machine the cost of fresh memory varies severalfold from
+run to run. So the largest ratios of the first table flatter us; the smallest are the ones to rely
+on. Command: `python -m benchmarks.core`.
 """
 
 
@@ -33,9 +35,9 @@ def measure(run):
     times = []
     while len(times) < MOST_REPEATS and sum(times) < PATIENCE:
         result = None  # Free the last one first.
-        begin = time.perf_counter()
+        begin = time.process_time()
         result = run()
-        times.append(time.perf_counter() - begin)
+        times.append(time.process_time() - begin)
     return min(times), result()
 
 
@@ -90,6 +92,24 @@ def compare(chosen, peers):
     return harness.table(["Time per step", *OPERATIONS], rows), ratios
 
 
+def summary(ratios):
+    """Return the least and the mean ratios in words."""
+    dense = [
+        ratio
+        for (workload, peer), row in ratios.items()
+        for ratio in row
+        if peer is core_peers.hmmlearn and workload.dense
+    ]
+    others = [min(row) for (_, peer), row in ratios.items() if peer is not core_peers.hmmlearn]
+    sentences = []
+    if dense:
+        least, mean = times(min(dense)), times(geometric_mean(dense))
+        sentences.append(f"Dense models against hmmlearn: least {least}, geometric mean {mean}.")
+    if others:
+        sentences.append(f"Against the faster of deeptime and dynamax: least {times(min(others))}.")
+    return " ".join(sentences)
+
+
 def main():
     flags = harness.parser(__doc__)
     flags.add_argument("names", nargs="*", help="workloads to run; by default, all")
@@ -106,15 +126,9 @@ def main():
     ):
         if chosen := [w for w in group if w.name in options.names or not options.names]:
             table, ratios = compare(chosen, rivals)
-            unbanded = [
-                ratio
-                for (workload, peer), row in ratios.items()
-                for ratio in row
-                if peer is peers[0] and workload.name != "banded"
-            ]
-            mean = times(geometric_mean(unbanded)) if unbanded else "none"
-            parts += [table, f"Geometric mean against hmmlearn, banded models left out: {mean}."]
+            parts += [table, summary(ratios)]
     machine = harness.machine("hmmlearn", "deeptime", "dynamax")
+    machine += f" The kernels were compiled for {instruction_set()[0]}."
     harness.publish("core", "\n\n".join(["## The core", METHOD.strip(), machine, *parts]))
 
 

@@ -16,6 +16,11 @@ class Workload:
     lengths: tuple[int, int]
     band: tuple[int, int] | None = None  # The diagonals on which transitions are allowed.
     overfitted: bool = False
+    scattered: int = 0  # The number of moves out of each state, to states drawn at random.
+
+    @property
+    def dense(self):
+        return not (self.band or self.scattered)
 
     def model(self):
         model = random_model(self.n_states, self.n_symbols, seed=1)
@@ -23,6 +28,10 @@ class Workload:
             moves = np.triu(np.tril(model.transition, self.band[1]), self.band[0])
             start = model.start if self.band[0] else np.eye(self.n_states)[0]
             model = model.replace(start=start, transition=moves / moves.sum(axis=1, keepdims=True))
+        if self.scattered:
+            order = np.random.default_rng(2).random(model.transition.shape).argsort(axis=1)
+            moves = model.transition * (order < self.scattered)
+            model = model.replace(transition=moves / moves.sum(axis=1, keepdims=True))
         if self.overfitted:
             few = model.sample(12 * self.n_states, seed=2).symbols
             few[: self.n_symbols] = np.arange(self.n_symbols)
@@ -55,7 +64,15 @@ MAIN = [
     _one("dense", 256, 64, 20_000),
     _one("banded", 512, 64, 20_000, band=(-2, 2)),
 ]
+
+
+def _random(n_states):
+    return _one("random", n_states, 16, min(1_000_000, 100_000_000 // n_states**2))
+
+
 OTHERS = [
-    *(_one("random", n, 16, min(1_000_000, 200_000_000 // n**2)) for n in (3, 5, 9, 12, 17, 100)),
+    *map(_random, (2, 3, 5, 9, 12, 17, 33, 100, 200)),
     *(_one("overfitted", n, 8, 500_000, overfitted=True) for n in (3, 6, 12)),
+    _one("scattered", 300, 16, 5_000, scattered=4),
 ]
+ON_OTHER_PROCESSORS = [_random(n) for n in (2, 5, 12, 32, 64)]

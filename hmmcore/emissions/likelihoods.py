@@ -98,11 +98,15 @@ class Likelihoods(Generic[Rows]):
         `values` holds their likelihoods.
         """
         values, states, bounds = np.array(values, float), np.array(states), np.array(bounds)
-        flat = values.ndim == bounds.ndim == 1 and len(bounds) > 0 and states.shape == values.shape
-        whole = bounds.dtype.kind in "iu" and (states.dtype.kind in "iu" or not states.size)
-        if flat and whole:
-            states, bounds = arrays.indices(states), arrays.indices(bounds)
-        if not (flat and whole and lists_states(states, bounds, n_states)):
+        whole = states.dtype is bounds.dtype is arrays.INDEX
+        if (
+            not whole
+            and bounds.dtype.kind in "iu"
+            and (states.dtype.kind in "iu" or not states.size)
+        ):
+            states, bounds, whole = states.astype(np.intp), bounds.astype(np.intp), True
+        flat = values.ndim == states.ndim == bounds.ndim == 1 and len(states) == len(values)
+        if not (whole and flat and lists_states(states, bounds, n_states)):
             raise InputError(
                 f"bounds must cut values and states into rows, whose states rise from 0 to at most "
                 f"{n_states - 1}"
@@ -118,11 +122,11 @@ class Likelihoods(Generic[Rows]):
         self._values, self._states, self._bounds, self._log = values, states, bounds, log
         self._tables: dict[tuple[bool, bool], Floats] = {}
         self.n_states, n_rows = n_states, len(bounds) - 1
-        self.listed_states = 0.0 if states is None else len(values) / (n_rows or 1) or 1.0
+        self.sparse = states is not None
 
         # The kernels want likelihoods of at most 1, so each row is divided by its largest.
-        self.shifts = np.empty(n_rows + 1)
-        if (entry := find_shifts(values, bounds, log, self.shifts)) >= 0:
+        self._shifts = np.empty(n_rows + 1)
+        if (entry := find_shifts(values, bounds, log, self._shifts)) >= 0:
             row = np.searchsorted(bounds, entry, side="right") - 1
             kind = "log-likelihood" if log else "likelihood"
             raise InputError(f"row {row} of the table holds {values[entry]}, which is no {kind}")
@@ -141,9 +145,18 @@ class Likelihoods(Generic[Rows]):
                 self._bounds = np.append(bounds, len(self._values))
         self.rows = steps.with_values(indices.astype(np.intp))  # Checked once, so kept safe.
 
+    @property
+    def mean_states(self) -> float:
+        """How many states a row allows, on average."""
+        return max(len(self._values) / (len(self._bounds) - 1 or 1), 1.0)
+
+    def shifts(self, data: Sequences) -> Floats:
+        """Return what each step's log-likelihood was lowered by, to be added back."""
+        return self._shifts[data.values]
+
     def add_shifts(self, data: Sequences, scores: Floats) -> None:
         """Add to each sequence's score what the logs of its steps were lowered by."""
-        add_shifts(self.shifts, data.values.astype(np.intp, copy=False), data.offsets, scores)
+        add_shifts(self._shifts, data.values.astype(np.intp, copy=False), data.offsets, scores)
 
     def evidence(self, data: Sequences, steps: slice, log: bool) -> AnyEvidence:
         """Return the likelihoods of some steps, or their logarithms."""
@@ -155,18 +168,18 @@ class Likelihoods(Generic[Rows]):
     def _entries(self, log: bool) -> Floats:
         if (entries := self._tables.get((log, True))) is None:
             entries = np.empty(len(self._values))
-            shift_rows(self._values, self._bounds, self.shifts, self._log, log, 0, entries)
+            shift_rows(self._values, self._bounds, self._shifts, self._log, log, 0, entries)
             self._tables[log, True] = entries
         return entries
 
     def dense_evidence(self, data: Sequences, steps: slice, log: bool) -> Evidence:
         """Return the same with an entry for every state."""
         if (table := self._tables.get((log, False))) is None:
-            table = aligned(len(self.shifts), size := padded(self.n_states))
+            table = aligned(len(self._shifts), size := padded(self.n_states))
             table.fill(-np.inf if log else 0.0)
             if self._states is None:
                 shift_rows(
-                    self._values, self._bounds, self.shifts, self._log, log, size, table.ravel()
+                    self._values, self._bounds, self._shifts, self._log, log, size, table.ravel()
                 )
             else:
                 rows = np.arange(len(self._bounds) - 1).repeat(np.diff(self._bounds))

@@ -10,7 +10,7 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
 
-_INDEX = np.dtype(np.intp)
+INDEX = np.dtype(np.intp)
 
 
 def log(probabilities: Floats, out: Floats | None = None) -> Floats:
@@ -21,5 +21,5 @@ def log(probabilities: Floats, out: Floats | None = None) -> Floats:
 
 def indices(values: Ints) -> Ints:
     """Return integers in the one form that the kernels are compiled for, copied only if need be."""
-    ready = values.dtype is _INDEX and values.flags.carray
-    return values if ready else np.array(values, _INDEX, order="C")
+    ready = values.dtype is INDEX and values.flags.carray
+    return values if ready else np.array(values, INDEX, order="C")

@@ -19,18 +19,18 @@ def weather():
 def chunk_length(monkeypatch):
     """Return a function that makes chunks short, so that small problems have seams.
 
-    With `in_step`, small batches are taken in step too, and a chunk of 64 steps is cut into pieces.
+    With `in_step`, small batches are taken in step too, and chunks are cut into pieces.
     """
 
     def shorten(length, in_step=False):
-        def plan(offsets, longest, worth_cutting):
-            sparse = worth_cutting > 1 << 40
-            return chunks.plan(
-                offsets, length or longest, 64 if in_step and not sparse else worth_cutting
-            )
+        def plan(offsets, longest, worth_cutting, run_up):
+            if in_step and worth_cutting != problem.NEVER:
+                worth_cutting, run_up = length // 2, length // 8
+            return chunks.plan(offsets, length or longest, worth_cutting, run_up)
 
         monkeypatch.setattr(problem, "plan", plan)
         if in_step:
+            monkeypatch.setattr(problem, "CUT_PRODUCTS", 0)
             monkeypatch.setattr(chunks, "LEAST_IN_STEP", 0)
 
     return shorten

@@ -276,3 +276,19 @@ def test_frames_are_joined_by_the_names_of_their_columns():
 def test_a_ragged_array_of_objects_is_many_sequences():
     ragged = np.array([np.array([0, 1, 1]), [1, 0]], dtype=object)
     assert as_sequences(ragged).lengths.tolist() == Sequences(ragged).lengths.tolist() == [3, 2]
+
+
+def test_listed_likelihoods_are_the_table_that_they_list():
+    model, rows = HMM([0.2, 0.3, 0.5], np.full((3, 3), 1 / 3)), [1, None, 0]
+    listed = Likelihoods.listed([2.0, 0.5, 3.0], [0, 2, 1], [0, 2, 3], 3, rows)
+    assert model.log_likelihood(listed) == pytest.approx(np.log(0.3 * 3 * 2.5 / 3))
+    assert np.allclose(model.smooth(listed), [[0, 1, 0], [1 / 3] * 3, [0.8, 0, 0.2]])
+
+
+@pytest.mark.parametrize(
+    ("states", "bounds"),
+    [([0, 3], [0, 2]), ([1, 1], [0, 2]), ([0, 1], [0, 3, 2]), ([0, 1], []), ([0.0, 1.0], [0, 2])],
+)
+def test_listed_likelihoods_are_checked(states, bounds):
+    with pytest.raises(InputError, match="bounds must cut"):
+        Likelihoods.listed([1.0, 1.0], states, bounds, 3)

@@ -170,3 +170,20 @@ def test_tables_show_names_as_text(weather):
     assert "\x1b" not in repr(hostile)
     assert "&lt;b&gt;" in hostile._repr_html_()
     assert len(repr(random_model(100, 5000))) < 4000
+
+
+def test_many_draws_each_start_afresh_and_stop_as_one_does():
+    model = HMM([1, 0], [[0, 1], [0, 0.5]], np.eye(2), end=[0, 0.5], symbols="ab")
+    drawn = model.sample_many(4000, 4)
+    assert {"".join(x) for x in drawn.symbols} == {"ab", "abb", "abbb"}
+    assert np.array_equal(drawn.states.values, drawn.symbols.values == "b")
+    assert np.allclose(np.bincount(drawn.states.lengths) / 4000, [0, 0, 0.5, 0.25, 0.25], atol=0.03)
+
+
+def test_the_stationary_shares_of_many_states_are_the_limit_of_the_chain():
+    rng = np.random.default_rng(0)
+    kind = rng.integers(3, size=300)  # Two closed sets, and states that lead into both.
+    moves = rng.random((300, 300)) * ((kind[:, None] == kind) | (kind[:, None] == 0))
+    model = HMM(rng.dirichlet(np.ones(300)), moves / moves.sum(axis=1, keepdims=True))
+    limit = model.start @ np.linalg.matrix_power(model.transition, 256)
+    assert np.allclose(model.stationary(), limit, rtol=1e-10, atol=1e-30)

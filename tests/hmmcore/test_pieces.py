@@ -52,8 +52,8 @@ def truth_of(model, x):
 def verdicts(monkeypatch, chunk_length):
     """Cut into chunks of 1,000 steps, and record whether each chunk's guesses were right."""
     chunk_length(1000, in_step=True)
-    found, agree = [], relay._agree
-    monkeypatch.setattr(relay, "_agree", lambda *a: found.append(agree(*a)) or found[-1])
+    found, agree = [], relay.agree
+    monkeypatch.setattr(relay, "agree", lambda *a: found.append(agree(*a)) or found[-1])
     return found
 
 

@@ -5,7 +5,11 @@ import signal
 import subprocess
 import sys
 
+import numba
 import pytest
+
+from hmmcore.support import jit
+from hmmcore.support.jit import compiled
 
 LONG_WORK = """
 import numpy as np
@@ -22,7 +26,8 @@ def refuse(self):
     raise PermissionError
 caching._CacheLocator.ensure_cache_path = refuse
 from hmmcore import HMM
-print(HMM([1], [[1]], [[0.5, 0.5]]).viterbi([0, 1]).labels)
+model = HMM([1], [[1]], [[0.5, 0.5]])
+print(model.viterbi([0, 1]).labels, round(model.log_likelihood([0, 1]), 6))
 """
 
 
@@ -42,29 +47,52 @@ def test_ctrl_c_ends_work_that_would_take_most_of_an_hour(threads):
             process.kill()
 
 
-def test_it_runs_with_nowhere_to_keep_compiled_code():
-    done = subprocess.run([sys.executable, "-c", NOWHERE_TO_CACHE], capture_output=True, text=True)
-    assert done.stdout == "[0, 0]\n", done.stderr
+def test_it_runs_with_nowhere_to_keep_code_with_numba_disabled_and_on_any_processor():
+    plain = {"NUMBA_DISABLE_JIT": "1", "NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""}
+    command = [sys.executable, "-c", NOWHERE_TO_CACHE]
+    done = subprocess.run(command, capture_output=True, text=True, env=os.environ | plain)
+    assert done.stdout == "[0, 0] -1.386294\n", done.stderr
 
 
-def test_code_cached_under_the_wrong_types_is_not_run(tmp_path):
-    """Two processes that compile at once can leave the cache's files crossed like this."""
-    script = tmp_path / "halve.py"
-    script.write_text(
-        "from hmmcore.support.jit import compiled\n"
-        "halve = compiled(lambda x: x / 2)\n"
-        "print(halve(0.5), halve(3))\n"
-    )
-
-    def run():
-        settings = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path / "cache")}
-        return subprocess.check_output([sys.executable, script], env=settings, text=True)
-
-    run()
-    first, second = (tmp_path / "cache").rglob("*.nbc")
+def crossed(files):
+    """Two processes that compile at once can leave the cache's files like this."""
+    first, second = (file for file in files if file.suffix == ".nbc")
     for file, code in zip((first, second), (second.read_bytes(), first.read_bytes()), strict=True):
         file.write_bytes(code)
-    assert run() == "0.25 1.5\n"
+
+
+def truncated(files):
+    for file in files:
+        file.write_bytes(file.read_bytes()[:40])
+
+
+def partly_zeroed(files):
+    for file in (file for file in files if file.suffix == ".nbc"):
+        code = file.read_bytes()
+        file.write_bytes(code[:400] + bytes(1000) + code[1400:])
+
+
+def test_a_damaged_cache_is_compiled_and_written_again(tmp_path, monkeypatch):
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+
+    def compilations():
+        halve = compiled(lambda x: x / 2)
+        assert (halve(0.5), halve(3)) == (0.25, 1.5)
+        return sum(halve.stats.cache_misses.values())
+
+    assert compilations() == 2
+    for damage in (crossed, truncated, partly_zeroed):
+        damage(list(tmp_path.rglob("*.nb?")))
+        assert (compilations(), compilations()) == (2, 0)
+
+
+def test_a_failure_under_an_untested_numba_names_the_versions(monkeypatch):
+    broken = compiled(lambda x: x.no_such_name)
+    with pytest.raises(numba.TypingError):
+        broken(1)
+    monkeypatch.setattr(jit, "NEWEST_NUMBA", (0, 1))
+    with pytest.raises(ImportError, match=r"needs Numba 0\.61 to 0\.1, .* the installed"):
+        broken(1)
 
 
 FORKED = """

@@ -91,7 +91,8 @@ def hard_case(seed):
 
 @pytest.mark.parametrize("seed", range(120))
 def test_hard_models(seed, chunk_length):
-    chunk_length([None, 97][seed // 6 % 2], in_step=seed % 6 in (1, 5))
+    if seed // 6 % 2:
+        chunk_length(97, in_step=seed % 6 in (1, 5))
     model, symbols = hard_case(seed)
     truth = LogSpace(model, log(model.emission.T)[symbols])
     x = Likelihoods(csr_array(model.emission.T), symbols) if seed % 7 == 0 else symbols

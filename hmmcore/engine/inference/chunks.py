@@ -15,7 +15,7 @@ from hmmcore.engine.kernels.operands import FIRST, MOST_RUNS, STOP
 from hmmcore.support.arrays import Flags, Ints
 
 LEAST_IN_STEP = 2048  # Fewer steps do not repay compiling a kernel for several runs.
-RUN_UP = 128, 2048  # The least and the most steps in which a piece is to forget how it began.
+LONGEST_RUN_UP = 2048
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,13 +62,14 @@ class Group:
         return Group(self.sequences[chosen], [chunk], whole=True)
 
 
-def plan(offsets: Ints, longest: int, worth_cutting: int) -> list[Group]:
+def plan(offsets: Ints, longest: int, worth_cutting: int, run_up: int) -> list[Group]:
     """Return the groups of the sequences that lie between `offsets`.
 
     Args:
         offsets: Where each sequence begins, and where the last one ends.
         longest: The most steps in a chunk.
         worth_cutting: The fewest steps that are quicker to take as several pieces.
+        run_up: The fewest steps in which a piece may forget how it began.
     """
     n_steps = offsets.item(-1)
     if len(offsets) == 2 and n_steps <= longest and n_steps < worth_cutting:
@@ -93,7 +94,9 @@ def plan(offsets: Ints, longest: int, worth_cutting: int) -> list[Group]:
                 groups.append(_batch(offsets, lengths, i, after))
             i = after
         if long < len(lengths):
-            chunks = _stretches(offsets.item(i), offsets.item(i + 1), longest, worth_cutting)
+            chunks = _stretches(
+                offsets.item(i), offsets.item(i + 1), longest, worth_cutting, run_up
+            )
             groups.append(Group(np.array([i]), chunks, whole=False))
             i += 1
     return groups
@@ -117,13 +120,12 @@ def _batch(offsets: Ints, lengths: Ints, i: int, after: int) -> Group:
     return Group(order + i, [Chunk(slice(first, stop), slice(first, stop), spans, in_step)], True)
 
 
-def _stretches(first: int, stop: int, longest: int, worth_cutting: int) -> list[Chunk]:
+def _stretches(first: int, stop: int, longest: int, worth_cutting: int, run_up: int) -> list[Chunk]:
     """Cut one sequence into chunks of equal length."""
     chunks = []
     for start, end in _shares(first, stop, -(-(stop - first) // longest)):
         cut = end - start >= worth_cutting
-        run_up = min(max((end - start) // 32, RUN_UP[0]), RUN_UP[1], (end - start) // 8)
-        margin = max(run_up, 1) if cut else 1
+        margin = min(max((end - start) // 64, run_up), LONGEST_RUN_UP) if cut else 1
         window = slice(max(start - margin, first), min(end + margin, stop))
         shares = [(start, end), *(_shares(start, end, MOST_RUNS) if cut else ())]
         runs = np.array(

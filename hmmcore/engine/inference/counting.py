@@ -10,7 +10,7 @@ import numpy as np
 from hmmcore.emissions.likelihoods import Likelihoods
 from hmmcore.engine.inference.chunks import Chunk, Group
 from hmmcore.engine.inference.decoding import best_paths
-from hmmcore.engine.inference.passes import BACKWARD, Pass, exact_passes, smooth_chunks
+from hmmcore.engine.inference.passes import BACKWARD, HopefulPass, Pass, exact_passes, smooth_chunks
 from hmmcore.engine.inference.posteriors import log_likelihoods
 from hmmcore.engine.inference.problem import Problem
 from hmmcore.engine.inference.sampling import group_rng, sample_chunks
@@ -68,12 +68,13 @@ def expect(problem: Problem, threads: int | None) -> Counts:
     """Return the counts averaged over all paths, each weighted by its posterior probability."""
 
     def count(tally: _Tally, group: Group) -> None:
-        passes = tally.score(group, threads)
-        for chunk, posterior in smooth_chunks(passes, list(map(tally.pairs_for, passes))):
-            add_edges(tally.edges, group.chunks[0].spans if group.whole else chunk.spans, posterior)
-            if tally.emission:
-                own = posterior[chunk.inner]
-                tally.emission.add_counts(tally.totals, problem.data, chunk.steps, own)
+        if not group.whole and (hopeful := HopefulPass(problem, group, threads)).complete:
+            trial = _Tally(problem, tally.scores)
+            trial.add_expected(group, [hopeful])
+            if hopeful.complete:
+                tally.others.append(trial.counts())
+                return
+        tally.add_expected(group, exact_passes(problem, group, BACKWARD, threads))
 
     return _add_up(count, problem, threads)
 
@@ -83,7 +84,10 @@ def count_sampled(problem: Problem, rng: np.random.Generator, threads: int | Non
     key = int(rng.integers(1 << 62))
 
     def count(tally: _Tally, group: Group) -> None:
-        draws = sample_chunks(tally.score(group, threads), 1, group_rng(key, group))
+        passes = exact_passes(problem, group, BACKWARD, threads)
+        for each in passes:
+            tally.scores[each.group.sequences] = each.log_likelihoods
+        draws = sample_chunks(passes, 1, group_rng(key, group))
         for chunk, (_, paths) in zip(group.chunks[::-1], draws, strict=True):
             tally.add_path(group, chunk, paths[0])
 
@@ -124,21 +128,25 @@ class _Tally:
         self.emission = None if isinstance(problem.source, Likelihoods) else problem.source
         self.totals = self.emission.new_totals() if self.emission else NO_TABLE
         self.edges, self.moves = np.zeros((2, n_states)), np.zeros((n_states, n_states))
-        self._pairs: dict[Form, Floats] = {}
+        self.others: list[Counts] = []
+        self._pairs: dict[
+            Form, Floats
+        ] = {}  # What the backward kernel adds up, in each arithmetic.
 
-    def score(self, group: Group, threads: int | None) -> list[Pass]:
-        """Run a group forwards, and note its log-likelihoods."""
-        passes = exact_passes(self.problem, group, BACKWARD, threads)
+    def add_expected(self, group: Group, passes: list[Pass]) -> None:
+        """Count a group's steps by their posteriors, and note its log-likelihoods."""
+        problem = self.problem
+        for each in passes:
+            if each.form not in self._pairs:
+                chain = problem.dynamics.chain(each.form, problem.listed > 0)
+                self._pairs[each.form] = zeros(chain.panels.shape, each.form)
+        for chunk, posterior in smooth_chunks(passes, self._pairs):
+            add_edges(self.edges, (group.chunks[0] if group.whole else chunk).spans, posterior)
+            if self.emission:
+                own = posterior[chunk.inner]
+                self.emission.add_counts(self.totals, problem.data, chunk.steps, own)
         for each in passes:
             self.scores[each.group.sequences] = each.log_likelihoods
-        return passes
-
-    def pairs_for(self, each: Pass) -> Floats:
-        """Return where the backward kernel adds up transitions, in the arithmetic of a pass."""
-        if each.form not in self._pairs:
-            chain = self.problem.dynamics.chain(each.form, self.problem.listed > 0)
-            self._pairs[each.form] = zeros(chain.panels.shape, each.form)
-        return self._pairs[each.form]
 
     def add_path(self, group: Group, chunk: Chunk, path: Ints) -> None:
         """Count a chunk's steps, given the states of its window."""
@@ -166,7 +174,7 @@ class _Tally:
             else:  # Where a transition is forbidden its pairs may have overflowed.
                 moves += np.where(transition > 0, pairs, 0.0) * transition
         emission = self.emission.counts(self.totals) if self.emission else ()
-        return Counts(self.edges[0], moves, self.edges[1], emission)
+        return sum(self.others, Counts(self.edges[0], moves, self.edges[1], emission))
 
 
 def _add_up(

@@ -12,7 +12,7 @@ import numpy as np
 
 from hmmcore.engine.inference.chunks import Chunk, Group
 from hmmcore.engine.inference.problem import Problem
-from hmmcore.engine.inference.relay import relay
+from hmmcore.engine.inference.relay import agree, relay, run_up
 from hmmcore.engine.kernels.backward import backward
 from hmmcore.engine.kernels.forward import forward
 from hmmcore.engine.kernels.operands import (
@@ -59,16 +59,19 @@ class Pass:
     Attributes:
         log_likelihoods: Of the group's sequences; -inf where the pass failed.
         complete: Whether it failed nowhere.
+        shares_chunk: Whether another pass takes some of the sequences in its chunk.
     """
+
+    shares_chunk = False
+    _evidence: AnyEvidence | None = None  # These two are kept if there is only one chunk.
+    _trellis: Floats | None = None
 
     def __init__(
         self, problem: Problem, group: Group, form: Form, wanted: Wanted, threads: int | None
     ) -> None:
         self.problem, self.group, self.form, self.threads = problem, group, form, threads
-        self._wanted, self.shares_chunk = wanted, False
+        self._wanted = wanted
         self._checkpoints: dict[int, tuple[Ints, Floats]] = {}
-        self._evidence: AnyEvidence | None = None  # With only one chunk, these two are kept.
-        self._trellis: Floats | None = None
         total = 0.0
         for log_likelihood, each in relay(problem, group, form, self._forward, threads):
             total, self.log_likelihoods = total + log_likelihood, each
@@ -130,6 +133,8 @@ class Pass:
         def run(
             chunk: Chunk, evidence: AnyEvidence, spans: Ints, carry: Floats
         ) -> tuple[float, tuple[Chunk, Floats, Floats]]:
+            if not self.complete:
+                return -math.inf, (chunk, NO_TABLE, pairs)
             guessed = spans is chunk.pieces
             trellis = self.trellis(chunk, evidence)
             if smoothed is not None:
@@ -150,6 +155,47 @@ class Pass:
             chunk = group.chunks[0]
             return (run(chunk, self._evidence, chunk.spans, NO_CARRY)[1][:2],)
         return _gather(relay(problem, group, form, run, self.threads, backwards=True), pairs)
+
+
+class HopefulPass(Pass):
+    """A pass over a long sequence that saves the first run forwards, by guessing every checkpoint.
+
+    The guesses are checked as it goes backwards. All that it gave must be thrown away unless it is
+    still `complete` at the end.
+    """
+
+    def __init__(self, problem: Problem, group: Group, threads: int | None) -> None:
+        self.problem, self.group, self.form, self.threads = problem, group, Layout, threads
+        self.log_likelihoods = np.zeros(1)
+        self.complete = len(group.chunks) > 1 and all(c.pieces is not None for c in group.chunks)
+        self._found: dict[int, tuple[Floats, Floats, float]] = {}
+
+    def trellis(self, chunk: Chunk, evidence: AnyEvidence) -> Floats:
+        assert chunk.pieces is not None
+        dynamics = self.problem.dynamics
+        guesses = run_up(self.problem, chunk.pieces, chunk.margin, evidence, Layout, False)
+        chain, ends = dynamics.chain(Layout, in_step=True), guesses.copy()
+        trellis = new_trellis(len(evidence.rows), dynamics.size)
+        tolerance = 0.0 if dynamics.well_mixed else POSTERIOR_TOLERANCE
+        outputs = np.empty(len(ends)), trellis, NO_TABLE, NO_VECTOR
+        log_likelihood = forward(chain, evidence, chunk.pieces, ends, tolerance, *outputs)
+        self._found[chunk.steps.start] = guesses, ends, log_likelihood
+        if not agree(ends[:-1], guesses[1:], log_likelihood, Layout):
+            self.complete = False
+        return trellis
+
+    def backward(
+        self, smoothed: Floats | None = None, pairs: Floats = NO_TABLE
+    ) -> Iterator[tuple[Chunk, Floats]]:
+        following = np.empty((0, 2, self.problem.dynamics.size))
+        for chunk, posterior in super().backward(smoothed, pairs):
+            if self.complete:
+                guesses, ends, log_likelihood = self._found.pop(chunk.steps.start)
+                if not agree(ends[-1:][: len(following)], following, log_likelihood, Layout):
+                    self.complete = False
+                following = guesses[:1]
+                self.log_likelihoods += log_likelihood
+                yield chunk, posterior
 
 
 def _gather(
@@ -174,15 +220,15 @@ def exact_passes(problem: Problem, group: Group, wanted: Wanted, threads: int | 
     if not good.any():
         return [wide]
     scaled.group, scaled.log_likelihoods = group.part(good), scaled.log_likelihoods[good]
-    scaled.shares_chunk = wide.shares_chunk = True
+    scaled.complete = scaled.shares_chunk = wide.shares_chunk = True
     return [scaled, wide]
 
 
 def smooth_chunks(
-    passes: list[Pass], pairs: list[Floats] | None = None
+    passes: list[Pass], pairs: dict[Form, Floats] | None = None
 ) -> Iterable[tuple[Chunk, Floats]]:
     """Return each chunk of a group with the padded posteriors of its window, last chunk first."""
-    parts = [each.backward(None, pairs[i] if pairs else NO_TABLE) for i, each in enumerate(passes)]
+    parts = [each.backward(None, pairs[each.form] if pairs else NO_TABLE) for each in passes]
     if len(parts) == 1:
         return parts[0]
     ((chunk, scaled),), ((_, wide),) = parts

@@ -11,6 +11,7 @@ from hmmcore.engine.inference.chunks import Group
 from hmmcore.engine.inference.passes import (
     BACKWARD,
     LIKELIHOOD,
+    HopefulPass,
     Wanted,
     exact_passes,
     smooth_chunks,
@@ -116,6 +117,11 @@ def smoothed(problem: Problem, threads: int | None) -> Floats:
     out = (np.zeros if problem.listed else np.empty)((problem.n_steps, problem.dynamics.n_states))
 
     def work(group: Group) -> None:
+        if not group.whole and (hopeful := HopefulPass(problem, group, threads)).complete:
+            for _ in hopeful.backward(out):
+                pass
+            if hopeful.complete:
+                return
         for each in exact_passes(problem, group, BACKWARD, threads):
             for _ in each.backward(out):
                 pass

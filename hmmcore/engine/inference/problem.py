@@ -13,6 +13,7 @@ from hmmcore.emissions.likelihoods import Likelihoods
 from hmmcore.engine.inference.allowed import SPARSE_BELOW, restrict
 from hmmcore.engine.inference.chunks import Group, plan
 from hmmcore.engine.kernels.operands import (
+    MOST_RUNS,
     TILE,
     AnyEvidence,
     Chain,
@@ -32,8 +33,11 @@ from hmmcore.support.threads import thread_count, thread_map
 
 CHUNK_CELLS = 1 << 19  # Steps times states: 4 MB of trellis.
 CHUNK_PRODUCTS = 1 << 28  # Steps times transitions: under a second even in wide arithmetic.
-CUT_PRODUCTS, SHORTEST_CUT = 1 << 20, 512  # With less work or fewer steps, pieces gain nothing.
+CUT_PRODUCTS = 1 << 20  # With less work, pieces gain less than they cost in Python.
+RUN_UP, SLOW_RUN_UP = 128, 512  # The steps in which a chain is expected to forget how it began.
+STICKY = 0.8  # A chain forgets slowly if any move is likelier than this, or is forbidden.
 STEP_PRODUCTS = 64  # What a step costs besides its transitions.
+NEVER = 1 << 62
 MAX_JOBS = 16
 
 Result = TypeVar("Result")
@@ -61,7 +65,13 @@ class Dynamics:
     def chain(self, form: Form, sparse: bool = False, in_step: bool = False) -> Chain:
         """Return the chain for dense or `sparse` evidence, and for one run or several `in_step`."""
         if (chain := self._chains.get(key := (form, sparse, in_step))) is None:
-            layout = layout_for(self.n_states, form, sparse=sparse, in_step=in_step)  # type: ignore[arg-type]
+            layout = layout_for(
+                self.n_states,
+                form,  # type: ignore[arg-type]
+                sparse=sparse,
+                in_step=in_step,
+                dense_moves=self.products > self.n_states**2,
+            )
             if in_step:
                 chain = self.chain(form, sparse)._replace(layout=layout)
             else:
@@ -73,6 +83,18 @@ class Dynamics:
     def stopping(self) -> Floats:
         """The end weights; without them, a sequence may stop anywhere at no cost."""
         return np.ones(self.n_states) if self.end is None else self.end
+
+    @cached_property
+    def one_way(self) -> bool:
+        """Whether it runs only left to right, or only back, and so never forgets how it began."""
+        if self.well_mixed:
+            return False
+        return not (np.tril(self.transition, -1).any() and np.triu(self.transition, 1).any())
+
+    @cached_property
+    def run_up(self) -> int:
+        """The steps to allow it to forget how it began."""
+        return RUN_UP if self.well_mixed and self.transition.max() <= STICKY else SLOW_RUN_UP
 
     @cached_property
     def unending(self) -> "Dynamics":
@@ -115,8 +137,8 @@ class Problem:
             mean = max(np.count_nonzero(self.allowed) / max(self.n_steps, 1), 1.0)
             if self.n_states > 2 * TILE and mean < SPARSE_BELOW * self.n_states:
                 self.listed = mean
-        elif isinstance(self.source, Likelihoods):
-            self.listed = self.source.listed_states
+        elif isinstance(self.source, Likelihoods) and self.source.sparse:
+            self.listed = self.source.mean_states
 
     @property
     def n_states(self) -> int:
@@ -127,15 +149,18 @@ class Problem:
         """Return the sequences as groups of chunks, each of at most `longest` steps."""
         if self._groups is not None and longest is None:
             return self._groups
-        size, products = self.dynamics.size, self.dynamics.products
+        dynamics, worth_cutting, run_up = self.dynamics, NEVER, RUN_UP
+        cells = CHUNK_CELLS // dynamics.size
         if self.listed:  # Most of each row of the trellis is never touched.
-            most = min(4 * CHUNK_CELLS // size, int(CHUNK_PRODUCTS / self.listed**2))
-            worth_cutting = 1 << 62
+            most = min(4 * cells, int(CHUNK_PRODUCTS / self.listed**2))
         else:
-            most = min(max(CHUNK_CELLS // size, 8 * SHORTEST_CUT), CHUNK_PRODUCTS // products)
-            worth_cutting = max(CUT_PRODUCTS // products, SHORTEST_CUT)
+            if self.n_steps * dynamics.products >= CUT_PRODUCTS and not dynamics.one_way:
+                run_up = dynamics.run_up
+                worth_cutting = max(CUT_PRODUCTS // dynamics.products, 2 * MOST_RUNS * run_up)
+            # A large model gets larger chunks, so that its pieces are long beside their run-ups.
+            most = min(max(cells, 32 * run_up), 4 * cells, CHUNK_PRODUCTS // dynamics.products)
         offsets = self.n_steps - self.data.offsets[::-1] if self.backwards else self.data.offsets
-        groups = plan(offsets, longest or most or 1, worth_cutting)
+        groups = plan(offsets, longest or most or 1, worth_cutting, run_up)
         if self.backwards:
             groups = [replace(g, sequences=len(self.data) - 1 - g.sequences) for g in groups]
         if longest is None:
@@ -184,7 +209,7 @@ class Problem:
     def shifts(self) -> Floats:
         """Return the part of each step's log-likelihood that the evidence leaves out."""
         if isinstance(self.source, Likelihoods):
-            return self.source.shifts[self.data.values]
+            return self.source.shifts(self.data)
         return np.zeros(self.n_steps)
 
     def shifted(self, scores: Floats) -> Floats:

@@ -10,6 +10,7 @@ chunk is run again, uncut, from the true carry.
 import math
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 from typing import TypeVar
 
 import numpy as np
@@ -27,12 +28,12 @@ from hmmcore.engine.kernels.operands import (
     WEIGHTS,
     AnyEvidence,
     Form,
-    Layout,
     LogLayout,
     WideLayout,
     new_pointers,
 )
-from hmmcore.engine.kernels.ranges import FLOOR, SEAM_SLACK, SEAM_TOLERANCE
+from hmmcore.engine.kernels.ranges import FLOOR, SEAM_SLACK
+from hmmcore.engine.kernels.seams import guessed_right
 from hmmcore.engine.kernels.viterbi import viterbi
 from hmmcore.results import STATE
 from hmmcore.support.arrays import Floats, Ints
@@ -75,7 +76,7 @@ def _along(
         if not guessing or chunk.pieces is None:
             return None
         evidence = problem.evidence(chunk.window, form)
-        guesses = _run_up(problem, chunk.pieces, chunk.margin, evidence, form, backwards)
+        guesses = run_up(problem, chunk.pieces, chunk.margin, evidence, form, backwards)
         if chunk is chunks[order][0]:  # Its first piece has nothing before it.
             guesses[order][0] = 1.0
         ends = guesses.copy()
@@ -88,7 +89,7 @@ def _along(
         if guessing and attempted:
             guesses, ends, outcome = attempted
             true = np.concatenate((carry, ends[:-1]))
-            if _agree(true[i == 0 :], guesses[i == 0 :], outcome[0], form):
+            if agree(true[i == 0 :], guesses[i == 0 :], outcome[0], form):
                 carry, credit = ends[-1:].copy(), credit + 1
                 yield outcome
                 continue
@@ -103,21 +104,23 @@ def _along(
         yield outcome
 
 
-def _run_up(
+def run_up(
     problem: Problem, pieces: Ints, length: int, evidence: AnyEvidence, form: Form, backwards: bool
 ) -> Floats:
     """Return a guess of the carry into each piece, from the `length` steps that lead to it."""
     dynamics, count = problem.dynamics, len(pieces)
-    distances = np.arange(-length, 0)
-    steps = (
-        pieces[:, STOP, None] - 1 - distances if backwards else pieces[:, FIRST, None] + distances
-    )
-    evidence = evidence._replace(rows=evidence.rows.take(steps.ravel(), mode="clip"))
-    spans = np.array([(k * length, (k + 1) * length, 1, 1) for k in range(count)])
+    rows = evidence.rows[::-1] if backwards else evidence.rows
+    firsts = len(rows) - pieces[:, STOP] if backwards else pieces[:, FIRST]
+    # A piece at the edge of the sequence needs no guess, and makes do with its own steps.
+    parts = [rows[max(first - length, 0) :][:length] for first in firsts.tolist()]
+    evidence, spans = evidence._replace(rows=np.concatenate(parts)), _run_up_spans(count, length)
     chain = (dynamics.reversed if backwards else dynamics).chain(form, in_step=True)
     carry, scores = np.zeros((count, 2, dynamics.size)), np.empty(count)
     if form is LogLayout:
-        path, pointers = np.empty(steps.size, STATE), new_pointers(steps.size, dynamics.size)
+        path, pointers = (
+            np.empty(count * length, STATE),
+            new_pointers(count * length, dynamics.size),
+        )
         viterbi(chain, evidence, spans, carry, scores, path, pointers, NO_TABLE)
         return carry
     carry[:, WEIGHTS] = 1 / dynamics.size
@@ -127,15 +130,12 @@ def _run_up(
     return carry
 
 
-def _agree(true: Floats, guessed: Floats, log_prob: float, form: Form) -> bool:
-    """Return whether the pieces succeeded, and their guesses were right in every state."""
-    weights, guess = true[:, WEIGHTS], guessed[:, WEIGHTS]
-    with np.errstate(all="ignore"):
-        if form is Layout:
-            error = abs(weights / weights.sum(axis=1, keepdims=True) - guess)
-            right = error + FLOOR * true[:, LOST] <= SEAM_TOLERANCE * guess + SEAM_SLACK
-        else:  # Logarithms are rounded in proportion to their size.
-            right = (weights == guess) | (
-                abs(weights - guess) <= SEAM_TOLERANCE * (1 - log_prob) / 16
-            )
-    return log_prob > -math.inf and bool(right.all())
+@lru_cache(maxsize=16)
+def _run_up_spans(count: int, length: int) -> Ints:
+    return np.array([(k * length, (k + 1) * length, 1, 1) for k in range(count)])
+
+
+def agree(true: Floats, guessed: Floats, log_prob: float, form: Form) -> bool:
+    """Return whether some pieces succeeded, and their guesses were right in every state."""
+    carries = np.ascontiguousarray(true), np.ascontiguousarray(guessed)
+    return log_prob > -math.inf and guessed_right(*carries, log_prob, form is LogLayout)

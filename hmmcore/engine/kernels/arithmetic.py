@@ -174,7 +174,10 @@ class Wide(Plain):
     def add(self, a: Weight, b: Weight) -> Weight:
         do, exponent = self.do, larger(self.do, a[1], b[1])
         terms = (self.probability((m, do.fsub(e, exponent))) for m, e in (a, b))
-        return do.fadd(*terms), exponent
+        total = do.fadd(*terms), exponent
+        # This changes no result, but lets the compiler skip adding a constant zero.
+        zero = do.fcmp_ordered("==", b[1], _like(exponent, -math.inf))
+        return tuple(do.select(zero, *parts) for parts in zip(a, total, strict=True))
 
     def multiply(self, a: Weight, b: Weight) -> Weight:
         return self.do.fmul(a[0], b[0]), self.do.fadd(a[1], b[1])

@@ -4,6 +4,7 @@ from hmmcore.engine.kernels.lanes import (
     add_to,
     any_less,
     constant,
+    constant_total,
     first_of,
     inverse,
     leading,
@@ -95,7 +96,7 @@ def backward(
                     weight = where(after, weight, load(layout, reverse.edges, (START, i)))
                 store(beta, i, weight)
                 store(alpha, i, load(layout, trellis, (t, i)))
-                joint = joint + load(layout, alpha, i) * load(layout, beta, i)
+                joint = load(layout, alpha, i) * load(layout, beta, i) + joint
             total = sum_of(joint)
             if not every(t):
                 total = where(t, total, first_of(one))
@@ -117,8 +118,8 @@ def backward(
                             weight * load_one(layout, message, j),
                         )
 
-            if any_less(total, first_of(constant(layout, RESCALE_BELOW))):
-                ample &= not any_less(total, first_of(constant(layout, WELL_MIXED)))
+            if any_less(total, constant_total(layout, RESCALE_BELOW)):
+                ample &= not any_less(total, constant_total(layout, WELL_MIXED))
                 # Where the forward pass found no weight, beta is of no use and could overflow.
                 drop(layout, evidence, t, beta, alpha)
                 scale(layout, evidence, t, beta, inverse(leading(total)))

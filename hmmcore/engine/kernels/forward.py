@@ -12,8 +12,8 @@ from hmmcore.engine.kernels.lanes import (
     Tile,
     any_less,
     constant,
+    constant_total,
     exponent_of,
-    first_of,
     if_less,
     in_registers,
     inverse,
@@ -22,14 +22,14 @@ from hmmcore.engine.kernels.lanes import (
     load,
     log_of,
     new_vector,
-    number,
+    number_total,
     probabilities,
     store,
     store_states,
     sum_of,
     where,
 )
-from hmmcore.engine.kernels.operands import END, LOST, START, WEIGHTS, AnyEvidence, Chain
+from hmmcore.engine.kernels.operands import END, LOST, START, WEIGHTS, AnyEvidence, Chain, Layout
 from hmmcore.engine.kernels.ranges import FLOOR, RESCALE_BELOW, WELL_MIXED
 from hmmcore.engine.kernels.runs import (
     Steps,
@@ -82,9 +82,29 @@ def _step(
         if not every(before):  # A sequence starts here, or a run has ended and keeps its weights.
             opening = load(layout, chain.edges, (START, j)) * observed + extra
             weight = where(before, weight, where(t, opening, load(layout, weights, j)))
-        store(out, j, weight)
-        total = total + load(layout, out, j)
+        store(out, j, weight)  # The total is of the weights as stored, which may round them.
+        total = load(layout, out, j) + total
     return sum_of(total)
+
+
+@inlined
+def _record(
+    layout: Layout,
+    evidence: AnyEvidence,
+    t: Steps,
+    alpha: Vector,
+    share: Tile,
+    trellis: Floats,
+    filtered: Floats,
+) -> None:
+    """Write the filtered posterior of step t, alpha * share, to the outputs that are wanted."""
+    for slot in slots(layout, evidence, t):
+        j = state_in(layout, evidence, slot)
+        posterior = load(layout, alpha, j) * share
+        if len(trellis):
+            store(trellis, (t, j), posterior)
+        if len(filtered):
+            store_states(layout, filtered, (t, j), probabilities(posterior))
 
 
 @inlined
@@ -131,21 +151,17 @@ def forward(
     if not in_registers(layout):
         old_alpha, old_lost = new_vector(layout), new_vector(layout)
     zeros, ones = constant(layout, -0.0), constant(layout, 1.0)
-    one, failed = first_of(ones), first_of(number(layout, -math.inf))
-    bounded, margin = (
-        0 < tolerance < 1 and not is_wide(layout),
-        first_of(constant(layout, FLOOR / tolerance)),
-    )
-    least = first_of(
-        constant(layout, 0.0 if is_wide(layout) else FLOOR if tolerance else WELL_MIXED)
-    )
+    one, failed = constant_total(layout, 1.0), number_total(layout, -math.inf)
+    bounded = 0 < tolerance < 1 and not is_wide(layout)
+    margin = constant_total(layout, FLOOR / tolerance)
+    least = constant_total(layout, 0.0 if is_wide(layout) else FLOOR if tolerance else WELL_MIXED)
 
     for s in range(0, len(spans), len(layout.runs)):
         runs = take_runs(layout, spans, s)
         rows, last = numbers(runs), last_step(runs)
         resume(layout, evidence, step_before(runs, 0), carry, rows, WEIGHTS, alpha)
         resume(layout, evidence, step_before(runs, 0), carry, rows, LOST, lost)
-        total, exponent = one, exponent_of(one)  # The true alpha is 2^exponent times ours.
+        total, exponent = one, number_total(layout, 0.0)  # The true alpha is 2^exponent times ours.
 
         for n in range(longest(runs)):
             before, t, previous = step_before(runs, n), step(runs, n), total
@@ -159,7 +175,7 @@ def forward(
             if len(scales):
                 store(scales, t, total * inverse(previous))
 
-            if any_less(total, first_of(constant(layout, RESCALE_BELOW))):
+            if any_less(total, constant_total(layout, RESCALE_BELOW)):
                 exponent = if_less(least, total, exponent + exponent_of(total), failed)
                 if not any_less(failed, exponent):
                     break
@@ -170,18 +186,11 @@ def forward(
                     scale(layout, evidence, t, lost, factor)
                 total = total * factor
             if len(trellis) or len(filtered):
-                share = inverse(total)
-                for slot in slots(layout, evidence, t):
-                    j = state_in(layout, evidence, slot)
-                    posterior = load(layout, alpha, j) * share
-                    if len(trellis):
-                        store(trellis, (t, j), posterior)
-                    if len(filtered):
-                        store_states(layout, filtered, (t, j), probabilities(posterior))
+                _record(layout, evidence, t, alpha, inverse(total), trellis, filtered)
 
         ending = where(step_beyond(runs), total, _ending(chain, evidence, last, alpha))
         limit = (_ending(chain, evidence, last, lost) + one) * margin if bounded else least
-        log_likelihood = exponent * first_of(number(layout, LOG_2)) + log_of(ending)
+        log_likelihood = exponent * number_total(layout, LOG_2) + log_of(ending)
         log_likelihood = if_less(failed, exponent, log_likelihood, failed)
         store(log_likelihoods, rows, if_less(limit, ending, log_likelihood, failed))
         if len(carry):

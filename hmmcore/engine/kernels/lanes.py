@@ -21,8 +21,9 @@ from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 from hmmcore.engine.kernels.arithmetic import DOUBLE, Logarithmic, Plain, Weight, Wide, call, larger
-from hmmcore.engine.kernels.operands import TILE, Layout, LogLayout, WideLayout
+from hmmcore.engine.kernels.operands import BROAD_TILE, TILE, Layout, LogLayout, WideLayout
 from hmmcore.engine.kernels.runs import as_vector, emit, intrinsic, is_live, point_at
+from hmmcore.support.jit import instruction_set
 
 Tile = Any  # A value of `TileType`, which exists only in compiled code.
 
@@ -65,7 +66,8 @@ def _one_tile(layout: Any) -> bool:
 
 
 def _waits(layout: Any) -> bool:
-    return _one_tile(layout) and len(layout[2]) == 1 and len(layout[0]) <= TILE
+    alone = _one_tile(layout) and len(layout[2]) == 1 and len(layout[0]) <= TILE
+    return alone and layout.instance_class is not WideLayout
 
 
 def _in_registers(layout: Any) -> bool:
@@ -268,6 +270,18 @@ def number(_: Any, layout: Any, value: Any) -> Any:
     return _filled(_tile(layout).plain, layout)
 
 
+@intrinsic
+def constant_total(_: Any, layout: Any, probability: Any) -> Any:
+    """Return a total with a probability for every run."""
+    return _filled(_tile(layout).total, layout)
+
+
+@intrinsic
+def number_total(_: Any, layout: Any, value: Any) -> Any:
+    """Return a total with a plain number for every run."""
+    return _filled(_tile(layout).total.plain, layout)
+
+
 # Memory
 
 
@@ -401,6 +415,20 @@ def add_to(_: Any, array: Any, index: Any, tile: Any) -> Any:
     return emit(types.void, (array, index, tile), build)
 
 
+def _padded(do: Any, layout: Any, value: Any) -> Any:
+    width = len(layout[0])
+    if _one_tile(layout):
+        return cgutils.intp_t(width)
+    unit = cgutils.intp_t(BROAD_TILE if width > 1 else 1)
+    return do.and_(do.add(do.extract_value(value, 1), do.sub(unit, unit.type(1))), do.neg(unit))
+
+
+@intrinsic
+def count_padded(_: Any, layout: Any) -> Any:
+    """Return the number of states with their padding."""
+    return emit(types.intp, (layout,), lambda _, do, value: _padded(do, layout, value))
+
+
 @intrinsic
 def new_vector(_: Any, layout: Any) -> Any:
     """Return room on the stack for each run's weights."""
@@ -410,7 +438,7 @@ def new_vector(_: Any, layout: Any) -> Any:
         if _one_tile(layout):
             room = cgutils.alloca_once(do, ir.ArrayType(tile.vector, tile.n_runs))
             return do.bitcast(room, DOUBLE.as_pointer())
-        size = do.add(do.extract_value(value, 1), cgutils.intp_t(tile.width))
+        size = _padded(do, layout, value)
         room = do.alloca(DOUBLE, do.mul(size, size.type(tile.n_runs)))
         room.align = 64
         return room
@@ -441,6 +469,12 @@ def one_tile(_: Any, layout: Any) -> Any:
 def in_registers(_: Any, layout: Any) -> Any:
     """Return whether a step overwrites the weights that it reads, which keeps them in registers."""
     return _known(layout, _in_registers(layout))
+
+
+@intrinsic
+def fills_pipeline(_: Any, layout: Any) -> Any:
+    """Return whether a tile takes so many vectors that one running sum keeps the processor busy."""
+    return _known(layout, len(layout[0]) * len(layout[2]) >= 8 * instruction_set()[2])
 
 
 @intrinsic

@@ -12,7 +12,7 @@ from hmmcore.support.arrays import Floats, Ints
 from hmmcore.support.jit import instruction_set
 
 ONE_TILE = (2, 4, 8, 16)  # A model of up to this many states is compiled for, as one tile.
-TILE = 8  # A larger one is walked this many states at a time.
+TILE, BROAD_TILE = 8, 16  # A larger one is walked this many states at a time.
 MOST_RUNS = 4
 MOST_STATES_IN_STEP = 2048  # Each run keeps its weights on the stack, of which a thread has little.
 _CACHE_LINE = 8  # In doubles. A load that straddles two lines costs twice as much.
@@ -54,6 +54,7 @@ class Chain(NamedTuple):
         edges: (2, P) The start weights, and the end weights: ones if the model has none.
         panels: (tiles, P * lanes) The transition matrix, one tile of its columns at a time.
         sources: (tiles, 1 + P) How many rows of each panel are not zero, and then which.
+            It is empty if there is only one tile, or if the evidence is sparse.
     """
 
     layout: Layout
@@ -95,27 +96,34 @@ NO_CARRY = np.empty((0, 0, 0))
 @cache
 def padded(n_states: int) -> int:
     """Return the length of a vector over `n_states`: a whole number of tiles."""
-    return next((size for size in ONE_TILE if size >= n_states), -(-n_states // TILE) * TILE)
+    return next(
+        (size for size in ONE_TILE if size >= n_states), -(-n_states // BROAD_TILE) * BROAD_TILE
+    )
 
 
 @cache
 def layout_for(
-    n_states: int, form: Form = Layout, *, sparse: bool = False, in_step: bool = False
+    n_states: int,
+    form: Form = Layout,
+    *,
+    sparse: bool = False,
+    in_step: bool = False,
+    dense_moves: bool = False,
 ) -> Layout:
     """Return the layout for dense or `sparse` evidence, and for one run or several `in_step`."""
     if sparse:
         return form((None,), n_states, (None,))
-    if form is WideLayout:  # It is seldom needed, so it is compiled for as few types as can be.
-        return form((None,) * min(padded(n_states), TILE), n_states, (None,))
-    small = n_states <= ONE_TILE[-1]
-    width, n_runs = padded(n_states) if small else TILE, 1
-    if in_step and n_states <= MOST_STATES_IN_STEP:
+    if form is WideLayout and n_states > TILE:  # Its tile has twice the vectors.
+        return form((None,) * TILE, n_states, (None,))
+    small, (_, registers, doubles) = n_states <= ONE_TILE[-1], instruction_set()
+    # A broad tile needs fewer loads for each product, but it skips fewer zeros.
+    broad = dense_moves and form is Layout and doubles >= TILE
+    width, n_runs = padded(n_states) if small else BROAD_TILE if broad else TILE, 1
+    if in_step and form is not WideLayout and n_states <= MOST_STATES_IN_STEP:
         # Running sums get half the registers. Viterbi holds a pointer beside each.
-        _, count, doubles = instruction_set()
         each = -(-width // doubles) * (2 if form is LogLayout else 1)
-        n_runs = min(max(count // 2 // each, 1), MOST_RUNS)
-    states = (None,) * n_states if small else n_states
-    return form((None,) * width, states, (None,) * n_runs)
+        n_runs = min(max(registers // 2 // each, 1), MOST_RUNS)
+    return form((None,) * width, (None,) * n_states if small else n_states, (None,) * n_runs)
 
 
 def stored(probabilities: Floats, form: Form) -> Floats:
@@ -139,9 +147,10 @@ def logs_of(weights: Floats, form: Form) -> Floats:
 
 def aligned(*shape: int) -> Floats:
     """Return an uninitialised array that starts on a cache line."""
-    if shape[-1] < _CACHE_LINE:  # Narrow rows gain less than aligning them would cost.
+    size = math.prod(shape)
+    if shape[-1] < _CACHE_LINE or size < _CACHE_LINE**2:  # It would gain less than it costs.
         return np.empty(shape)
-    buffer = np.empty(math.prod(shape) + _CACHE_LINE)
+    buffer = np.empty(size + _CACHE_LINE)
     skip = -ctypes.addressof(ctypes.c_char.from_buffer(buffer.data)) % (8 * _CACHE_LINE)
     return np.ndarray(shape, float, buffer, skip)
 
@@ -173,7 +182,7 @@ def make_table(likelihoods: Floats, *, log: bool) -> Floats:
     return table
 
 
-_ALL_SOURCES = [np.array([[n, *range(n)]], np.uint16) for n in range(ONE_TILE[-1] + 1)]
+_NO_SOURCES = np.empty((0, 0), np.uint16)
 
 
 def make_chain(layout: Layout, start: Floats, transition: Floats, end: Floats | None) -> Chain:
@@ -183,10 +192,16 @@ def make_chain(layout: Layout, start: Floats, transition: Floats, end: Floats | 
     weights[:n_states, :n_states] = transition
     weights[-2, :n_states], weights[-1, :n_states] = start, 1.0 if end is None else end
 
-    if size == lanes or lanes == 1:  # With one lane, the evidence lists the states to visit.
-        sources = _ALL_SOURCES[n_states if size == lanes else 0]
-    else:  # The flags of a tile's eight columns make one word.
-        used = (weights[:size] > 0).view(np.uint64).T > 0
+    if size == lanes:
+        weights = stored(weights, type(layout))
+        panels = aligned(1, size * size)
+        panels[0] = weights[:size].ravel()
+        return Chain(layout, weights[size:], panels, _NO_SOURCES)
+
+    sources = _NO_SOURCES  # With one lane, the evidence lists the states to visit.
+    if lanes > 1:  # The flags of eight columns make one word.
+        words = (weights[:size] > 0).view(np.uint64).reshape(size, size // lanes, -1)
+        used = (words[..., 0] | words[..., -1]).T > 0
         sources = np.empty((len(used), 1 + size), np.uint16)
         sources[:, 0], sources[:, 1:] = used.sum(axis=1), (~used).argsort(axis=1, kind="stable")
 
@@ -199,8 +214,5 @@ def make_chain(layout: Layout, start: Floats, transition: Floats, end: Floats | 
 def join_panels(panels: Floats, n_states: int) -> Floats:
     """Return the (N, N) matrix that `panels` holds."""
     size = padded(n_states)
-    return (
-        panels.reshape(len(panels), size, -1)
-        .swapaxes(0, 1)
-        .reshape(size, size)[:n_states, :n_states]
-    )
+    by_row = panels.reshape(len(panels), size, -1).swapaxes(0, 1) if len(panels) > 1 else panels
+    return by_row.reshape(size, size)[:n_states, :n_states]

@@ -28,10 +28,10 @@ def _predecessors(
     uniform: float,
 ) -> Tile:
     """Draw the state at step t before the end, or else before each state of a tile."""
-    layout = chain.layout
+    layout, at = chain.layout, (t, 1)  # The `Steps` of one run that is not idle.
     zero, choice = constant(layout, -0.0), number(layout, 0.0)
     threshold = zero
-    ways = states_of(layout, evidence, (t, 1)) if ends else sources(chain, evidence, (t, 1), tile)
+    ways = states_of(layout, evidence, at) if ends else sources(chain, evidence, at, tile)
     for _ in range(2):  # The first round finds the total, of which the second takes a share.
         running = zero
         for way in ways:

@@ -14,7 +14,9 @@ from numba.extending import overload
 from hmmcore.engine.kernels.lanes import (
     Tile,
     constant,
+    count_padded,
     count_states,
+    fills_pipeline,
     if_less,
     is_wide,
     load,
@@ -90,7 +92,7 @@ def _listed_slots(layout: Layout, evidence: SparseEvidence, t: Steps) -> range:
 @_when_sparse(_listed_slots)
 def slots(layout: Layout, evidence: AnyEvidence, t: Steps) -> range:
     """Return the slots of step t."""
-    return range(0, count_states(layout), len(layout.lanes))
+    return range(0, count_padded(layout), len(layout.lanes))
 
 
 @_when_sparse(_listed_slots)
@@ -151,10 +153,13 @@ def inflow(
     # Two sums, so that fewer additions wait on each other. Unlike +0, -0 need not be added.
     even = odd = constant(layout, -0.0)
     for source in range(ways.start, ways.stop - 1, 2):
-        even = even + term(chain, evidence, tile, source, weights, early)
-        odd = odd + term(chain, evidence, tile, source + 1, weights, early)
+        even = term(chain, evidence, tile, source, weights, early) + even
+        if fills_pipeline(layout):
+            even = even + term(chain, evidence, tile, source + 1, weights, early)
+        else:
+            odd = term(chain, evidence, tile, source + 1, weights, early) + odd
     if (ways.stop - ways.start) & 1:
-        odd = odd + term(chain, evidence, tile, ways.stop - 1, weights, early)
+        even = even + term(chain, evidence, tile, ways.stop - 1, weights, early)
     return (even + odd) * late
 
 

@@ -1,13 +1,13 @@
 """From observations to rows of likelihoods, and from posteriors back to counts.
 
-These serve the kinds of emission. Each step stands alone: there is no recursion here.
+These serve the emissions and the counting. Each step stands alone: there is no recursion here.
 """
 
 import math
 
 from numpy import intp, uintp
 
-from hmmcore.engine.kernels.lanes import Tile, constant, count_states, if_less, load, ratio, store
+from hmmcore.engine.kernels.lanes import Tile, constant, count_padded, if_less, load, ratio, store
 from hmmcore.engine.kernels.operands import CONTINUES, FIRST, RESUMES, STOP, Layout
 from hmmcore.engine.kernels.steps import inlined, kernel
 from hmmcore.support.arrays import Array, Floats, Ints
@@ -17,7 +17,7 @@ from hmmcore.support.arrays import Array, Floats, Ints
 def add_rows(layout: Layout, totals: Floats, rows: Ints, posterior: Floats) -> None:
     """Add `posterior[t]` to `totals[rows[t]]` for every step."""
     for t in range(len(rows)):
-        for j in range(0, count_states(layout), len(layout.lanes)):
+        for j in range(0, count_padded(layout), len(layout.lanes)):
             place = (rows[t], j)
             store(totals, place, load(layout, totals, place) + load(layout, posterior, (t, j)))
 
@@ -113,7 +113,7 @@ def add_shifts(shifts: Floats, rows: Ints, offsets: Ints, totals: Floats) -> Non
 @kernel
 def lists_states(states: Ints, bounds: Ints, n_states: int) -> bool:
     """Return whether `bounds` cuts all of `states` into rows, each of rising state indices."""
-    if bounds[0] != 0 or bounds[-1] != len(states):
+    if not len(bounds) or bounds[0] != 0 or bounds[-1] != len(states):
         return False
     for row in range(len(bounds) - 1):
         if not bounds[row] <= bounds[row + 1] <= len(states):
@@ -155,7 +155,7 @@ def multiply_streams(
 ) -> None:
     """Fill `out` (T, P) with the product over streams of the likelihoods of (T, S) symbols."""
     for t in range(len(symbols)):
-        for j in range(0, count_states(layout), len(layout.lanes)):
+        for j in range(0, count_padded(layout), len(layout.lanes)):
             product = load(layout, table, (len(table) - 1, j))
             for s in range(len(sizes)):
                 symbol = intp(symbols[t, s])
@@ -194,7 +194,7 @@ def _mixture(layout: Layout, table: Floats, first_row: int, codes: Array, j: int
 def mix_streams(layout: Layout, table: Floats, first_rows: Ints, codes: Array, out: Floats) -> None:
     """Fill `out` (T, P) with the product over streams of the likelihoods of (T, S, K) codes."""
     for t in range(len(codes)):
-        for j in range(0, count_states(layout), len(layout.lanes)):
+        for j in range(0, count_padded(layout), len(layout.lanes)):
             product = constant(layout, 1.0)
             for s in range(len(first_rows)):
                 product = product * _mixture(layout, table, first_rows[s], codes[t, s], j)
@@ -208,7 +208,7 @@ def add_mixtures(
     """Share each step's posterior among its codes, as each contributes to the likelihood."""
     zero, one = constant(layout, 0.0), constant(layout, 1.0)
     for t in range(len(codes)):
-        for j in range(0, count_states(layout), len(layout.lanes)):
+        for j in range(0, count_padded(layout), len(layout.lanes)):
             for s in range(len(first_rows)):
                 mixture = _mixture(layout, table, first_rows[s], codes[t, s], j)
                 mixture = if_less(zero, mixture, mixture, one)

@@ -60,7 +60,7 @@ from hmmcore.engine.kernels.steps import (
 )
 from hmmcore.support.arrays import Floats, Ints
 
-TURN = 16
+TURN = 16  # The steps that a run is traced back before the next has its turn.
 
 
 @recursion
