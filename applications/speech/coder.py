@@ -13,7 +13,7 @@ from hmmcore import InputError, Sequences
 from hmmcore.support import Ints
 
 # Finer codes separate more sounds, once there are frames enough to count them.
-FEW_CODES, MANY_CODES, MANY_FRAMES = (128, 128, 128, 32), (512, 256, 128, 32), 90_000
+FEW_CODES, MANY_CODES, MANY_FRAMES = (128, 128, 128, 32), (512, 256, 128, 32), 60_000
 QUIET_SHARE = 0.15  # Of the quiet frames, codebooks see this many: silence needs few codes.
 MAX_FRAMES = 150_000  # Enough to fit codebooks or a discriminant.
 

@@ -13,7 +13,7 @@ from hmmcore.support import Array, Floats, Ints
 Transcript = tuple[str, ...]  # The names of a recording's parts, silence aside.
 Parts = dict[str, HMM]  # Each word, and these three:
 SILENCE, NOISE, OTHER = "<silence>", "<noise>", "<unk>"
-BACKGROUND = {SILENCE: 10, NOISE: 12, OTHER: 32}  # Their numbers of states.
+BACKGROUND = {SILENCE: 6, NOISE: 12, OTHER: 32}  # Their numbers of states.
 STAND_IN_STATES = 16
 
 STAY = 0.7  # A first guess at keeping a state.

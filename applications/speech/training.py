@@ -136,7 +136,9 @@ def learn(
 
     easy = material.easy()
     guess = first_guess(chains, material.frames[easy], [material.transcripts[i] for i in easy])
-    aligned = _train(material, Coder.fit(material.frames, rng), chains, easy, guess, threads)
+    # Noise is so varied that all of it would take too many codes from speech.
+    coded = [i for i, t in enumerate(material.transcripts) if t != (NOISE,) or i % 5 == 0]
+    aligned = _train(material, Coder.fit(material.frames[coded], rng), chains, easy, guess, threads)
     if len({example.speaker for example in material.examples}) >= MANY_SPEAKERS:
         parts, states = aligned.parts, aligned.states
         del aligned  # Its codes are the largest thing in memory.

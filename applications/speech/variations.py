@@ -16,9 +16,9 @@ from hmmcore.support import Array, Floats
 WARPS = np.exp(np.linspace(-0.18, 0.18, 13)).tolist()  # From a large man to a woman or a child.
 TONE_DB = 4  # The typical tilt of a microphone's response; finer ripples are weaker.
 MAX_PADDING = 30  # Frames of silence added at each end.
-NOISY_SHARE, NOISE_DB = 0.5, (-48, -12)  # Copies with background noise, and its level.
+NOISY_SHARE, NOISE_DB = 0.5, (-48, -16)  # Copies with background noise, and its level.
 CLICKED_SHARE, CLICK_DB = 0.2, (-20, 25)
-N_NOISES, ROOM_DB = 128, (-70, -8)  # Enough for a small corpus, and the hiss behind them.
+N_NOISES, ROOM_DB = 128, (-70, -12)  # Enough for a small corpus, and the hiss behind them.
 _ACROSS = np.linspace(0, 1, N_BANDS)
 _RIPPLES = np.array([np.cos(np.pi * k * _ACROSS) / k for k in range(1, 5)])
 
