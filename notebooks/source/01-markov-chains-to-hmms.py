@@ -415,8 +415,8 @@ getting the *whole path* right. Filtering is the only one that you can use durin
 near 100%, even with the true model, because a few tosses say little about a coin.
 
 Now that you have written them, compare your functions with `hmmcore.textbook`, which has the same
-algorithms in plain NumPy, with none of the library's work for speed. To read it, run
-`from hmmcore import textbook` in a new cell, and then `textbook??`.
+algorithms in plain NumPy (with the scaling that lab 2 explains), and none of the library's work for
+speed. To read it, run `from hmmcore import textbook` in a new cell, and then `textbook??`.
 
 **To think about.** Suppose that there are three coins, and she never goes straight from the first
 to the third. Could the most probable coin at each toss, by smoothing, still make that move?
