@@ -14,11 +14,17 @@ from hmmcore.support import compiled
 # by chance. Bacteria, their phages, yeast and flies have about all of them.
 RICH_RATIO = 0.7
 WINDOW = 2000
-# A shorter record may be one island, or a promoter, and says nothing of its genome.
+# A shorter record may be one island, or a promoter, and alone says nothing of its genome.
 FEWEST_WINDOWS = 10
 # Long records speak for the short ones only if they are this share of the bases. A viral contig
 # among human reads is not.
 DECIDING_SHARE = 0.1
+# Most islands and promoters are shorter than this, richer in G and C, and have no more CpGs than
+# chance would give. The contigs of a bacterium or a fly are beyond one limit or another.
+ISLAND_LENGTH, ISLAND_GC, ISLAND_RATIO = 5000, 0.55, 1.05
+# The share of the short records' bases that must be so, and their least number: fewer may be a
+# handful of unusual islands.
+POOLED_SHARE, FEWEST_POOLED = 2 / 3, 100_000
 
 
 def cpg_ratio(codes: bytes) -> float:
@@ -28,7 +34,7 @@ def cpg_ratio(codes: bytes) -> float:
     """
     if len(codes) < WINDOW * FEWEST_WINDOWS:
         return math.nan
-    counts = _composition(as_array(codes))
+    counts = _windows(as_array(codes))
     known, c, g, cpg = counts[2 * counts[:, 0] > WINDOW].T
     if len(known) < FEWEST_WINDOWS:
         return math.nan
@@ -36,57 +42,103 @@ def cpg_ratio(codes: bytes) -> float:
 
 
 @dataclass
-class Census:
-    """Sorts the DNA that goes by into what is rich in CpG, poor in it, and too short to judge."""
+class Tally:
+    """Some bases, and the mean of their observed/expected CpG."""
 
     bases: int = 0
-    poor_bases: int = 0
-    poor_names: set[str] = field(default_factory=set)
-    rich_bases: int = 0
-    rich_names: list[str] = field(default_factory=list)
-    rich_ratio: float = 0.0  # The mean over the rich bases.
+    ratio: float = 0.0
 
-    def admits(self, name: str, bases: int, ratio: float) -> bool:
-        """Count some DNA, and tell whether it can have islands, as far as it shows by itself."""
+    def add(self, bases: int, ratio: float) -> None:
+        """Count more bases."""
         self.bases += bases
+        self.ratio += (ratio - self.ratio) * bases / self.bases
+
+
+@dataclass
+class Census:
+    """Sorts the DNA that goes by. Long records are judged one by one, and short ones together.
+
+    Attributes:
+        rich: The long records that are rich in CpG.
+        poor: The other long records.
+        short_bases: The bases of the short records.
+        unlike_islands: The short records that are rich in CpG, but not as an island is.
+    """
+
+    rich: Tally = field(default_factory=Tally)
+    poor: Tally = field(default_factory=Tally)
+    short_bases: int = 0
+    unlike_islands: Tally = field(default_factory=Tally)
+    rich_names: list[str] = field(default_factory=list)
+    poor_names: set[str] = field(default_factory=set)
+
+    def admits(self, name: str, codes: bytes, ratio: float) -> bool:
+        """Count some DNA, and tell whether it can have islands, as far as it shows by itself."""
         if ratio >= RICH_RATIO:
-            self.rich_bases += bases
+            self.rich.add(len(codes), ratio)
             self.rich_names.append(name)
-            self.rich_ratio += (ratio - self.rich_ratio) * bases / self.rich_bases
             return False
-        if not math.isnan(ratio):
-            self.poor_bases += bases
+        if math.isnan(ratio):
+            self._add_short(codes)
+        else:
+            self.poor.add(len(codes), ratio)
             self.poor_names.add(name)
         return True
 
     @property
+    def short_records_are_rich(self) -> bool:
+        """Whether the long records, or most of the short ones, show a genome with no islands."""
+        bases = self.rich.bases + self.poor.bases + self.short_bases
+        by_the_long = self.rich.bases > max(self.poor.bases, DECIDING_SHARE * bases)
+        enough = max(POOLED_SHARE * self.short_bases, FEWEST_POOLED)
+        return by_the_long or self.unlike_islands.bases > enough
+
+    @property
     def genome_is_rich(self) -> bool:
-        """Whether the long records show that the short ones, too, can have no islands."""
-        return self.rich_bases > max(self.poor_bases, DECIDING_SHARE * self.bases)
+        """Whether most of the DNA can have no islands."""
+        return self.short_records_are_rich and self.rich.bases + self.short_bases > self.poor.bases
 
     def verdict(self) -> str:
         """Return the sentences that say what has no islands, why, and how to insist."""
-        whole = self.genome_is_rich and not self.poor_names
-        what = "This DNA" if whole else f"The DNA of {some_names(self.rich_names)}"
+        parts = [some_names(self.rich_names)] if self.rich_names else []
+        if self.short_records_are_rich and self.short_bases:
+            parts.append("the short records")
+        whole = self.short_records_are_rich and not self.poor_names
+        what = "This DNA" if whole else f"The DNA of {' and '.join(parts)}"
+        ratio = self.rich.ratio or self.unlike_islands.ratio
         return (
-            f"{what} is not poor in CpG: its observed/expected ratio is {self.rich_ratio:.2f}, "
+            f"{what} is not poor in CpG: its observed/expected ratio is {ratio:.2f}, "
             "where a mammal's is about 0.2. It has no CpG islands in the usual sense. To insist, "
             "use --any-genome (any_genome=True)."
         )
 
+    def _add_short(self, codes: bytes) -> None:
+        known, c, g, cpg = _composition(as_array(codes))
+        self.short_bases += known
+        ratio = cpg * known / max(c * g, 1)
+        if ratio >= RICH_RATIO and (
+            known > ISLAND_LENGTH or c + g < ISLAND_GC * known or ratio > ISLAND_RATIO
+        ):
+            self.unlike_islands.add(known, ratio)
+
 
 @compiled
-def _composition(codes: Codes) -> NDArray[np.int64]:
-    """Return each whole window's numbers of known bases, Cs, Gs and CpGs, masked or not."""
+def _composition(codes: Codes) -> tuple[int, int, int, int]:
+    """Return the numbers of known bases, Cs, Gs and CpGs, masked or not."""
+    known = c = g = cpg = 0
+    for at in range(len(codes) - 1):
+        base, following = codes[at] % MASKED, codes[at + 1] % MASKED
+        known += base <= T
+        c += base == C
+        g += base == G
+        cpg += (base == C) & (following == G)
+    return known, c, g, cpg
+
+
+@compiled
+def _windows(codes: Codes) -> NDArray[np.int64]:
+    """Return the `_composition` of each whole window."""
     counts = np.empty((len(codes) // WINDOW, 4), np.int64)
     for row in range(len(counts)):
-        window = codes[row * WINDOW : (row + 1) * WINDOW]
-        known = c = g = cpg = 0
-        for at in range(WINDOW - 1):
-            base, following = window[at] % MASKED, window[at + 1] % MASKED
-            known += base <= T
-            c += base == C
-            g += base == G
-            cpg += (base == C) & (following == G)
-        counts[row] = known, c, g, cpg
+        counts[row] = _composition(codes[row * WINDOW : (row + 1) * WINDOW])
     return counts

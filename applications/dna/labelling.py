@@ -81,7 +81,7 @@ class Annotated:
     def _is_listed(self, record: Record) -> bool:
         self._names.append(record.name)
         if listed := self._islands.covers(record.name):
-            self._census.admits(record.name, len(record.codes), record.cpg_ratio)
+            self._census.admits(record.name, record.codes, record.cpg_ratio)
         return listed
 
     def _example(self, batch: Batch) -> Example:
@@ -106,7 +106,7 @@ def self_labelled(
     def can_have_islands(batch: Batch) -> bool:
         # This is a genome, so its short contigs can be judged together.
         names.extend(batch.names)
-        return any_genome or census.admits(batch.names[0], len(batch.codes), cpg_ratio(batch.codes))
+        return any_genome or census.admits(batch.names[0], batch.codes, cpg_ratio(batch.codes))
 
     for section in _sections(filter(can_have_islands, batches(_in_pieces(records)))):
         for example in _label_section(section, repeats):
@@ -125,8 +125,8 @@ def self_labelled(
             "the genome, or its islands with --islands; or use the shipped model, with --masked if "
             "the repeats are in lower case"
         )
-    if census.rich_bases:
-        message = f"Left out {census.rich_bases:,} bases that are not poor in CpG."
+    if census.rich.bases:
+        message = f"Left out {census.rich.bases:,} bases that are not poor in CpG."
         warn(message, InputWarning, stacklevel=2)
     if n_bases < AMPLE_BASES:
         message = (

@@ -23,7 +23,7 @@ def search(
     census = Census()
     searched = batches(screened(records, rules, census), block_size)
     found = Islands.join(map(islands_of, searched))
-    if census.genome_is_rich:
+    if census.short_records_are_rich:
         return Islands([each for each in found if each.chrom in census.poor_names], found.scanned)
     return found
 
@@ -32,10 +32,10 @@ def screened(records: Iterable[Record], rules: Rules, census: Census) -> Iterato
     """Yield the records, with each that can have no islands turned into one gap, and say so."""
 
     def screen(record: Record) -> Record:
-        if rules.any_genome or census.admits(record.name, len(record.codes), record.cpg_ratio):
+        if rules.any_genome or census.admits(record.name, record.codes, record.cpg_ratio):
             return record
         return replace(record, codes=bytes([UNKNOWN]) * len(record.codes))
 
     yield from map(screen, records)
-    if census.rich_bases:
+    if census.rich_names or census.short_records_are_rich:
         warn(census.verdict(), InputWarning, stacklevel=2)

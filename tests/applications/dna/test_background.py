@@ -65,3 +65,18 @@ def test_one_long_contig_does_not_speak_for_many_short_ones(model, planted, phag
 def test_such_a_genome_cannot_label_itself_even_in_short_contigs(phage):
     with pytest.raises(InputError, match="not poor in CpG"):
         IslandModel.train([phage[at : at + 1000] for at in range(0, len(phage), 1000)])
+
+
+@pytest.mark.parametrize(("length", "gc"), [(1000, 0.5), (8000, 0.65)])
+def test_short_contigs_are_judged_together(model, dna, excerpt, length, gc):
+    contigs = [dna(length, gc) for _ in range(160_000 // length)]
+    with pytest.warns(InputWarning, match=r"This DNA is not poor.*ratio is (0\.9|1\.0)"):
+        assert not model.find(contigs)
+    with pytest.warns(InputWarning, match="The DNA of the short records"):
+        assert len(model.find([excerpt, *contigs])) == len(model.find(excerpt))
+
+
+@pytest.mark.parametrize("flank", [0, 500])
+def test_a_large_file_of_islands_or_promoters_is_searched(model, excerpt, flank):
+    records = [excerpt[max(i.start - flank, 0) : i.end + flank] for i in model.find(excerpt)]
+    assert len(model.find(records * 20)) == 20 * len(model.find(records)) > 300
