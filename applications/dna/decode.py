@@ -21,12 +21,18 @@ def observations(codes: Codes, spans: Spans) -> Sequences:
 
 
 def with_margins(
-    hmm: HMM, codes: Codes, spans: Spans, stretches: Spans, threads: int | None = None
+    hmm: HMM,
+    codes: Codes,
+    spans: Spans,
+    stretches: Spans,
+    threads: int | None = None,
+    best_path: bool = False,
 ) -> Spans:
     """Widen spans until decoding them alone gives them the posterior of their whole stretches.
 
     A margin is wide enough if the model forgets across it, since nothing beyond can then matter.
-    Each is checked, and grows until it is, or reaches the end of its stretch.
+    Each is checked, and grows until it is, or reaches the end of its stretch. With `best_path`,
+    the spans get the Viterbi path of their whole stretches too.
     """
     if not hmm.transition.all():  # A state that cannot be reached may never be forgotten.
         return stretches
@@ -41,19 +47,27 @@ def with_margins(
         wide = widen(spans, margin, stretches)
         margins = np.column_stack((wide[:, 0], spans, wide[:, 1])).reshape(-1, 2)
         enough = lengths(margins) < margin  # Nothing lies beyond these.
-        enough[~enough] = _forgets(hmm, codes, margins[~enough], threads)
+        enough[~enough] = _forgets(hmm, codes, margins[~enough], threads, best_path)
         done = enough.reshape(-1, 2).all(axis=1)
         windows.append(wide[done])
         spans, margin = spans[~done], 2 * margin
     return merge(np.vstack(windows))
 
 
-def _forgets(hmm: HMM, codes: Codes, spans: Spans, threads: int | None) -> NDArray[np.bool_]:
-    """Tell for each span whether the belief at its end is the same from every earlier state."""
-    beliefs = np.empty((hmm.n_states, len(spans), hmm.n_states))
+def _forgets(
+    hmm: HMM, codes: Codes, spans: Spans, threads: int | None, best_path: bool
+) -> NDArray[np.bool_]:
+    """Tell for each span whether the beliefs at its end are the same from every earlier state.
+
+    They are the filter's and, for the best path, the odds of the best way into each state.
+    """
+    beliefs = np.ones((hmm.n_states, len(spans), 2, hmm.n_states))
     for earlier, start in enumerate(hmm.transition if len(spans) else ()):
         model = hmm.replace(start=start)
         for group in groups(spans, STEPS):
-            filtered = model.filter(observations(codes, spans[group]), threads=threads)
-            beliefs[earlier, group] = filtered.values[filtered.offsets[1:] - 1]
-    return np.asarray((np.ptp(beliefs, axis=0) <= TOLERANCE * beliefs.max(axis=0)).all(axis=1))
+            x = observations(codes, spans[group])
+            beliefs[earlier, group, 0] = model.filter(x, threads=threads).values[x.offsets[1:] - 1]
+            if best_path:
+                logs = np.array([trellis.log[-1] for trellis in model.viterbi_trellis(x)])
+                beliefs[earlier, group, 1] = np.exp(logs - logs.max(axis=1, keepdims=True))
+    return np.asarray((np.ptp(beliefs, axis=0) <= TOLERANCE * beliefs.max(axis=0)).all(axis=(1, 2)))

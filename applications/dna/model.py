@@ -22,8 +22,8 @@ from applications.dna.read import Source, only_record, read_records
 from applications.dna.regions import Region
 from applications.dna.rule import find_by_rule
 from applications.dna.search import search
-from applications.dna.spans import Spans, deal, dense_segments, end_to_end, gather, groups, lengths
-from applications.dna.symbols import BASES, Codes
+from applications.dna.spans import Spans, deal, dense_segments, end_to_end, gather, lengths
+from applications.dna.symbols import BASES
 from applications.dna.training import LOOK_ALIKE, STATES, learn
 from hmmcore import HMM, InputError, Sequences, storage
 from hmmcore.support import FilePath, Floats
@@ -161,7 +161,9 @@ class IslandModel:
             if chosen.ends == "ucsc":
                 # Every island then lies in a dense segment, and the rest could not be reported.
                 dense = dense_segments(batch.array, parts, chosen.min_length)
-                parts = with_margins(self.hmm, batch.array, dense, parts, threads)
+                parts = with_margins(
+                    self.hmm, batch.array, dense, parts, threads, method == "viterbi"
+                )
             decoded = self._decode(batch, parts, method, threshold, threads)
             return call_islands(batch, decoded, chosen)
 
@@ -244,20 +246,10 @@ class IslandModel:
             percent[here] = np.rint(island * PERCENT)
             labels[here][repeat > 0.5] = REPEAT
             labels[here][island > threshold] = ISLAND
-        if method == "viterbi":
-            labels = gather(self._best_path(batch, threads), parts)
+        if method == "viterbi" and len(x):
+            label_of_state = (self._membership @ (ISLAND, REPEAT)).astype(np.uint8)
+            labels = label_of_state[self.hmm.viterbi(x, threads=threads).states.values]
         return Decoded(parts, codes, labels, percent)
-
-    def _best_path(self, batch: Batch, threads: int | None) -> Codes:
-        """Return the label of every base. A margin's check says nothing of the best path."""
-        label_of_state = (self._membership @ (ISLAND, REPEAT)).astype(np.uint8)
-        labels = np.full(len(batch.codes), OTHER, np.uint8)
-        for group in groups(batch.stretches, BLOCK_SIZE):
-            spans = batch.stretches[group]
-            paths = self.hmm.viterbi(observations(batch.array, spans), threads=threads).states
-            for (start, end), path in zip(spans.tolist(), paths, strict=True):
-                labels[start:end] = label_of_state[path]
-        return labels
 
 
 def _from_version_1(content: dict[str, Any]) -> dict[str, Any]:

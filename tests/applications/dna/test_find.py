@@ -113,6 +113,16 @@ def test_margins_grow_for_a_model_with_a_long_memory(leave):
     assert exact > 0.55 and island.posterior == pytest.approx(exact, abs=0.005)
 
 
+def test_the_best_path_may_remember_what_the_posterior_forgets():
+    # C and G favour neither state. The filter drifts to a half, but the best path never switches.
+    emission = [[0.1, 0.3, 0.3, 0.3], [0.3, 0.3, 0.3, 0.1]]
+    hmm = HMM([0.5, 0.5], [[0.98, 0.02], [0.02, 0.98]], emission, states=["sea", "island"])
+    middle = "C" * 3000 + "CG" * 150 + "G" * 3000
+    for flank, calls in (("A", 1), ("T", 0)):
+        letters = flank * 50_000 + middle + flank * 50_000
+        assert len(IslandModel(hmm).find(letters, method="viterbi")) == calls
+
+
 def test_margins_stay_narrow_where_the_model_soon_forgets(model, dna):
     codes = as_array(to_codes(dna(100_000, 0.35, cpg=False)))
     spans, whole = as_spans([(300, 600), (50_000, 50_300)]), as_spans([(0, 100_000)])
