@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.special import xlogy
 
 from applications.market.model import RegimeModel
-from applications.market.prices import Prices, clean_prices, log_returns, unit_of
+from applications.market.prices import Prices, clean_prices, log_returns, traded_returns, unit_of
 from applications.market.risk import LEVELS, value_at_risk
 from applications.market.saved import MarketModel
 from applications.market.symbols import STANDARD_BINS
@@ -115,7 +115,7 @@ def find_regimes(
         expected_remaining=probability * further_stay,
         **dict(zip(LEVELS, at_risk.tolist(), strict=True)),
     )
-    evidence = _evidence(models.regimes, returns)
+    evidence = _evidence(models.regimes, traded_returns(prices).dropna())
     return Regimes(models.regimes, prices, days, spells, today, smooth, evidence, model is None)
 
 

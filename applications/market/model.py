@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from applications.market.forecast import Forecasts
-from applications.market.prices import Period, Prices, log_returns
+from applications.market.prices import Period, Prices, traded_returns
 from applications.market.symbols import STANDARD_BINS, Bins
 from hmmcore import HMM, Frozen, InputError, Prior, baum_welch, sticky_model, storage
 from hmmcore.support import FilePath, Floats
@@ -73,9 +73,10 @@ class RegimeModel:
             seed: Seed of the further, random starts that three regimes or more get.
             threads: How many to use; by default, all cores.
         """
-        series = log_returns(prices)
-        check_history(series, regimes, bins)
-        returns = series.to_numpy()
+        series = traded_returns(prices)
+        for history in (series.fillna(0), series.dropna()):
+            check_history(history, regimes, bins)
+        returns = series.dropna().to_numpy()
         cuts = Bins.from_returns(returns, bins)
         symbols = cuts.encode(returns)
         # One history has one first day, which is too little to learn a start from.
@@ -117,13 +118,13 @@ class RegimeModel:
 
         With `smooth`, later prices count too: better for history, and useless for trading.
         """
-        returns = self._returns(prices)
+        symbols = self._symbols(prices)
         infer = self.hmm.smooth if smooth else self.hmm.filter
-        return pd.DataFrame(infer(self.bins.encode(returns)), returns.index, self.names)
+        return pd.DataFrame(infer(symbols), symbols.index, self.names)
 
     def forecasts(self, prices: Prices) -> Forecasts:
         """Forecast each return from those before it, and lastly the one that is yet to come."""
-        filtered = self.hmm.filter(self.bins.encode(self._returns(prices)))
+        filtered = self.hmm.filter(self._symbols(prices))
         regimes = np.vstack([self.hmm.start, filtered @ self.hmm.transition])
         return Forecasts(regimes, regimes @ self.hmm.emission, self.bins, self.sample)
 
@@ -163,10 +164,11 @@ class RegimeModel:
             raise InputError("the model's bins, returns and regimes do not fit together")
         return cls(hmm, Bins(edges), sample, deviations, period)
 
-    def _returns(self, prices: Prices) -> pd.Series:
-        returns = log_returns(prices)
+    def _symbols(self, prices: Prices) -> pd.Series:
+        """Return the bin of each return. In a halt it is missing, and so no sign of calm."""
+        returns = traded_returns(prices)
         self.period.check(returns)
-        return returns
+        return pd.Series(self.bins.encode(returns), returns.index).where(returns.notna())
 
 
 def returns_needed(regimes: int, bins: int) -> int:

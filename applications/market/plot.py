@@ -50,7 +50,8 @@ def plot_risk(risk: Risk, title: str | None = None) -> Picture:
         low, high = (last + moves if unit == "bp" else last * np.exp(moves)).T
         shade, label = to_rgba(BLUE, opacity), f"{risk.level:g}% {figures.replace('_', ' ')}"
         top.fill_between(after, low, high, facecolor=shade, label=label)
-        top.vlines(risk.horizon, low[-1], high[-1], color=shade, linewidth=6)
+        if risk.horizon == 1:  # The fan of one period is too thin to see.
+            top.vlines(1, low[-1], high[-1], color=shade, linewidth=6)
     top.set_ylabel("Rate, %" if unit == "bp" else "Price")
 
     # Returns are all but uncorrelated, so each period adds its own variance to that of the sum.

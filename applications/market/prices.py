@@ -18,6 +18,7 @@ TRADING_DAYS = 252  # The convention for annualising; markets that never close h
 # The usual periods: the least and the most days from one date to the next, and how many a year.
 _PERIODS = {"week": (6, 8, 52), "month": (28, 31, 12), "quarter": (89, 92, 4)}
 _BARS_A_DAY = 1.5  # A daily export may have one more row, for the price at the moment.
+HALT = 5  # Unchanged prices in a row. Holidays that were filled in seldom last so long.
 _TELLING_GAPS = 5  # Among fewer dates, a weekend and a holiday may be the usual gap.
 
 
@@ -70,6 +71,17 @@ def log_returns(prices: Prices) -> pd.Series:
     returns = (100 * levels.diff()).iloc[1:].rename("return")
     # Returns and rates are published to a few decimals, and equal ones must fall in the same bin.
     return returns if values_of(prices) == "prices" else returns.round(9)
+
+
+def traded_returns(prices: Prices) -> pd.Series:
+    """Return the `log_returns`, with NaN from where a price has stood so long that trade is halted.
+
+    A rate that stands still is no halt: it is truly calm.
+    """
+    returns = log_returns(prices)
+    if values_of(prices) == "rates":
+        return returns
+    return returns.mask(returns.eq(0).rolling(HALT).sum() == HALT)
 
 
 def values_of(prices: Prices) -> str:

@@ -35,11 +35,12 @@ _HEADINGS = {
 }
 _NAMES_A_PRICE = r"\b(index|etf|fund|total return)\b"
 TELLING_LENGTH = 50  # A few prices may jump about by chance.
-RETURN_LIKE, LEVEL_LIKE = 1.0, 0.5  # `_step_to_spread` is 1.4 for returns, and small for prices.
+RETURN_LIKE, LEVEL_LIKE = 1.0, 0.5  # `_step_to_spread` is 1.3 for returns, and small for prices.
 MAX_LOG_PRICE = 50.0
 MAX_USUAL_RETURN = 0.5
 # As 100 × the change in log price: a two-for-one split is -69, and a one-for-three is 110.
 SPLIT_FALL, SPLIT_RISE = -60.0, 100.0
+DOUBLING = (64.0, 74.0)  # Real prices do double, so only a rise near one-for-two is asked about.
 SPLIT_RATIOS = np.array([5 / 4, 4 / 3, 3 / 2, 2, 5 / 2, *range(3, 1001)])
 LONG_GAP = 20  # Periods without a price; closures of exchanges are shorter.
 
@@ -58,7 +59,7 @@ def as_prices(
             "percent" or "log-returns". By default they are prices, and are refused if they or their
             name plainly say otherwise.
         splits: The first dates at a new share price, or "none". It is needed if a price that is not
-            named as adjusted falls by about half or more, or about triples.
+            named as adjusted about halves or doubles, falls further, or rises by 172% or more.
         lines: The line of its file that each number came from, for messages.
 
     Example:
@@ -141,8 +142,9 @@ def _words(series: pd.Series) -> str:
 
 def _step_to_spread(numbers: pd.Series) -> float:
     """Return how far a number is from the one before it, against how far from the median."""
-    spread = (numbers - numbers.median()).abs().mean()
-    return float(numbers.diff().abs().mean() / spread) if spread else 0.0
+    ranks = numbers.rank()  # Or one mistyped price would outweigh all the others.
+    spread = (ranks - ranks.median()).abs().mean()
+    return float(ranks.diff().abs().mean() / spread) if spread else 0.0
 
 
 def _from_logs(logs: pd.Series) -> pd.Series:
@@ -180,7 +182,8 @@ def _without_splits(prices: pd.Series, splits: Splits) -> pd.Series:
     """Scale the prices before each split by the usual ratio that is nearest to its leap."""
     returns = log_returns(prices)
     if splits is None:
-        leaps = returns[(returns < SPLIT_FALL) | (returns > SPLIT_RISE)]
+        doubles = returns.between(*DOUBLING) & (len(prices) >= TELLING_LENGTH)
+        leaps = returns[(returns < SPLIT_FALL) | (returns > SPLIT_RISE) | doubles]
         if len(leaps) and not re.search(r"\badj", _words(prices)):
             moves = [
                 f"{np.expm1(leap / 100):+.0%} on {day:%Y-%m-%d}" for day, leap in leaps.items()

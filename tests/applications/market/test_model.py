@@ -103,6 +103,16 @@ def test_many_zero_returns_work(prices, simulated):
     assert np.mean((found.days["regime"] == "turbulent") == simulated[1][1:]) > 0.9
 
 
+@pytest.mark.parametrize("first", [600, -160])
+def test_a_halt_is_no_regime(found, prices, simulated, first):
+    returns = log_returns(prices)
+    returns.iloc[first : first + 150] = 0
+    halted = find_regimes(np.exp(returns.cumsum() / 100))
+    assert halted.model.deviations == pytest.approx(found.model.deviations, rel=0.05)
+    right = (halted.days["regime"] == "turbulent") == simulated[1][1:]
+    assert right[halted.days["return"] != 0].mean() > 0.9
+
+
 def test_forecasts_are_the_training_returns_reweighted(found, prices):
     forecasts = found.model.forecasts(prices)[::97]
     sample, symbols = forecasts.sample, forecasts.bins.encode(forecasts.sample)

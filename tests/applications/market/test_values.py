@@ -105,11 +105,23 @@ def test_splits_are_asked_about_and_then_are_no_moves(read, prices):
 
 @pytest.mark.parametrize(
     ("factor", "name", "splits"),
-    [(0.6, "Close", None), (0.2, "Adj Close", None), (0.5, "X", "none")],
+    [(0.6, "Close", None), (0.2, "Adj Close", None), (0.5, "X", "none"), (2.3, "Close", None)],
 )
 def test_other_crashes_are_moves(read, prices, factor, name, splits):
     prices["2010-06-01":] *= factor
     assert read(prices, name, splits=splits).tolist() == pytest.approx(prices.tolist())
+
+
+def test_a_one_for_two_split_is_asked_about(read, prices):
+    prices["2010-06-01":] *= 2
+    with pytest.raises(InputError, match="--splits 2010-06-01,"):
+        read(prices)
+
+
+def test_a_mistyped_price_is_named_by_its_date(read, prices):
+    prices["2010-06-01"] *= 1000
+    with pytest.raises(InputError, match="on 2010-06-01, -100% on 2010-06-02"):
+        read(prices)
 
 
 def test_intraday_bars_are_named(read, prices):
