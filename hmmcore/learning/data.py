@@ -10,6 +10,7 @@ from hmmcore.engine.inference.problem import Problem
 from hmmcore.learning.rows import Rows
 from hmmcore.sequences import Sequences
 from hmmcore.support.arrays import Flags
+from hmmcore.support.threads import stop_if_abandoned
 
 Result = TypeVar("Result")
 Measure = Callable[[Problem, int | None], Result]  # Of a problem and threads. Its results add.
@@ -59,6 +60,7 @@ class LocalData:
         return self.problem.allowed
 
     def total(self, measure: Measure[Result], rows: Rows) -> Result:
+        stop_if_abandoned()  # Every climb and every chain comes by here, once an update.
         start, moves, *emission = rows
         end = None
         if moves.shape[1] > len(start):

@@ -1,3 +1,4 @@
+import itertools
 import signal
 import threading
 import tracemalloc
@@ -27,6 +28,7 @@ from hmmcore import (
     viterbi_training,
 )
 from hmmcore.learning import search
+from hmmcore.learning.data import LocalData
 from hmmcore.support import thread_map
 from tests.oracles import Enumeration
 
@@ -180,13 +182,13 @@ def test_states_come_in_a_stable_order(learn, separated, draw):
         assert_allclose(model.emission, truth.emission, atol=0.08)
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(4))
 def test_the_search_does_as_well_as_a_start_at_the_truth(seed, draw):
     rng = np.random.default_rng(seed)
-    moves = 0.9 * np.eye(7) + 0.1 * rng.dirichlet(np.ones(7), 7)
-    truth = HMM(np.full(7, 1 / 7), moves, rng.dirichlet(np.full(15, 0.3), 7))
+    moves = 0.9 * np.eye(6) + 0.1 * rng.dirichlet(np.ones(6), 6)
+    truth = HMM(np.full(6, 1 / 6), moves, rng.dirichlet(np.full(15, 0.3), 6))
     data = draw(truth, 8, 500, seed)
-    assert baum_welch(data, 7).log_likelihood > baum_welch(data, truth).log_likelihood - 5
+    assert baum_welch(data, 6).log_likelihood > baum_welch(data, truth).log_likelihood - 5
 
 
 def test_long_data_are_searched_by_excerpt_and_fitted_whole(separated, monkeypatch):
@@ -294,22 +296,38 @@ def test_a_long_input_is_not_copied(separated):
     x = np.random.default_rng(0).integers(4, size=20_000_000, dtype=np.uint8)
     baum_welch(x[:300_000], separated(2), 1)
     tracemalloc.start()
-    baum_welch(x, separated(2), 1, None)
+    baum_welch(x, separated(2), 1, None, threads=1)  # Each thread has buffers of its own.
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < len(x)
 
 
-def test_an_interrupt_ends_the_fit_and_its_threads(separated, draw, request):
-    data = draw(separated(4), 10, 3000)
-    gibbs(data, separated(4), draws=1, burn_in=0)
+@pytest.mark.parametrize(
+    "learn",
+    [
+        lambda data, model: gibbs(data, model, 50, burn_in=0, threads=2),
+        lambda data, model: baum_welch(data, model, 1000, None, restarts=2, threads=2),
+    ],
+)
+def test_an_interrupt_ends_the_fit_and_its_threads(learn, separated, draw, request, monkeypatch):
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell may ignore it.
     request.addfinalizer(lambda: signal.signal(signal.SIGINT, previous))
-    threading.Timer(0.1, signal.pthread_kill, [threading.get_ident(), signal.SIGINT]).start()
+    total, passes, caught = LocalData.total, itertools.count(), threading.Event()
+
+    def interrupt_in_a_worker(*arguments):
+        if threading.current_thread() is not threading.main_thread() and (n := next(passes)) >= 20:
+            if n == 20:
+                signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+            assert caught.wait(60)
+        return total(*arguments)
+
+    monkeypatch.setattr(LocalData, "total", interrupt_in_a_worker)
     with pytest.raises(KeyboardInterrupt):
-        gibbs(data, separated(4), burn_in=20_000, threads=2)
-    both_free = threading.Barrier(2, timeout=5)
+        learn(draw(separated(4), 10, 3000), separated(4))
+    caught.set()
+    both_free = threading.Barrier(2, timeout=60)
     assert sorted(thread_map(lambda _: both_free.wait(), [0, 1], 2)) == [0, 1]
+    assert next(passes) <= 22  # Neither worker began another pass.
 
 
 def test_supervised_learning_counts_and_divides():
