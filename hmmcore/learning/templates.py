@@ -1,5 +1,6 @@
 """The model that a learner fills in when it is given only data and a number of states."""
 
+import warnings
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from numbers import Real
@@ -19,7 +20,7 @@ from hmmcore.emissions.columns import (
 )
 from hmmcore.emissions.shapes import Normal, Shape
 from hmmcore.emissions.streams import SoftCodes, Streams
-from hmmcore.errors import InputError
+from hmmcore.errors import InputError, InputWarning
 from hmmcore.joining.join import join
 from hmmcore.joining.patterns import one_of
 from hmmcore.model import HMM
@@ -32,6 +33,7 @@ from hmmcore.support.arrays import Array
 Symbols = Declared | Iterable[Declared] | Mapping[Any, Declared] | HMM
 
 MOST_CODES = 50  # More whole numbers than this in a DataFrame's column may well be measurements.
+SAMPLE, USED_SHARE = 100_000, 0.75  # In so many steps, true indices use most of their range.
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,8 @@ def one_state_model(data: Sequences, symbols: Symbols) -> HMM:
         found = Alphabet.found_in("symbol", data) if symbols is None else symbols
         alphabet = declared_alphabet("symbol", found)  # type: ignore[arg-type]
         checks.model_size(1, alphabet.size)
+        if symbols is None and alphabet.names is None and alphabet.size > MOST_CODES:
+            _warn_of_readings(values, alphabet.size)
         return HMM([1], [[1]], _flat_row(alphabet), symbols=alphabet)
 
     names = tuple(symbols) if isinstance(symbols, Mapping) else data.columns
@@ -106,6 +110,16 @@ def one_state_model(data: Sequences, symbols: Symbols) -> HMM:
         raise InputError(f"the columns {list(names)!r:.200} do not all have different names")
     by_stream = dict(zip(names, columns, strict=True)) if names else columns
     return HMM([1], [[1]], Streams(rows, by_stream))
+
+
+def _warn_of_readings(indices: Array, size: int) -> None:
+    """Say so if many different indices leave so many others unused that they may be readings."""
+    if MOST_CODES < (used := len(set(indices[:SAMPLE].tolist()))) < USED_SHARE * size:
+        message = (
+            f"{used:,} different whole numbers are taken as indices of {size:,} unordered symbols; "
+            f"pass symbols=Normal() for measurements, Poisson() for counts, or {size} to confirm"
+        )
+        warnings.warn(message, InputWarning, stacklevel=2)
 
 
 def _column(

@@ -201,3 +201,12 @@ def test_the_pinned_file_still_answers():
 def test_bad_streams_are_explained(call, message):
     with pytest.raises(InputError, match=message):
         call()
+
+
+@pytest.mark.filterwarnings("error::hmmcore.InputWarning")
+def test_whole_readings_do_not_pass_silently_for_indices():
+    readings = np.random.default_rng(0).normal(900, 150, 200).round()
+    with pytest.warns(InputWarning, match=r"unordered symbols; pass symbols=Normal\(\)"):
+        baum_welch(pd.Series(readings), 2, 1)
+    assert baum_welch(readings, 2, 1, symbols=2000).model.n_symbols == 2000
+    assert baum_welch(np.arange(200) % 80, 2, 1).model.n_symbols == 80
