@@ -100,7 +100,7 @@ class Alphabet:
         if self.names is not None and len(values) <= _FEW:
             try:
                 return data.with_values(
-                    np.array([*map(self.positions.__getitem__, values.tolist())])
+                    np.array([*map(self._positions_and_none.__getitem__, values.tolist())])
                 )
             except (KeyError, TypeError):
                 pass  # Something is missing or wrong.
@@ -138,8 +138,11 @@ class Alphabet:
             lookup[seen] = [self._index(chr(c) if characters else c) for c in seen.tolist()]
             return lookup[codes]
         entries = values.tolist()
-        with suppress(KeyError, TypeError):  # Quicker, unless something is missing or wrong.
-            return np.fromiter(map(self.positions.__getitem__, entries), np.intp, len(entries))
+        with suppress(KeyError, TypeError):  # Quicker, unless something is NaN or wrong.
+            found = map(self._positions_and_none.__getitem__, entries)
+            if self.size < 256:  # Python packs bytes faster than NumPy does integers.
+                return np.frombuffer(bytes(found), np.uint8)
+            return np.fromiter(found, np.intp, len(entries))
         with suppress(KeyError, TypeError):  # Each gap is slow to tell, but they are much alike.
             known = {value: self._index(value) for value in set(entries)}
             return np.fromiter(map(known.__getitem__, entries), np.intp, len(entries))
@@ -156,6 +159,10 @@ class Alphabet:
     def positions(self) -> dict[Hashable, int]:
         """The index of each name."""
         return {name: i for i, name in enumerate(self.names or range(self.size))}
+
+    @cached_property
+    def _positions_and_none(self) -> dict[Hashable, int]:
+        return self.positions | {None: self.size}
 
     @cached_property
     def _name_array(self) -> Array:

@@ -42,15 +42,17 @@ def _mask(allowed: Any, length: int, states: Alphabet, name: str) -> Flags:
         return steps
 
     several: dict[int, Any] = {}
-    if steps.dtype == object and any(map(_holds_several, set(map(type, steps)))):
+    if steps.dtype == object and any(map(_holds_several, set(map(type, steps.tolist())))):
         several = {t: entry for t, entry in enumerate(steps) if _holds_several(type(entry))}
         steps = steps.copy()
         steps[list(several)] = None
     try:
-        labels = states.encode(Sequences([steps])).values[:, None]
+        labels = states.encode(Sequences([steps])).values
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
-    mask: Flags = (labels == np.arange(states.size)) | (labels == states.size)
+    known = labels < states.size
+    mask: Flags = (~known).repeat(states.size).reshape(length, states.size)
+    mask[known.nonzero()[0], labels[known]] = True
     for t, entry in several.items():
         if len(entry) == states.size and all(isinstance(e, bool | np.bool_) for e in entry):
             mask[t] = list(entry)
