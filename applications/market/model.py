@@ -74,8 +74,7 @@ class RegimeModel:
             threads: How many to use; by default, all cores.
         """
         series = traded_returns(prices)
-        for history in (series.fillna(0), series.dropna()):
-            check_history(history, regimes, bins)
+        check_history(series.fillna(0), regimes, bins)
         returns = series.dropna().to_numpy()
         cuts = Bins.from_returns(returns, bins)
         symbols = cuts.encode(returns)
@@ -227,7 +226,7 @@ def _starts(returns: Floats, bins: Bins, regimes: int, seed: int) -> Iterator[HM
     def sticky(weights: Floats) -> HMM:
         return template.replace(emission=weights / weights.sum(axis=1, keepdims=True))
 
-    recent = np.convolve(np.abs(returns), np.ones(WINDOW), mode="same")
+    recent = np.convolve(np.abs(returns), np.ones(min(WINDOW, len(returns))), mode="same")
     groups = np.array_split(returns[np.argsort(recent, kind="stable")], regimes)
     yield sticky(np.array([bins.counts(group) for group in groups]) + BIN_PSEUDOCOUNT)
     random = np.random.default_rng(seed)

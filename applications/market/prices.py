@@ -18,6 +18,7 @@ TRADING_DAYS = 252  # The convention for annualising; markets that never close h
 # The usual periods: the least and the most days from one date to the next, and how many a year.
 _PERIODS = {"week": (6, 8, 52), "month": (28, 31, 12), "quarter": (89, 92, 4)}
 _BARS_A_DAY = 1.5  # A daily export may have one more row, for the price at the moment.
+TELLING_LENGTH = 50  # A few prices may jump about by chance.
 HALT = 5  # Unchanged prices in a row. Holidays that were filled in seldom last so long.
 _TELLING_GAPS = 5  # Among fewer dates, a weekend and a holiday may be the usual gap.
 
@@ -82,6 +83,11 @@ def traded_returns(prices: Prices) -> pd.Series:
     if values_of(prices) == "rates":
         return returns
     return returns.mask(returns.eq(0).rolling(HALT).sum() == HALT)
+
+
+def name_words(prices: pd.Series) -> str:
+    """Return the words of the series' name, in lower case."""
+    return Column(0, (str(prices.name),)).words
 
 
 def values_of(prices: Prices) -> str:

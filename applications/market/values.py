@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from applications.market.columns import Column
-from applications.market.prices import Prices, clean_prices, log_returns, values_of
+from applications.market.prices import TELLING_LENGTH, Prices, clean_prices, name_words, values_of
+from applications.market.splits import without_splits
 from hmmcore import InputError, InputWarning
 
 Splits: TypeAlias = "str | Iterable[str | date] | None"
@@ -34,14 +35,9 @@ _HEADINGS = {
     r"(d?gs|dtb|dfii)\d+(mo)?)\b",
 }
 _NAMES_A_PRICE = r"\b(index|etf|fund|total return)\b"
-TELLING_LENGTH = 50  # A few prices may jump about by chance.
 RETURN_LIKE, LEVEL_LIKE = 1.0, 0.5  # `_step_to_spread` is 1.3 for returns, and small for prices.
 MAX_LOG_PRICE = 50.0
 MAX_USUAL_RETURN = 0.5
-# As 100 × the change in log price: a two-for-one split is -69, and a one-for-three is 110.
-SPLIT_FALL, SPLIT_RISE = -60.0, 100.0
-DOUBLING = (64.0, 74.0)  # Real prices do double, so only a rise near one-for-two is asked about.
-SPLIT_RATIOS = np.array([5 / 4, 4 / 3, 3 / 2, 2, 5 / 2, *range(3, 1001)])
 LONG_GAP = 20  # Periods without a price; closures of exchanges are shorter.
 
 
@@ -76,7 +72,7 @@ def as_prices(
     if values is None:
         _check_prices(series)
     if priced:
-        series = _without_splits(series, splits)
+        series = without_splits(series, splits)
     elif values == "log-prices":
         series = _from_logs(series)
     elif values == "log-returns":
@@ -121,7 +117,7 @@ def values_with_signs(values: str | None, cells: Sequence[str]) -> str | None:
 
 def _check_prices(series: pd.Series) -> None:
     """Refuse positive numbers that are plainly something else."""
-    words = _words(series)
+    words = name_words(series)
     kinds = [kind for kind, pattern in _HEADINGS.items() if re.search(pattern, words)]
     if len(series) >= TELLING_LENGTH and _step_to_spread(series) > RETURN_LIKE:
         raise InputError(
@@ -134,10 +130,6 @@ def _check_prices(series: pd.Series) -> None:
             f"{series.name!r} is not the name of a price; say what the numbers are with "
             f"{' or '.join(f'--values {kind}' for kind in kinds)}, or insist with --values prices"
         )
-
-
-def _words(series: pd.Series) -> str:
-    return Column(0, (str(series.name),)).words
 
 
 def _step_to_spread(numbers: pd.Series) -> float:
@@ -176,53 +168,6 @@ def _compounded(returns: pd.Series) -> pd.Series:
     eve = returns.index[0] - returns.index.to_series().diff().median().floor("D")
     growth = np.append(1, 1 + returns.to_numpy()).cumprod()
     return pd.Series(100 * growth, returns.index.insert(0, eve), name=returns.name)
-
-
-def _without_splits(prices: pd.Series, splits: Splits) -> pd.Series:
-    """Scale the prices before each split by the usual ratio that is nearest to its leap."""
-    returns = log_returns(prices)
-    if splits is None:
-        doubles = returns.between(*DOUBLING) & (len(prices) >= TELLING_LENGTH)
-        leaps = returns[(returns < SPLIT_FALL) | (returns > SPLIT_RISE) | doubles]
-        if len(leaps) and not re.search(r"\badj", _words(prices)):
-            moves = [
-                f"{np.expm1(leap / 100):+.0%} on {day:%Y-%m-%d}" for day, leap in leaps.items()
-            ]
-            raise InputError(
-                f"the price moves {', '.join(moves)}, which may be a split or a real move; name "
-                f"the splits, as in --splits {','.join(leaps.index.strftime('%Y-%m-%d'))}, or pass "
-                "--splits none, or use adjusted closes"
-            )
-        return prices
-    ratios = {}
-    for day in _split_dates(splits, returns.index):
-        leap = returns[day] / 100
-        if abs(leap) < np.log(SPLIT_RATIOS[0]) / 2:
-            raise InputError(
-                f"the price moves only {np.expm1(leap):+.1%} on {day:%Y-%m-%d}, which is no split; "
-                "give --splits the first date at the new price"
-            )
-        nearest = SPLIT_RATIOS[np.abs(np.log(SPLIT_RATIOS) - abs(leap)).argmin()]
-        ratios[f"{day:%Y-%m-%d}"] = ratio = float(nearest ** -np.sign(leap))
-        prices = prices.where(prices.index >= day, prices / ratio)
-    prices.attrs["splits"] = ratios
-    return prices
-
-
-def _split_dates(splits: str | Iterable[str | date], dates: pd.DatetimeIndex) -> list[pd.Timestamp]:
-    texts = [
-        str(each).strip() for each in (splits.split(",") if isinstance(splits, str) else splits)
-    ]
-    if [text.lower() for text in texts] == ["none"]:
-        return []
-    days = pd.to_datetime(texts, format="ISO8601", errors="coerce")
-    for text, day in zip(texts, days, strict=True):
-        if day not in dates:
-            raise InputError(
-                f"there is no return on {text!r}; give --splits the first date at each new price, "
-                "as 2020-08-31, or none"
-            )
-    return sorted(set(days))
 
 
 def _warn_of_gaps(dates: pd.DatetimeIndex) -> None:

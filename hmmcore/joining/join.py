@@ -110,7 +110,10 @@ class Stack:
         first, self.like = next(iter(parts.items()))
         for name, part in parts.items():
             if _observations(part) != _observations(self.like):
-                raise InputError(f"the parts {first!r} and {name!r} read different observations")
+                raise InputError(
+                    f"the parts {first!r} and {name!r} read different observations; make them with "
+                    "the same symbols=, which for measurements is Normal().covering(all the values)"
+                )
             if (part.end is None) != (self.like.end is None):
                 raise InputError(f"of the parts {first!r} and {name!r}, only one has an end")
         bounds = list(accumulate((part.n_states for part in models), initial=0))

@@ -17,13 +17,13 @@ from hmmcore.learning.fit import Stopping
 from hmmcore.learning.prepare import is_bag, prepare
 from hmmcore.learning.rows import Rows, normalised, with_rows
 from hmmcore.learning.search import ROUGH_TOL, search, step_cost, useful_threads
-from hmmcore.learning.symmetry import exchangeable, matching_orders, reordered, stable_order
+from hmmcore.learning.symmetry import align, exchangeable
 from hmmcore.learning.templates import Symbols
 from hmmcore.learning.update import Frozen, Prior, Update
 from hmmcore.model import HMM, Seed
 from hmmcore.results import Sample
 from hmmcore.support import checks
-from hmmcore.support.arrays import Floats, Ints
+from hmmcore.support.arrays import Floats
 from hmmcore.support.progress_bar import progress
 from hmmcore.support.threads import thread_map
 
@@ -225,7 +225,7 @@ class _Chains:
         sampler, data = self.sampler, self.data
         flat = [array.reshape(self.scores.size, *array.shape[2:]) for array in self.kept]
         groups = exchangeable(sampler, data.allowed)
-        _align(flat, int(self.scores.argmax()), groups, sampler.fixed if given else None)
+        align(flat, int(self.scores.argmax()), groups, sampler.fixed if given else None)
         means = sampler.repaired([array.mean(axis=0) for array in flat])
         model = with_rows(sampler.template, means)
         return GibbsFit(model, data.total(log_likelihood, means), self.scores, self.kept)
@@ -260,27 +260,3 @@ def _small_gammas(shapes: Floats, rng: np.random.Generator) -> Floats:
     logs -= rng.standard_exponential(shapes.shape) / np.where(used, shapes, 1.0)
     largest = logs.max(axis=-1, keepdims=True, where=used, initial=-np.inf)
     return np.asarray(np.exp(logs - largest, where=used, out=np.zeros_like(logs)))
-
-
-def _align(draws: Rows, best: int, groups: list[Ints], given: Rows | None) -> None:
-    """Renumber each draw's states in place: to match the likeliest draw, and then their mean.
-
-    The posterior does not care which state is called which, so a chain may swap them at any time.
-    In the end they follow the `given` parameters, or else the stable order.
-    """
-    if all(len(group) == 1 for group in groups):
-        return
-    _renumber(draws, matching_orders(draws, [array[best] for array in draws], groups))
-    mean = [array.mean(axis=0) for array in draws]
-    if given is None:
-        order = stable_order(mean, groups)
-    else:
-        order = matching_orders([array[None] for array in mean], given, groups)[0]
-    _renumber(draws, matching_orders(draws, reordered(mean, order), groups))
-
-
-def _renumber(draws: Rows, orders: Ints) -> None:
-    for i in np.flatnonzero((orders != np.arange(orders.shape[1])).any(axis=1)):
-        moved = reordered([array[i] for array in draws], orders[i])
-        for array, values in zip(draws, moved, strict=True):
-            array[i] = values

@@ -99,7 +99,7 @@ def stable_order(rows: Rows, groups: list[Ints], last: Flags | None = None) -> I
     return order
 
 
-def matching_orders(draws: Rows, reference: Rows, groups: list[Ints]) -> Ints:
+def _matching_orders(draws: Rows, reference: Rows, groups: list[Ints]) -> Ints:
     """Return (D, N): for each of D sets of parameters, the order that best matches `reference`.
 
     States are compared by the Hellinger affinity of what does not depend on the other states'
@@ -131,3 +131,27 @@ def _portraits(draws: Rows) -> Floats:
     parts = [stay, 1 - stay, *(array.reshape(*start.shape, -1) for array in emission)]
     portraits = np.concatenate(parts, axis=2)
     return np.sqrt(portraits, out=portraits)
+
+
+def align(draws: Rows, best: int, groups: list[Ints], given: Rows | None) -> None:
+    """Renumber each draw's states in place: to match the likeliest draw, and then their mean.
+
+    The posterior does not care which state is called which, so a chain may swap them at any time.
+    In the end they follow the `given` parameters, or else the stable order.
+    """
+    if all(len(group) == 1 for group in groups):
+        return
+    _renumber(draws, _matching_orders(draws, [array[best] for array in draws], groups))
+    mean = [array.mean(axis=0) for array in draws]
+    if given is None:
+        order = stable_order(mean, groups)
+    else:
+        order = _matching_orders([array[None] for array in mean], given, groups)[0]
+    _renumber(draws, _matching_orders(draws, reordered(mean, order), groups))
+
+
+def _renumber(draws: Rows, orders: Ints) -> None:
+    for i in np.flatnonzero((orders != np.arange(orders.shape[1])).any(axis=1)):
+        moved = reordered([array[i] for array in draws], orders[i])
+        for array, values in zip(draws, moved, strict=True):
+            array[i] = values

@@ -113,6 +113,12 @@ def test_a_halt_is_no_regime(found, prices, simulated, first):
     assert right[halted.days["return"] != 0].mean() > 0.9
 
 
+def test_the_shortest_history_may_be_mostly_halted(prices):
+    short = prices[:101]
+    short.iloc[12:] = short.iloc[11]
+    assert len(RegimeModel.train(short).sample) == 11 + 4  # The fifth zero starts the halt.
+
+
 def test_forecasts_are_the_training_returns_reweighted(found, prices):
     forecasts = found.model.forecasts(prices)[::97]
     sample, symbols = forecasts.sample, forecasts.bins.encode(forecasts.sample)
