@@ -1,7 +1,7 @@
 """Fitting a model to steps: from labels, or by any of the learners."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,9 @@ LEARNERS = {"em": "baum_welch", "vb": "variational_bayes", "gibbs": "gibbs"}
 # Labelled data often start in one state only, and lack some pairs of state and symbol. This much
 # keeps those possible, and hardly moves the rest.
 LABELLED_PSEUDOCOUNT = 0.01
+# The likeliest model of one sequence is certain of its first state. This much probability lets
+# another sequence begin elsewhere, and is about the most that the log-likelihood loses by it.
+OTHER_STARTS = 1e-5
 
 
 @dataclass(frozen=True)
@@ -71,12 +74,15 @@ def learn(
         found = {name: own if isinstance(own, list) else bins for (name, own), bins in pairs}
         return model.replace(emission=Streams(model.emission_parameters, found))
 
+    def total_of(model: HMM) -> float:
+        each = model.log_likelihood(data, threads=options.get("threads"))
+        return float(np.sum(each * options.get("weights", 1.0)))
+
     if isinstance(states, Coded):
-        threads = options.pop("threads", None)
         options = {"pseudocount": LABELLED_PSEUDOCOUNT, "states": len(states.symbols)} | options
-        model = hmmcore.fit_supervised(data, steps.sequences(states.codes), **options)
-        total = np.sum(model.log_likelihood(data, threads=threads) * options.get("weights", 1.0))
-        return Learned(named(model).replace(states=states.symbols), float(total))
+        counting = {key: value for key, value in options.items() if key != "threads"}
+        model = hmmcore.fit_supervised(data, steps.sequences(states.codes), **counting)
+        return Learned(named(model).replace(states=states.symbols), total_of(model))
 
     if (most := max(states)) > steps.n_steps:
         raise InputError(
@@ -96,6 +102,10 @@ def learn(
         fit = selection.best().fit
     else:
         fit = getattr(hmmcore, LEARNERS[method])(data, count, **options)
+    if method == "em" and len(data) == 1 and "pseudocount" not in options:
+        start = np.maximum(fit.model.start, OTHER_STARTS / fit.model.n_states)
+        model = fit.model.replace(start=start / start.sum())
+        fit = replace(fit, model=model, log_likelihood=total_of(model))
     return Learned(named(fit.model), fit.log_likelihood, fit, selection)
 
 
