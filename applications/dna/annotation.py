@@ -3,19 +3,12 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import Any
 from urllib.parse import unquote
 
 from applications.dna.intervals import Intervals
-from applications.tables import (
-    SAMPLE_ROWS,
-    Row,
-    Rows,
-    is_number,
-    read_rows,
-    read_source,
-    read_table,
-)
+from applications.tables import Row, Table, is_number, read_rows, read_source, read_table
 from hmmcore import InputError
 from hmmcore.support import FilePath
 
@@ -82,9 +75,10 @@ def read_intervals(source: Annotation) -> Intervals:
 
 def _from_file(file: FilePath) -> Intervals:
     source = read_source(file)
-    source = replace(source, text=source.text.partition("\n##FASTA")[0])  # GFF3's sequences.
-    table: Rows = read_rows(source, loose_quotes=True)
-    header = next(filter(_headed, table.take(slice(SAMPLE_ROWS))), None)
+    text = source.text.partition("\n##FASTA")[0]  # GFF3's sequences follow.
+    source = replace(source, text=re.sub(r"(?m)^#[#!].*", "", text))
+    table = read_rows(source, loose_quotes=True)
+    header = next(filter(_headed, takewhile(lambda row: not _layout_of(row), table)), None)
     if header and not header[0].startswith("#"):  # A remark need not name every column.
         table = read_table(source, lambda row: row == header, loose_quotes=True, ragged=True)
         header = table.headings
@@ -94,8 +88,9 @@ def _from_file(file: FilePath) -> Intervals:
             continue
         if layout := layout or _layout_of(row) or _layout_of(_words(row)):
             intervals.append(_interval(table, index, row, layout))
-        elif (all if table.separator == " " else any)(map(is_number, row[1:3] or [""])):
-            _interval(table, index, row, _BED)  # A damaged first row is not a title.
+        elif sum(map(is_number, row[1:5])) >= (2 if table.separator == " " else 1):
+            # A damaged first row is not a title.
+            _interval(table, index, row, _BED if any(map(is_number, row[1:3])) else _GFF)
     if layout is None:
         expected = "expected BED (name, start, end), GFF or a UCSC table"
         raise InputError(f"{table.name}: found no intervals; {expected}")
@@ -106,7 +101,11 @@ def _from_file(file: FilePath) -> Intervals:
 def _headed(row: Row) -> _Layout | None:
     cells = [cell.lstrip("# ").casefold().replace("_", "") for cell in row]
     found = [[cells.index(word) for word in words if word in cells] for words in _HEADINGS]
-    return _Layout("a table with a header", *(each[0] for each in found)) if all(found) else None
+    if not all(found):
+        return None
+    name, start, end = (each[0] for each in found)
+    origin = int(cells[name] == "seqnames")  # Bioconductor's ranges count from 1.
+    return _Layout("a table with a header", name, start, end, origin)
 
 
 def _layout_of(row: Row) -> _Layout | None:
@@ -125,7 +124,7 @@ def _words(row: Row) -> Row:
     return tuple(word for cell in row for word in cell.split() or [""])
 
 
-def _interval(table: Rows, index: int, row: Row, layout: _Layout) -> tuple[str, int, int]:
+def _interval(table: Table, index: int, row: Row, layout: _Layout) -> tuple[str, int, int]:
     found = layout.read(row) or layout.read(_words(row))
     if found is None:
         fault = (

@@ -14,7 +14,9 @@ from hmmcore.support import FilePath
 
 MARKS = "\t;|, "  # What may separate tokens.
 _QUOTED = re.compile(r'\s*"[^"]+"\s*')
+_LISTS = re.compile(r"\s*(\[[^][\n, ]*[, ][^][\n]*\],? *(\n\s*|\Z))++")  # As Python prints them.
 _NUMBER = re.compile(r"[-+]?(0|[1-9]\d{0,5})(\.\d+([eE][-+]?\d+)?)?")  # Not a run of digits.
+_BETWEEN_WORDS = re.compile(r"[^\s;|,] +(?=[^\s;|,])")
 _FORCE = "or say how to read the file with --characters or --tokens"
 
 
@@ -57,6 +59,8 @@ def read_symbols(
     source = read_source(file)
     # "é" is one symbol, whether it was saved as one character or as a letter and an accent.
     name, text = source.name, unicodedata.normalize("NFC", source.text)
+    if layout.unit != "characters" and _LISTS.fullmatch(text):
+        text = re.sub(r"[][]|\B'|'\B", "", text)
     lines = {n: line for n, line in enumerate(text.split("\n"), 1) if line.strip()}
     if not lines:
         raise InputError(f"{name}: the file is empty")
@@ -67,7 +71,11 @@ def read_symbols(
     unit = layout.unit or (_unit_for(alphabet, lines) if alphabet else _unit_of(name, lines))
     rows: dict[int, Sequence[str]]
     if unit == "tokens":
-        found = read_rows(Source(name, text, source.sheet), ragged=True)
+        # Punctuation in running text is far rarer than the spaces between its words.
+        marks = [mark for mark in MARKS[:-1] if mark in text]
+        if marks and len(_BETWEEN_WORDS.findall(text)) > 2 * max(map(text.count, marks)):
+            marks = []
+        found = read_rows(Source(name, text, source.sheet), marks or " ", loose_quotes=not marks)
         rows = dict(zip(found.lines.tolist(), found, strict=True))
         if found.widths.max() > 1:
             rows = {n: cells for n, row in rows.items() if (cells := trimmed(tuple(row)))}

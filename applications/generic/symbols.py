@@ -13,6 +13,7 @@ from hmmcore.support import Array, Flags, Ints
 
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 _WHOLE_FLOAT = re.compile(r"[-+]?\d{1,15}([.,]0+|(\.\d+)?[eE][-+]\d\d)")
+_INVISIBLE = " \xa0\u200b\u200e\u200f\u2060\ufeff"  # What pasting and joining files leave behind.
 LONGEST_WORD = 20  # Longer lines are sequences beyond doubt.
 MOST_LISTED = 12  # Symbols that a message spells out.
 
@@ -27,10 +28,10 @@ class Coded:
     @classmethod
     def of(cls, steps: Sequence[str], missing: Iterable[str] = ()) -> "Coded":
         """Index tokens, or the characters of a string. An empty token is missing."""
-        found = set(steps)
-        spelt = {symbol: unicodedata.normalize("NFC", symbol) for symbol in found - {"", *missing}}
-        if all(plain(symbol).lstrip("+-").isdecimal() for symbol in spelt):
-            spelt = {symbol: plain(symbol) for symbol in spelt}
+        found, absent = set(steps), {"", *missing}
+        spelt = {raw: as_seen(raw) for raw in found if {raw, as_seen(raw)}.isdisjoint(absent)}
+        if all(plain(symbol).lstrip("+-").isdecimal() for symbol in spelt.values()):
+            spelt = {raw: plain(unicodedata.normalize("NFKC", s)) for raw, s in spelt.items()}
         symbols = in_order(set(spelt.values()))
         places = {symbol: i for i, symbol in enumerate(symbols)}
         index = dict.fromkeys(found, len(symbols)) | {raw: places[s] for raw, s in spelt.items()}
@@ -51,7 +52,7 @@ class Coded:
 
     def indices(self, alphabet: Sequence[str]) -> tuple[Array, Flags]:
         """Return the steps as indices into `alphabet` or else NaN, and which it does not know."""
-        index = {plain(symbol): i for i, symbol in enumerate(alphabet)}
+        index = {plain(as_seen(symbol)): i for i, symbol in enumerate(alphabet)}
         index |= {symbol: i for i, symbol in enumerate(alphabet)}
         known = [index.get(symbol, index.get(plain(symbol), -1)) for symbol in self.symbols]
         if -1 in known or self.missing.any():
@@ -153,6 +154,12 @@ def doubts(coded: Coded) -> list[str]:
     for mark in {"NA", "N/A", "#N/A", "NaN", "nan", "NULL", "null"}.intersection(coded.symbols):
         found.append(f"{mark!r} counts as a symbol; if it means no value, add --missing {mark}.")
     return found
+
+
+def as_seen(symbol: str) -> str:
+    """Spell alike what looks alike: accents composed, and in a token only plain, inner spaces."""
+    symbol = unicodedata.normalize("NFC", symbol)
+    return " ".join(symbol.strip(_INVISIBLE).split()) if len(symbol) > 1 else symbol
 
 
 def plain(symbol: str) -> str:

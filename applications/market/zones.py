@@ -20,24 +20,19 @@ def exchange_days(
 ) -> pd.DatetimeIndex:
     """Return the days that a column names: as written, or in a zone. See `parse_dates`."""
     dates = parse_dates(cells, place, order)
-    if zone is not None:
-        if dates.instants is None:
-            raise InputError(f"{place(0)}: the dates have no time zone; leave out --time-zone")
-        return days_in_zone(dates.instants, zone)
-    if dates.in_utc:
-        way_out = "pass --time-zone UTC, or the exchange's, such as --time-zone Asia/Tokyo"
-        check_utc_days(dates.instants, place(0), way_out)
-    return dates.days
-
-
-def days_in_zone(instants: pd.DatetimeIndex, zone: str) -> pd.DatetimeIndex:
-    """Return the dates that UTC's `instants` fall on in a zone such as "Asia/Tokyo"."""
+    if zone is None:
+        if dates.in_utc:
+            way_out = "pass --time-zone UTC, or the exchange's, such as --time-zone Asia/Tokyo"
+            check_utc_days(dates.instants, place(0), way_out)
+        return dates.days
+    if dates.instants is None:
+        raise InputError(f"{place(0)}: the dates have no time zone; leave out --time-zone")
     try:
         clock = ZoneInfo("UTC" if zone.upper() == "UTC" else zone)
     except (ZoneInfoNotFoundError, ValueError, OSError):
         message = f"no time zone is called {zone!r}; name one such as Asia/Tokyo or UTC"
         raise InputError(message) from None
-    return instants.tz_localize("UTC").tz_convert(clock).tz_localize(None).normalize()
+    return dates.instants.tz_localize("UTC").tz_convert(clock).tz_localize(None).normalize()
 
 
 def check_utc_days(instants: pd.DatetimeIndex, place: str, way_out: str) -> None:

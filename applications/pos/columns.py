@@ -1,11 +1,9 @@
 """A corpus as a table: a word and its tags on each row, as in the CoNLL tasks."""
 
 import re
-from collections import Counter
 from dataclasses import replace
 from itertools import pairwise
-
-import numpy as np
+from statistics import mode
 
 from applications.pos.corpus import TaggedSentence
 from applications.pos.formats import unguarded
@@ -16,6 +14,7 @@ from hmmcore import InputError
 WORD_HEADINGS = ("word", "words", "token", "tokens", "form")
 TAG_HEADINGS = ("tag", "tags", "label", "labels", "ner", "ner_tag", "ner_tags", "entity")
 POS_HEADINGS = ("pos", "upos", "xpos", "postag", "pos_tag", "pos tag")
+_TAG_LIKE = re.compile(r"(tag|label|ner|entity)[\W_]", re.IGNORECASE)  # Such as entity_type.
 _SENTENCE_HEADING = re.compile(r"sent(ence)?[\W_]*(id|idx|index|no|num|number)?\W*", re.IGNORECASE)
 
 
@@ -24,7 +23,7 @@ def parse_columns(
 ) -> tuple[list[TaggedSentence], str]:
     """Return the sentences of a table, and one line that says how it was read.
 
-    An empty row ends a sentence, and so does a change in a column of sentence numbers. In a file
+    A change in a column of sentence numbers ends a sentence, or else an empty row does. In a file
     with neither, as pandas leaves one, a full stop before a capital does.
     """
     named = {*TAG_HEADINGS, *POS_HEADINGS, (column or "tag").lower()}
@@ -34,22 +33,23 @@ def parse_columns(
         free = len(row) > 2 and all(map(str.islower, row))  # Unlike the data "word NN B-NP".
         return not cells.isdisjoint(WORD_HEADINGS) and (free or not cells.isdisjoint(named))
 
-    table = read_table(_prepared(source), is_header, loose_quotes=True, comment="# ")
+    table = read_table(_without_comments(source), is_header, loose_quotes=True, words=True)
     numbered = table.widths.max(initial=0) > 2 and all(map(str.isdecimal, table.at(0)))
-    word_at = table.find(*WORD_HEADINGS) if table.headings else None
-    word_at = int(numbered) if word_at is None else word_at
+    if (word_at := table.find(*WORD_HEADINGS)) is None:
+        tags_first = table.widths.max(initial=0) == 2 and mark_spans(table.at(0))
+        word_at = int(numbered or tags_first)
     tag_at = _tag_position(table, word_at, column, tagset)
     words, tags = ([*map(unguarded, table.at(at))] for at in (word_at, tag_at))
     for cells in (words, tags):
         if "" in cells:
             raise InputError(f"{table.place(cells.index(''))}: expected a word and its tag")
 
-    starts = np.flatnonzero(table.after_blank[1:]) + 1
+    starts = [row for row, gap in enumerate(table.after_blank.tolist()) if row and gap]
     for heading in filter(_SENTENCE_HEADING.fullmatch, table.headings):
         # Some files number only the first row of each sentence.
         labels = [(row, label) for row, label in enumerate(table.column(heading)) if label]
-        starts = np.append(starts, [0, *(b[0] for a, b in pairwise(labels) if a[1] != b[1])])
-    cuts = set(starts.tolist()) or {
+        starts = [0, *(b[0] for a, b in pairwise(labels) if a[1] != b[1])] if labels else starts
+    cuts = set(starts) or {
         at
         for at, (before, word) in enumerate(pairwise(words), 1)
         if before in ".!?。" and word[0].isalpha() and not word[0].islower()
@@ -62,24 +62,25 @@ def parse_columns(
     )
 
 
-def _prepared(source: Source) -> Source:
-    """Blank CoNLL-2003's document marks, and indent the word "#", lest it begin a comment."""
-    text = re.sub(r"(?m)^-DOCSTART-\B.*", "", source.text)
-    head = [line for line in text.split("\n", SAMPLE_ROWS)[:SAMPLE_ROWS] if line.strip()]
-    widths = Counter(0 if "\t" in line else len(line.split()) for line in head).most_common(1)
-    more = max(widths[0][0] - 1, 0) if widths else 0
-    return replace(source, text=re.sub(rf"(?m)^(?=#( +\S+){{{more}}} *$)", " " * bool(more), text))
+def _without_comments(source: Source) -> Source:
+    """Blank CoNLL-2003's document marks, and comments, but not a row for the word "#"."""
+    head = [line for line in source.text.split("\n", SAMPLE_ROWS)[:SAMPLE_ROWS] if line.strip()]
+    tags = mode(0 if "\t" in line else len(line.split()) - 1 for line in head)
+    comment = rf"(?m)^(-DOCSTART-\B|#(?!( +\S+){{{tags}}} *$) ).*"
+    return replace(source, text=re.sub(comment, "", source.text))
 
 
 def _tag_position(table: Table, word_at: int, column: str | None, tagset: str | None) -> int:
     last = int(table.widths.max(initial=0)) - 1
     if column is None:
-        if (at := table.find(*TAG_HEADINGS)) is not None:
+        if (at := table.find(*TAG_HEADINGS, *filter(_TAG_LIKE.match, table.headings))) is not None:
             return at
         if mark_spans(table.at(last)):
             return last
         if (at := table.find(tagset or "pos", *POS_HEADINGS)) is not None:
             return at
+        if last == word_at == 1:
+            return 0
         if last <= word_at + 1:
             return word_at + 1
         raise InputError(

@@ -5,13 +5,12 @@ from .cells import is_number as is_number
 from .cells import parse_numbers as parse_numbers
 from .dates import Dates as Dates
 from .dates import parse_dates as parse_dates
+from .layout import read_table as read_table
 from .rows import SAMPLE_ROWS as SAMPLE_ROWS
-from .rows import Row as Row
-from .rows import Rows as Rows
 from .rows import read_rows as read_rows
-from .rows import trimmed as trimmed
 from .source import Source as Source
 from .source import read_source as read_source
+from .table import Row as Row
 from .table import Table as Table
 from .table import find_heading as find_heading
-from .table import read_table as read_table
+from .table import trimmed as trimmed

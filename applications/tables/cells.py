@@ -12,14 +12,17 @@ from hmmcore.support import Floats
 
 # How exports mark an absent value: FRED's ".", Yahoo's "null", a spreadsheet's "#N/A".
 _MISSING = re.compile(r"[-–—.?]*|n[/.]?[ad]\.?|<na>|nan|null|none|#[^\d\s]\S*|#N/A .*", re.I)
-_DECORATION = re.compile(r"^[A-Z]{0,2}\$|^[A-Z]{3}\s|\s[A-Z]{3}$|%$|[\s'’$¢£¥€₹₩₽₺₪₿]")
+_DECORATION = re.compile(
+    r"^[A-Z]{0,2}\$|^[A-Z]{3}\s|\s[A-Z]{3}$|%$|['’$¢£¥€₹₩₽₺₪₿]"
+    r"|(?<!\d)\s|\s(?!\d)|\s(?=\d{3}(?!\d))"  # Between digits, a space can only group thousands.
+)
 _WITH_POINT = re.compile(r"[-+]?((\d+|[1-9]\d{0,2}(,\d\d\d?)*,\d{3})(\.\d*)?|\.\d+)([eE][-+]?\d+)?")
 _DECIMAL_POINT = re.compile(r"\.(?!\d{3}\b)|\b0\.|\d{4}\.")  # One that cannot group thousands.
 # What a spreadsheet would compute, and not a plain "-", "-5" or "@name". Writers put "'" before it.
 FORMULA = re.compile(r'"?(=.*\w|[-+@](?=.*\w).*[(|!=+*^&])')
 _SWAP_MARKS = str.maketrans(",.", ".,")
 MONTH = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
-_CLOCK = re.compile(r"[t\s,]+\d\d?:\d\d.*|^(mon|tue|wed|thu|fri|sat|sun)[a-z]*")
+_CLOCK = re.compile(r"[t\s,]+\d\d?:\d\d[^\t;|,]*(,\d+$)?|^(mon|tue|wed|thu|fri|sat|sun)[a-z]*")
 _DATE = re.compile(
     r"\d{1,4}[-/.\s年]\s?\d\d?[-/.\s月]\s?\d{1,4}[.日]?|\d\d?/\d{4}"
     r"|(1[6-9]|2\d)\d\d([-/m]\d\d|(0[1-9]|1[0-2])([0-3]\d)?)"

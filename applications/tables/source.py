@@ -42,7 +42,8 @@ def read_source(file: FilePath | Source) -> Source:
                 message = "this is not text, an .xlsx workbook with data, or a zip of one file"
                 raise InputError(f"{name}: {message}") from error
         with as_text(stream, name) as text:
-            return Source(name, text.read())
+            # Joined files have byte-order marks inside, and Windows' `copy` ends them with Ctrl-Z.
+            return Source(name, text.read().replace("\ufeff", "").removesuffix("\x1a"))
 
 
 def _workbook(data: io.BytesIO, name: str) -> Source:

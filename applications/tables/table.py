@@ -1,43 +1,95 @@
-"""A table: the one place that finds the header, and holds every row to it."""
+"""The cells of a file, by row, by column and by heading."""
 
-import re
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import filterfalse, pairwise
-from warnings import warn
+from itertools import dropwhile
+from operator import not_
+from typing import Any, Self
+from unicodedata import normalize
 
 import numpy as np
 
-from applications.tables.cells import is_missing, is_number, is_value, parse_numbers
-from applications.tables.rows import SAMPLE_ROWS, Row, Rows, read_rows, trimmed, usual_width
+from applications.tables.cells import parse_numbers
 from applications.tables.source import Source
-from hmmcore import InputError, InputWarning
-from hmmcore.support import FilePath, Floats
+from hmmcore import InputError
+from hmmcore.support import Array, Flags, Floats, Ints, counted
 
-MOST_FOOTERS = 20  # Rows of totals and footnotes below a table.
-_TOTAL = re.compile(r"((grand |sub)?totals?|sum|summe|mean|average) ?:?", re.IGNORECASE)
+SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
+
+Row = tuple[str, ...]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Table(Rows):
-    """The rows of data in a file.
+class Table:
+    """Rows of cells, which may differ in length. A million rows are one array, for speed.
 
     Attributes:
+        source: The text that was split.
+        separator: What separates the cells; a space stands for any run of spaces and tabs.
+        cells: Every cell of the file, unquoted, and then an empty one.
+        starts: Where each row begins in `cells`.
+        widths: How many cells each row has.
+        lines: The line on which each row starts, counted from 1.
+        after_blank: Whether an empty line or row comes just before each row.
         headings: The name of each column, or nothing if the file has no header.
         above: All the rows above the data: titles, the header, units.
         header_line: The line of the header, or 0.
     """
 
+    source: Source
+    separator: str
+    cells: Array
+    starts: Ints
+    widths: Ints
+    lines: Ints
+    after_blank: Flags
     headings: Row = ()
     above: tuple[Row, ...] = ()
     header_line: int = 0
 
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def __iter__(self) -> Iterator[Row]:
+        spans = zip(self.starts.tolist(), (self.starts + self.widths).tolist(), strict=True)
+        return (tuple(map(str.strip, self.cells[start:stop].tolist())) for start, stop in spans)
+
+    @property
+    def name(self) -> str:
+        """What messages call the file."""
+        return self.source.name
+
     @property
     def description(self) -> str:
         """One line that says how the file was read."""
-        header = f"header on line {self.header_line}" if self.headings else "no header"
-        gaps = self.widths.max(initial=0) == 1 and self.after_blank[1:].any()
-        return f"{super().description}, {header}" + ", empty lines skipped" * bool(gaps)
+        width = int(self.widths.max(initial=0))
+        parts = [f"{self.name}: {counted(len(self), 'row')} of {counted(width, 'column')}"]
+        if self.source.sheet:
+            parts.append(f"from the sheet {self.source.sheet!r}")
+        elif width > 1:
+            parts.append(f"separated by {SEPARATORS.get(self.separator, repr(self.separator))}")
+        parts.append(f"header on line {self.header_line}" if self.headings else "no header")
+        if width == 1 and self.after_blank[1:].any():
+            parts.append("empty lines skipped")
+        return ", ".join(parts)
+
+    def place(self, row: int) -> str:
+        """Return the file and line of a row, with which to begin a message."""
+        return f"{self.name}, line {self.lines[row]}"
+
+    def row(self, row: int) -> Row:
+        """Return the cells of a row."""
+        return tuple(map(str.strip, self.cells[self.starts[row] :][: self.widths[row]]))
+
+    def at(self, position: int) -> list[str]:
+        """Return each row's cell at a position, counted from 0; a short row gives ""."""
+        where = np.where(position < self.widths, self.starts + position, -1)
+        return list(map(str.strip, self.cells[where].tolist()))
+
+    def take(self, rows: Any) -> Self:
+        """Return the rows that indices, a mask or a slice select."""
+        fields = ("starts", "widths", "lines", "after_blank")
+        return replace(self, **{field: getattr(self, field)[rows] for field in fields})
 
     def find(self, *headings: str) -> int | None:
         """Return the position of the first of these headings that the table has."""
@@ -71,204 +123,10 @@ def find_heading(cells: Sequence[str], heading: str) -> int | None:
     """Return the position of a heading: as it is spelt, or else in another letter case."""
     if heading in cells:
         return cells.index(heading)
-    folded, wanted = [cell.casefold() for cell in cells], heading.strip().casefold()
+    wanted, *folded = (normalize("NFKC", cell).strip().casefold() for cell in (heading, *cells))
     return folded.index(wanted) if wanted in folded else None
 
 
-def read_table(
-    file: FilePath | Source,
-    header: Collection[str] | Callable[[Row], bool] = (),
-    *,
-    loose_quotes: bool = False,
-    ragged: bool = False,
-    comment: str | None = None,
-) -> Table:
-    """Read delimited text or an .xlsx workbook; "-" is standard input.
-
-    Args:
-        file: The file, or its text.
-        header: Names to look for in the header, or a test that recognises it.
-        loose_quotes: Whether a quotation mark is an ordinary character, unless a pair wraps a cell.
-        ragged: Whether any row may end early.
-        comment: How the lines that are to be skipped begin.
-
-    Raises:
-        InputError: The file is empty or is not text, or a row does not fit the header.
-    """
-
-    def score(row: Row) -> int:
-        """Count how well a row answers to `header`."""
-        if callable(header):
-            return header(row)
-        return sum(find_heading(row, name) is not None for name in header)
-
-    test = (lambda row: score(row) > 0) if header else None
-    rows = read_rows(file, test, loose_quotes=loose_quotes, ragged=ragged, comment=comment)
-    sample = list(rows.take(slice(SAMPLE_ROWS)))
-    reach = max(1, *(len(trimmed(row)) for row in sample))
-    sample = [row[:reach] for row in sample]
-    width, valued = usual_width(sample), _valued(sample)
-    top, first = _find_header(rows, sample, valued, list(map(score, sample)), callable(header))
-    while top is not None and width > 1 and _is_units(sample[first:], valued, callable(header)):
-        if not callable(header):  # A caller with a test knows what else its headers hold.
-            warn(f"{rows.place(first)}: left out, as a row of units", InputWarning, stacklevel=2)
-        first += 1
-    headings, line = ((), 0) if top is None else (trimmed(sample[top]), int(rows.lines[top]))
-    data = vars(rows.take(slice(first, None)))
-    table = Table(**data, headings=headings, above=tuple(sample[:first]), header_line=line)
-    return _fitted(_without_extras(table, valued), valued, width, ragged)
-
-
-def _find_header(
-    rows: Rows, sample: list[Row], valued: list[int], scores: list[int], optional: bool
-) -> tuple[int | None, int]:
-    """Return the row of the header, if there is one, and the first row below it or the titles."""
-    width = usual_width(sample)
-    # R leaves one heading out, and pandas leaves one empty.
-    full = [
-        2 * sum(map(bool, row)) >= width and len(trimmed(row)) >= min(width, 2) for row in sample
-    ]
-    keyed = [is_value("".join(row[valued[0] :][:1])) if valued else True for row in sample]
-    first = next((at for at in range(len(sample)) if full[at] and keyed[at]), 0)
-
-    def is_named(at: int) -> bool:
-        row = sample[at]
-        prose = rows.separator == " " and len(row) > width and rows.after_blank[at + 1 :][:1].any()
-        if prose or not scores[at] or not (full[at] or (len(row) == width - 1 and not optional)):
-            return False
-        # Below what looks like data, a name may be a mere cell of it.
-        others = (other for other in sample[at + 1 :] if other != row or width == 1)
-        return at <= first or not (any(map(is_value, row)) or _shares(row, others))
-
-    def merit(at: int) -> tuple[int, ...]:
-        breaks = sum(not full[n] or rows.after_blank[n] for n in range(at + 1, first + 1))
-        words = sum(not is_value(cell) for cell in sample[at][:width])
-        return scores[at], -breaks, len(trimmed(sample[at])) >= width, words, -at
-
-    # Without numbers or dates, only names tell a header from data.
-    unnamed = [at for at in range(first) if full[at]] if valued or optional else [first]
-    top = max(list(filter(is_named, range(len(sample)))) or unnamed, key=merit, default=None)
-    return top, first if top is None else top + 1
-
-
-def _valued(sample: list[Row]) -> list[int]:
-    """Return the columns that hold numbers or dates, in rows of the usual width."""
-    width = usual_width(sample)
-    body = [row for row in sample if len(row) == width]
-    body = body[(len(body) - 1) // 2 :] if len(body) > 3 else body[-1:]
-    columns = (list(filterfalse(is_missing, column)) for column in zip(*body, strict=True))
-    return [at for at, cells in enumerate(columns) if 2 * sum(map(is_value, cells)) > len(cells)]
-
-
-def _clashes(row: Row, valued: list[int]) -> bool:
-    """Tell whether a row has text where the others have numbers or dates."""
-    return any(not (is_value(row[at]) or is_missing(row[at])) for at in valued if at < len(row))
-
-
-def _is_units(rows: list[Row], valued: list[int], in_header: bool) -> bool:
-    """Tell whether the first row has words or dashes where the others have numbers or dates."""
-    if len(rows) < (2 if in_header else 4) or not valued or any(map(is_value, rows[0])):
-        return False
-    wordy = _clashes(rows[0], valued) or set(rows[0]) <= {"", "-"}
-    return wordy and (in_header or not _shares(rows[0], rows[1:]))
-
-
-def _shares(row: Row, others: Iterable[Row]) -> bool:
-    """Tell whether a cell of a row recurs in its column, as data do."""
-    pairs = (pair for other in others for pair in zip(row, other, strict=False))
-    return any(cell == same and cell not in ("", "-") for cell, same in pairs)
-
-
-def _without_extras(table: Table, valued: list[int]) -> Table:
-    """Leave out, with a note, repeated headers, totals, footnotes and any further table."""
-    if not len(table) or table.widths.max() < 2:
-        return table
-    keep = np.ones(len(table), bool)
-    above = {trimmed(row) for row in table.above}
-    firsts = {row[0] for row in above if row}
-    for row in [row for row, cell in enumerate(table.at(0)) if cell in firsts]:
-        keep[row] = trimmed(table.row(row)) not in above
-        titled = row and keep[row - 1] and _is_remark(table, row - 1, valued)
-        if titled and trimmed(table.row(row)) == table.headings:
-            keep[row:] = False
-            break
-    for row in np.flatnonzero(keep)[:0:-1][:MOST_FOOTERS]:
-        if not (_is_remark(table, row, valued) or _is_total(table.take(keep), valued)):
-            break
-        keep[row] = False
-    if not keep.all():
-        more = f" and {(~keep).sum() - 1:,} more" * int((~keep).sum() > 1)
-        why = "left out, as a repeated header, a total, a footnote or a further table"
-        warn(f"{table.place(int(keep.argmin()))}{more}: {why}", InputWarning, stacklevel=3)
-    return table.take(keep)
-
-
-def _is_remark(table: Table, row: int, valued: list[int]) -> bool:
-    """Tell whether a row is a line of text that cannot be a row of data cut short."""
-    text, *rest = table.row(row)
-    if not text or text[0].isdigit() or is_value(text) or is_missing(text):
-        return False
-    if any(rest):  # A sentence may hold the separator.
-        sentence = " " in text and not any(map(is_value, rest))
-        return 0 in valued and (table.after_blank[row] if table.separator == " " else sentence)
-    apart = 0 in valued or table.after_blank[row] or ": " in text or (" " in text and not rest)
-    return apart and table.at(0).count(text) == 1
-
-
-def _is_total(table: Table, valued: list[int]) -> bool:
-    """Tell whether the last row is called a total, and is also unlike the rows above it."""
-    last, rest = table.row(-1), table.take(slice(-1))
-    label = next(filter(None, last), "")
-    if not _TOTAL.fullmatch(label) or label in rest.at(last.index(label)):
-        return False
-    for at, cell in enumerate(last):
-        cells = rest.at(at)
-        if is_missing(cell):
-            if not cell and all(cells):
-                return True
-        elif is_value(cell) != (at in valued):
-            return True
-        elif len(cells) > 1 and all(map(is_number, [cell, *cells])):
-            *numbers, total = parse_numbers([*cells, cell], table.place, table.separator)
-            summary = np.mean if label.lower().startswith(("mean", "av")) else np.sum
-            if set(numbers) != {total} and np.isclose(summary(numbers), total, atol=0.005):
-                return True
-    return False
-
-
-def _fitted(table: Table, valued: list[int], usual: int, ragged: bool) -> Table:
-    """Return the table with its row names recognised, or refuse a row that does not fit."""
-    if _has_row_names(table):
-        table = replace(table, headings=("", *table.headings))
-    width = len(table.headings) or (int(table.widths.max()) if ragged else usual)
-    wrong = np.zeros(len(table), bool)
-    for row in np.flatnonzero(table.widths > width).tolist():
-        wrong[row] = any(table.row(row)[width:])
-    if not ragged and (short := np.flatnonzero(table.widths < width).tolist()):
-        # Where the last column is often empty, a row may stop before it, if its cells are in place.
-        often = table.at(width - 1).count("") > max(1, len(table) / 10) and table.separator != " "
-        for row in short:
-            only_key = table.widths[row] == 1 and 0 in valued
-            wrong[row] = _clashes(table.row(row), valued) or not (often or only_key)
-    if wrong.any():
-        row = int(wrong.argmax())
-        raise InputError(
-            f"{table.place(row)}: this row has {len(trimmed(table.row(row)))} cells where {width} "
-            "are expected; give each column a heading and each row a cell for it, and quote any "
-            "value that holds the separator"
-        )
-    return replace(table, widths=np.minimum(table.widths, width))
-
-
-def _has_row_names(table: Table) -> bool:
-    """Tell whether each row begins with a name of its own, for which R writes no heading."""
-    width = len(table.headings)
-    if not width or table.headings[0] == "" or not len(table) or (table.widths != width + 1).any():
-        return False
-    names, first = table.at(0), table.row(0)
-    if len(set(names)) < len(names) or not any(table.at(width)):
-        return False
-    # Unquoted, they must not be a value that the separator has split, as it does 12,5.
-    split = table.separator == "," and any(map(is_number, map(",".join, pairwise(first[1:]))))
-    quoted = f'\n"{names[0]}"' in table.source.text
-    return quoted or table.separator == "\t" or (all(map(str.isdecimal, names)) and not split)
+def trimmed(row: Row) -> Row:
+    """Return a row without the empty cells with which a spreadsheet pads it."""
+    return row if not row or row[-1] else tuple(dropwhile(not_, row[::-1]))[::-1]

@@ -34,6 +34,9 @@ def test_any_separator_gives_the_same_column(separator, title, header):
         ("Date,Close\n2 Jan 2007,12\n3 Jan 2007,13\n", ("3 Jan 2007", "13")),
         ("sky\nsun\nlight rain\nsun\nheavy rain\n", ("heavy rain",)),
         ("sky\nlight rain\nlight snow\nheavy rain\n", ("heavy rain",)),
+        ("My data\nDate\tAdj Close\n4 Jan 2021\t$ 9.5\n5 Jan 2021\t$ 9\n", ("5 Jan 2021", "$ 9")),
+        ("2021-01-04 16:00,9.5,a;b\n2021-01-05 16:00,9,c\n", ("2021-01-05 16:00", "9", "c")),
+        ("Title\na,b\n1,2\n3,4\n5,6\n", ("5", "6")),
         ("sep=:\na:b,c\n1:2,3\n", ("1", "2,3")),
         ('a,b\n"1,5", "say ""hi"""\n', ("1,5", 'say "hi"')),
         ('a,b\n"1" , "2" \n', ("1", "2")),
@@ -53,6 +56,11 @@ def test_marks_inside_cells_are_not_taken_for_the_separator(text, last):
         ("sky type\nlight rain\nheavy snow\n", "sky type", ["light rain", "heavy snow"]),
         ("sky type\nlight rain\nheavy snow\n", "type", ["rain", "snow"]),
         ("w x\nBo N\npaid V\n; :\nOslo N\n", "x", ["N", "V", ":", "N"]),
+        ("age\n18 to 24\n25 to 34\n", "age", ["18 to 24", "25 to 34"]),
+        ('x\n"two\nlines"\n5" nail\n', "x", ["two\nlines", '5" nail']),
+        ('"a"\n"1" "X"\n"2" "Y"\n', "a", ["X", "Y"]),
+        ("# t x y\n1 0.5 3\n2 0.7 4\n", "x", ["0.5", "0.7"]),
+        ("t,sky\xa0type\n1,a\n2,b\n", "sky type", ["a", "b"]),
         ("x,\n1,\n2,\n", "x", ["1", "2"]),
         ("mm\n1,5\n2,25\n", "mm", ["1,5", "2,25"]),
         ('x\na\n""\n\n  \nb\n""\n', "x", ["a", "", "b", ""]),
@@ -83,6 +91,7 @@ def test_every_row_of_data_is_kept_in_its_column(text, heading, cells):
         "day,sky\n-,-\n1,a\n2,b\n3,a\n",
         "day,sky,mm\n-,kind,mm\n1,a,0\n2,b,4\n3,a,1\n",
         "day,sky,mm\n1,a,0\nday,sky,mm\n2,b,4\n3,a,1\n",
+        "| who | sky |\n|:---|---:|\n| ann | a |\n| bob | b |\n| cy | a |\n",
         "who,sky\nann,a\nwho,sky\nbob,b\nann,a\n",
         "who,sky\nann,a\nbob,b\nann,a\n\nSource: the roof\n",
         "May\nday,sky\n1,a\n2,b\n3,a\n\nForecast\nday,sky\n1,b\n",
@@ -102,6 +111,7 @@ def test_rows_that_are_no_data_are_left_out_with_a_note(text):
         ("id,x,n\n1,view,3\n1,light, rain,2\n1,view,1\n", "line 3: this row has 4 cells where 3"),
         ("id,x,n\n1,view,3\n1,2\n1,view,1\n", "line 3: this row has 2 cells where 3"),
         ("id x n\n1 view 3\n1 cart 3\n1 light rain 2\n", "line 4: this row has 4 cells"),
+        ("id x\n1 light rain\n2 heavy snow\n", "line 2: this row has 3 cells"),
         ("day,x\n1,12,5\n2,13,1\n", "line 2: this row has 3 cells"),
         ("Title\na,b\n1,2\n", "no column is called 'x'; the first row has 'a', 'b'"),
         ("a,b\nu,v\nx,v\nu,v\n", "no column is called 'x'"),
@@ -121,11 +131,11 @@ def test_rows_keep_their_lines():
 
 
 @pytest.mark.parametrize("separator", ["\t", " "])
-def test_loose_quotes_and_comments(separator):
-    text = '# a "note\n"|``\n"so"|RB\n,|,\n# more\n5"|CD\n"|"\n'.replace("|", separator)
-    rows = read_rows(Source("t", text), loose_quotes=True, comment="# ")
+def test_loose_quotes(separator):
+    text = '"|``\n"so"|RB\n,|,\n5"|CD\n"|"\n'.replace("|", separator)
+    rows = read_rows(Source("t", text), loose_quotes=True)
     assert list(rows) == [('"', "``"), ("so", "RB"), (",", ","), ('5"', "CD"), ('"', '"')]
-    assert rows.lines.tolist() == [2, 3, 4, 6, 7]
+    assert rows.lines.tolist() == [1, 2, 3, 4, 5]
     assert not rows.after_blank.any()
 
 
@@ -148,7 +158,7 @@ def test_numbers(cells, numbers):
     assert table(text, "x").numbers("x").tolist() == pytest.approx(numbers, nan_ok=True)
 
 
-@pytest.mark.parametrize("cell", ["1_0", "inf", "five", "2,5"])
+@pytest.mark.parametrize("cell", ["1_0", "inf", "five", "2,5", "1 20.5"])
 def test_a_bad_number_is_placed(cell):
     with pytest.raises(InputError, match=f"line 4: '{cell}' is not a number"):
         table(f"n;x\n1;1.5\n2;0.25\n3;{cell}\n4;1.5\n5;2\n", "x").numbers("x")
@@ -183,3 +193,9 @@ def test_a_damaged_workbook(tmp_path):
     (tmp_path / "t.xlsx").write_bytes(b"PK\x03\x04 and no more")
     with pytest.raises(InputError, match=r"t\.xlsx: this is not text, an \.xlsx"):
         read_table(tmp_path / "t.xlsx")
+
+
+def test_files_that_windows_has_joined(tmp_path):
+    (tmp_path / "t.csv").write_bytes("x,n\na,1\nb,2\n".encode("utf-8-sig") * 2 + b"\x1a")
+    with pytest.warns(InputWarning, match="line 4: left out"):
+        assert read_table(tmp_path / "t.csv", ["x"]).column("x") == ["a", "b", "a", "b"]

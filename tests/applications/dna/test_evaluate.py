@@ -57,6 +57,7 @@ def test_names_must_be_shared_and_distinct():
         "20\tx y\tz\t1001\t2000\t.\t.\t.\ta,b\n20\tx\tz\t3001\t4000\t.\n##FASTA\n>20\n"
         + "AC\n" * 9,
         '"chrom" "start" "end"\n"1" "20" 1000 2000\n"2" "20" 3000 4000\n',
+        "seqnames,start,end,width\n20,1001,2000,1000\n20,3001,4000,1000\n",
         ",chrom,start,end\n0,20,1000,2000\n1,20,3000,4000\n",
         "#chrom\tstart\tend\n20\t1000\t2000\ta\n20\t3000\t4000\tb\n",
         "  SW perc perc perc query\nscore div. del. ins. sequence begin end\n\n"
@@ -92,6 +93,7 @@ def test_layouts_of_intervals(text, tmp_path):
         ("chr1 -1 5\nchr1 10 20\n", "line 1: expected a name"),
         ("chr1\t1\t5\nchr1\t\t7\t9\n", "line 2"),
         ("chr1\tx\ty\t0\t5\t.\t.\t.\t.\n", "line 1: GFF counts from 1"),
+        ("1\tx\ty\tNA\t5\t.\t.\t.\t.\n1\tx\ty\t7\t9\t.\t.\t.\t.\n", "line 1: expected a name"),
         ("chr1\t9\t5\n", "line 1: the interval ends before it starts"),
     ],
 )

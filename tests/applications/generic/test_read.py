@@ -27,6 +27,8 @@ def read(tmp_path):
         "H\tT\tT\nT\tH\t",
         '"H"|"T"|"T"\n"T"|"H"',
         '"HTT"\n"TH"\n',
+        "['H', 'T', 'T']\n['T', 'H']\n",
+        "[H T T]\n[T H]",
         "sep=;\nH;T;T\nT;H",
     ],
 )
@@ -46,6 +48,8 @@ def test_layouts_of_the_same_sequences(read, text, alphabet, encoding):
         ("so it is, and so it was", {}, [["so", "it", "is,", "and", "so", "it", "was"]]),
         ("a b", {"unit": "characters"}, [["a", " ", "b"]]),
         ("\xe9e\u0301", {}, [["\xe9", "\xe9"]]),
+        ("a\xa0b,\u200ba b\xa0,a  b", {}, [["a b"] * 3]),
+        ("1 \uff11 2", {}, [["1", "1", "2"]]),
         ("1\n6\n6\n", {}, [["1", "6", "6"]]),
         ("10\n2\n2\n7\n", {}, [["10", "2", "2", "7"]]),
         ("sun\nrain\n", {"unit": "tokens"}, [["sun", "rain"]]),

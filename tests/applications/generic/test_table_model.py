@@ -252,3 +252,20 @@ def test_public_data(run, corpus):
     test = (corpus("tables") / "occupancy-datatest.txt").read_text("utf-8")
     rows = pd.read_csv(io.StringIO(run("decode - --model m", test)))
     assert (rows.state == rows.Occupancy).mean() >= 0.97
+
+
+def test_padding_in_a_frame_makes_no_new_symbol():
+    frame = pd.DataFrame({"x": ["sun", "sun\xa0", " sun", "fog", "NA "]})
+    assert TableModel.fit(frame, "x", 1, missing="NA").hmm.symbols == ("fog", "sun")
+
+
+def test_another_sequence_may_begin_in_another_state():
+    frame = pd.DataFrame({"x": list("aaaabbbb" * 5)}).assign(y=lambda f: 50.5 * (f.x == "b"))
+    model = TableModel.fit(frame, ["x", "y"], 2)
+    rows, fitted = model.decode(frame), model.learned.log_likelihood
+    assert model.decode(frame[4:]).state.tolist() == rows.state[4:].tolist()
+    assert model.score(frame).log_likelihood[0] == pytest.approx(fitted, abs=1e-9)
+    assert rows.surprise.sum() == pytest.approx(-fitted, abs=1e-9)
+    assert model.learned.fit.log_likelihood == fitted
+    exact = TableModel.fit(frame, ["x", "y"], 2, pseudocount=0).learned.log_likelihood
+    assert 0 < exact - fitted < 1e-5

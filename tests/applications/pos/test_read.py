@@ -38,6 +38,8 @@ LAYOUTS = {
     "more columns": "word\tlemma\ttag\n" + columns("\tx\t"),
     "numbered": "sentence_id\tword\ttag\n"
     + "".join(f"{n}\t{w}\t{t}\n" for n, sentence in enumerate(SENTENCES) for w, t in sentence),
+    "numbered, with empty rows": "sentence_id\tword\ttag\n"
+    + "".join(f"{n}\t{w}\t{t}\n\n" for n, sentence in enumerate(SENTENCES) for w, t in sentence),
     "numbered once": "Sentence #\tWord\tPOS\tTag\n"
     + "".join(
         f"Sentence: {n}" + "".join(f"\t{w}\tx\t{t}\n" for w, t in sentence)
@@ -193,3 +195,23 @@ def test_a_folder_and_a_list_of_files(tmp_path):
         (tmp_path / name).write_text(text)
     assert list(read_corpus(tmp_path)) == [[("a", "D")], [("b", "N")]]
     assert list(read_corpus([tmp_path / "b", tmp_path / "a"])) == [[("b", "N")], [("a", "D")]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Acme\tB-ORG\nhires\tO\n3\tO\n",
+        "B-ORG Acme\nO hires\nO 3\n",
+        "word,pos,entity_type,id\nAcme,N,B-ORG,a\nhires,V,O,b\n3,CD,O,c\n",
+    ],
+)
+def test_the_column_of_entities_is_found(tmp_path, text):
+    (tmp_path / "c.txt").write_text(text)
+    assert list(read_corpus(tmp_path / "c.txt")) == [
+        [("Acme", "B-ORG"), ("hires", "O"), ("3", "O")]
+    ]
+
+
+def test_words_above_many_numbers_are_no_header(tmp_path):
+    (tmp_path / "c.txt").write_text("Final JJ\nscores NNS\n" + "3 CD\n" * 9)
+    assert read_corpus(tmp_path / "c.txt")[0][:2] == [("Final", "JJ"), ("scores", "NNS")]
