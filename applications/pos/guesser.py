@@ -88,7 +88,7 @@ def guess(
     clues = find_clues(spellings, chosen, initial, numbers, guesser.relatives)
     rows = look_up_all(guesser.rows, clues.ravel()).reshape(clues.shape)
     weights, n_tags = guesser.weights, guesser.weights.shape[1]
-    guesses, score = np.empty((len(chosen), n_tags), np.float32), np.empty(n_tags, np.int16)
+    guesses, score = np.empty((len(chosen), n_tags), np.float32), np.empty(n_tags, np.int32)
     for word in range(len(chosen)):
         score[:] = 0
         _add_weights(weights, rows[word], score)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from itertools import chain
+from itertools import chain, islice
 from numbers import Integral
 from typing import Any, Self
 
@@ -121,10 +121,7 @@ class TaggingModel:
     def likelihoods(self, words: Iterable[str]) -> Likelihoods:
         """Return the evidence that each word of a sentence gives for each state of `hmm`."""
         forms, opening = read_sentence(as_words(words), self.settings.guess)
-        initial = np.zeros(len(forms), np.bool_)
-        if opening is not None:
-            initial[opening] = True
-        values, states, bounds = self._scores.sentence_rows(forms, initial)
+        values, states, bounds = self._scores.sentence_rows(forms, opening)
         return Likelihoods.listed(values, states, bounds, len(self._tag_names))
 
     def knows(self, sentences: Iterable[Iterable[str]]) -> NDArray[np.bool_]:
@@ -139,7 +136,7 @@ class TaggingModel:
         """Return the (word, tag) pairs of a sentence's most probable tagging."""
         words = as_words(tokens)
         path = self._hmm.viterbi(self.likelihoods(words)).states
-        return list(zip(words, self._tag_names.take(path).tolist(), strict=True))
+        return list(zip(words, self._tag_names.take(path).tolist()))  # noqa: B905 (`strict` is slow)
 
     def tag_sents(
         self, sentences: Iterable[Iterable[str]], *, threads: int | None = None
@@ -259,11 +256,11 @@ class TaggingModel:
         for batch in self._batches(sentences):
             evidence = self._evidence(batch)
             path = self.hmm.viterbi(evidence, threads=threads).states.values
-            columns = [iter(self._tag_names[path].tolist())]
+            columns = [chain.from_iterable(batch), self._tag_names.take(path).tolist()]
             if confidence:
-                columns.append(iter(self._confidences(evidence, path).tolist()))
-            # Each sentence's words come first, so `zip` takes just its share of the columns.
-            tagged += [list(zip(words, *columns, strict=False)) for words in batch]
+                columns.append(self._confidences(evidence, path).tolist())
+            tokens = zip(*columns, strict=True)
+            tagged += [list(islice(tokens, len(words))) for words in batch]
         return tagged
 
     def _confidences(self, evidence: "Likelihoods[Sequences]", path: Ints) -> Floats:

@@ -44,7 +44,7 @@ def encode(words: Sequence[str]) -> bytes:
     text = _END.join(words) + _END if words else ""
     if text.count(_END) > len(words):
         return encode([word.replace(_END, "\ufffd") for word in words])
-    return text.encode("utf-32-le", "surrogatepass")
+    return text.encode("utf-32", "surrogatepass")
 
 
 def spell_words(words: Sequence[str]) -> Spellings:
@@ -55,17 +55,17 @@ def spell_words(words: Sequence[str]) -> Spellings:
 @compiled
 def spell(text: bytes, n_words: int, table: NDArray[np.uint32]) -> Spellings:
     """Do `spell_words` from compiled code, given the words' `encode` and the `characters`."""
-    codes = np.frombuffer(text, np.uint32)
+    codes = np.frombuffer(text, np.uint32)[1:]  # After the byte-order mark.
     letters, kinds = np.zeros(len(codes), np.int64), np.zeros(len(codes), np.int64)
     offsets, keys = np.zeros(n_words + 1, np.int64), np.zeros(n_words, np.int64)
-    word, at = 0, 0
+    word, at, key = 0, 0, 0
     for code in codes:
         if code == 0:
-            word += 1
-            offsets[word] = at
+            keys[word], offsets[word + 1] = key, at
+            word, key = word + 1, 0
         else:
             letters[at] = table[code, 0] if code < N_CHARACTERS else code
             kinds[at] = table[code, 1] if code < N_CHARACTERS else LETTER
-            keys[word] = mix(keys[word], code)
+            key = mix(key, code)
             at += 1
     return Spellings(letters, kinds, offsets, keys)

@@ -58,7 +58,7 @@ class States:
     ) -> Self:
         """Choose the states for tagged tokens, and count their transitions."""
         words = _common_words(lexicon, settings.word_states)
-        classes = find_classes(spell_words(tokens.forms), _class_table(words), settings.capitals)
+        classes = _classes(spell_words(tokens.forms), _class_table(words), settings.capitals)
         exists = np.zeros((FIRST_WORD + len(words), len(lexicon.tags)), np.bool_)
         exists[classes[tokens.index], tags] = True
         exists[: CAPITAL + settings.capitals, :OPEN_TAGS] = True  # New words may need these.
@@ -92,7 +92,7 @@ class States:
 
     def classify(self, words: Sequence[str]) -> Ints:
         """Return the class of each word."""
-        return find_classes(spell_words(words), self.common, self.capitals)
+        return _classes(spell_words(words), self.common, self.capitals)
 
     def chain(self, lexicon: Lexicon, settings: Settings) -> HMM:
         """Return the Markov chain over these states, as an HMM that is handed its likelihoods."""
@@ -166,15 +166,21 @@ def _class_table(words: Sequence[str]) -> Table:
 
 
 @compiled
-def find_classes(spellings: Spellings, common: Table, capitals: bool) -> Ints:
-    """Do `States.classify` from compiled code."""
+def class_of(spellings: Spellings, word: int, common: Table, capitals: bool) -> int:
+    """Do `States.classify` for one word, from compiled code."""
     letters, kinds, offsets, _ = spellings
-    classes = np.empty(len(offsets) - 1, np.intp)
+    begin, end = offsets[word], offsets[word + 1]
+    own = look_up(common, hash_letters(0, letters, begin, end))
+    if own != ABSENT:
+        return own
+    return CAPITAL if capitals and end > begin and kinds[begin] == UPPER else LOWER
+
+
+@compiled
+def _classes(spellings: Spellings, common: Table, capitals: bool) -> Ints:
+    classes = np.empty(len(spellings.keys), np.intp)
     for word in range(len(classes)):
-        begin, end = offsets[word], offsets[word + 1]
-        classes[word] = look_up(common, hash_letters(0, letters, begin, end))
-        if classes[word] == ABSENT:
-            classes[word] = CAPITAL if capitals and end > begin and kinds[begin] == UPPER else LOWER
+        classes[word] = class_of(spellings, word, common, capitals)
     return classes
 
 

@@ -21,7 +21,7 @@ from applications.pos.hashing import Table, look_up_all
 from applications.pos.lexicon import UNKNOWN, Lexicon
 from applications.pos.settings import Settings
 from applications.pos.spelling import LETTER, UPPER, characters, encode, spell
-from applications.pos.states import NO_STATE, UNSEEN, States, find_classes
+from applications.pos.states import NO_STATE, UNSEEN, States, class_of
 from hmmcore.support import Flags, Floats, Ints, compiled
 
 WELL_KNOWN = 50  # A word seen more often has shown all the tags that matter.
@@ -96,8 +96,11 @@ class WordScores:
         """
         return _rows(encode(forms), len(forms), initial, self._arrays, _NO_ROWS)
 
-    def sentence_rows(self, words: Sequence[str], initial: Flags) -> SparseRows:
-        """Do `rows` for the words of one sentence, copying those of the words that are known."""
+    def sentence_rows(self, words: Sequence[str], opening: int | None) -> SparseRows:
+        """Do `rows` for a sentence as `read_sentence` gives it, copying the known words' rows."""
+        initial = np.zeros(len(words), np.bool_)
+        if opening is not None:
+            initial[opening] = True
         return _rows(encode(words), len(words), initial, self._arrays, self._known_rows)
 
     @cached_property
@@ -113,7 +116,6 @@ def _rows(text: bytes, n_forms: int, initial: Flags, arrays: Any, known: SparseR
     tables, guesser = _Tables(*arrays[0]), Guesser(Relatives(*arrays[1]), arrays[2], arrays[3])
     spellings = spell(text, n_forms, tables.characters)
     numbers = look_up_all(tables.numbers, spellings.keys)
-    classes = find_classes(spellings, tables.common, tables.capitals)
     ready, rare, n_rare = np.empty(n_forms, np.bool_), np.empty(n_forms, np.intp), 0
     for form, word in enumerate(numbers):
         ready[form] = 0 <= word < len(known[2]) - 1 and not (initial[form] and tables.rare[word])
@@ -141,15 +143,14 @@ def _rows(text: bytes, n_forms: int, initial: Flags, arrays: Any, known: SparseR
         if word != UNKNOWN:
             for at in range(tables.bounds[word], tables.bounds[word + 1]):
                 row[tables.tags[at]] += tables.times[at]
-        best = 0.0
+        own, best = tables.states[class_of(spellings, form, tables.common, tables.capitals)], 0.0
         for tag in range(len(row)):
-            if row[tag] > best and tables.states[classes[form], tag] != NO_STATE:
-                best = row[tag]
-        for tag in range(len(row)):
-            if row[tag] > tables.least * best or tag == tables.spare:
-                state = tables.states[classes[form], tag]
-                if state != NO_STATE:
-                    values[size], states[size] = row[tag] / tables.totals[state], state
-                    size += 1
+            row[tag] = row[tag] if own[tag] != NO_STATE else 0.0
+            best = max(best, row[tag])
+        for tag in range(len(row)):  # Writing each and keeping some is quicker than a branch.
+            values[size], states[size] = row[tag], own[tag]
+            size += (row[tag] > tables.least * best) | (tag == tables.spare)
+        for at in range(bounds[form], size):
+            values[at] /= tables.totals[states[at]]
         bounds[form + 1] = size
     return values[:size], states[:size], bounds
