@@ -34,6 +34,7 @@ OTHERS = "inc corp co cos ltd bros jr sr esq st ave blvd rd dept univ etc al lb 
 apr jun jul aug sep sept oct nov dec tue tues thu thurs fri ala ariz calif colo conn fla ga ky md \
 mich minn neb nev okla tenn va vt wis"
 CLITICS = ("n't", "'m", "'re", "'ve", "'ll")
+PRONOUNS = ("he", "she", "that", "there", "here", "what", "who", "where", "how")  # With no plural.
 FAMILIAR = 3  # A word seen less often stands in for the words that were never seen.
 EDITED = 0.35  # The share of MASC's well-formed sentences that join EWT's web text.
 OTHER_CASE = 0.1  # The share of paragraphs that are also learned in lower case, and in capitals.
@@ -74,7 +75,8 @@ def learn_contractions(ewt: list[list[str]], others: list[list[str]]) -> dict[st
     for (host, clitic), count in pairs.items():
         joined, split = host + clitic.replace("'", ""), pairs[host, clitic.replace("'", "")]
         if clitic == "'s":  # With this one, most are plurals or verbs: "dogs", "lets".
-            wanted = split >= FAMILIAR and whole[joined] + elsewhere[joined] < count / 20
+            rare = whole[joined] + elsewhere[joined] < count / 20
+            wanted = (split >= FAMILIAR and rare) or host in PRONOUNS
         else:
             wanted = clitic in CLITICS and count >= FAMILIAR and whole[joined] <= split
         if wanted and host.isalpha():
@@ -86,7 +88,7 @@ def examples(paragraph: list[str], splitter: Splitter) -> Iterator[tuple[list[st
     """Yield the clues at each gap of a paragraph, and whether a sentence ends there."""
     sentence: list[Piece] = []
     for text in paragraph:
-        pieces = [piece for run in text.split() for piece in splitter.pieces(run)]
+        pieces = splitter.pieces(text)
         for place, piece in enumerate(pieces):
             if sentence and boundaries.is_candidate(sentence[-1], piece):
                 yield boundaries.clues(sentence, piece), place == 0

@@ -4,7 +4,7 @@ Its weights, and all that it knows of English words, are learned by `datasets/tr
 """
 
 from functools import cache, lru_cache
-from itertools import pairwise
+from itertools import chain, pairwise, repeat
 from typing import NamedTuple
 
 import regex
@@ -24,13 +24,17 @@ _BEFORE_NAME = {f"a{shape}{TITLE}" for shape in ("Xx.", "X.", "x.x.")}  # Mr., M
 _FULL_STOPS = frozenset(".。।")
 _STOP = r"(?:[!?]+|[.。।؟！？])"
 _CLOSER = r"""["'“”‘’«»‹›)\]}]"""
-_ASIDE = r"\[(?:\d[\d,–-]*|[a-z])\]|[¹²³⁰⁴-⁹]+|[*_]{1,3}|(?<=[.!?])(?:--|—)"  # Such as a citation.
+_NOTE = r"\[[\w,?–-]{1,20}(?: (?!\p{M})[\w,?–-]{1,20}){0,4}\]"  # [3], [2, 7] or [citation needed].
+_RAISED = r"[¹²³⁰⁴-⁹]+|(?<=\p{Ll}{4}\.)\d{1,3}(?:[,–-]\d+)*$"  # Pasting lowers a superscript.
+_ASIDE = rf"{_NOTE}|{_RAISED}|[*_]{{1,3}}|--|—"  # What may follow a stop without hiding it.
+_RUN = regex.compile(rf"(?:{_STOP}{_CLOSER}?(?:{_NOTE})+|\S)+")
 _AFTER_STOP = regex.compile(rf"(?<=[.!?。।؟！？])(?:{_CLOSER}|{_ASIDE})+$")
 _GLUED = regex.compile(
     rf"{_STOP}(?:{_CLOSER}|{_ASIDE})*\K(?=\p{{Lu}}\p{{Ll}}|[AI]\b(?!\.)|\p{{Lo}})"
 )
+_INVISIBLE = str.maketrans({"\ufeff": None, "\u200b": " "})  # A BOM, and a zero-width space.
 _TRAILS = regex.compile(r"[,;.)\]”»’']+|\[\d[\d,–-]*\]")
-_IS_CLOSER = regex.compile(_CLOSER).search
+_IS_CLOSER = regex.compile(rf"{_CLOSER}|[0-9]").search
 _VOWEL = regex.compile("[aeiouy]|[^a-z]")
 _SHAPES = [
     (regex.compile(pattern), shape)
@@ -90,14 +94,21 @@ class Splitter:
         self, habits: dict[str, str], contractions: dict[str, int], weights: dict[str, float]
     ) -> None:
         self.habits, self.contractions, self.weights = habits, contractions, weights
-        self.pieces = lru_cache(1 << 15)(self._pieces)  # Most of any text is a few thousand words.
+        # Most of any text is a few thousand words.
+        self._run_pieces = lru_cache(1 << 15)(self._split)
+        self._word_side = lru_cache(1 << 15)(self._describe)
+
+    def pieces(self, line: str) -> list[Piece]:
+        """Split text at its spaces, except those in a note that follows a stop."""
+        line = line if line.isascii() else line.translate(_INVISIBLE)
+        runs = _RUN.findall(" ".join(line.split())) if "[" in line else line.split()
+        return list(chain.from_iterable(map(self._run_pieces, runs)))
 
     def log_odds(self, sentence: list[Piece], after: Piece) -> float:
         """Return the log-odds that `sentence` is complete, given the piece that follows it."""
-        weight = self.weights.get
-        return sum([weight(clue, 0.0) for clue in clues(sentence, after)])
+        return sum(map(self.weights.get, clues(sentence, after), repeat(0.0)))
 
-    def _pieces(self, run: str) -> tuple[Piece, ...]:
+    def _split(self, run: str) -> tuple[Piece, ...]:
         """Split a run of text into tokens, and cut it where the space after a stop is missing."""
         tokens = split_run(run, self.habits, self.contractions)
         cuts = {match.end() for match in _GLUED.finditer(run)} if len(tokens) > 2 else ()
@@ -117,9 +128,13 @@ class Splitter:
 
     def _piece(self, tokens: list[str], space: str) -> Piece:
         text, core, closer = "".join(tokens), tokens, ""
-        if len(tokens) > 1 and (aside := _AFTER_STOP.search(text)):
+        if len(tokens) == 1 and text.isalpha():  # Most pieces are a bare word.
+            side = self._word_side(text)
+            return Piece(space + text, (text,), side, side, False, text[0].islower(), False, False)
+        if len(tokens) > 1 and tokens[-1] not in ",." and (aside := _AFTER_STOP.search(text)):
             core = split_run(text[: aside.start()], self.habits, self.contractions)
-            closer = '"' if _IS_CLOSER(regex.sub(_ASIDE, "", aside[0])) else ""
+            # A bare number may be part of a name, so it leaves the end in doubt, as a quote does.
+            closer = '"' if _IS_CLOSER(regex.sub(_NOTE, "", aside[0])) else ""
         head = self._side(tokens)
         tail = self._side(core[::-1]) if len(tokens) > 1 else head
         if closer:
@@ -130,26 +145,27 @@ class Splitter:
         final = core[-1] in _FULL_STOPS and not (short or closer)
         trails = bool(head.mark and ".." not in text and _TRAILS.fullmatch(text))
         plain = text[0].islower()
-        return Piece(space + text, tuple(tokens), head, tail, trails, plain, clipped, final)
+        words = tuple(filter(str.strip, tokens))
+        return Piece(space + text, words, head, tail, trails, plain, clipped, final)
 
     def _side(self, tokens: list[str]) -> Side:
         """Describe the first tokens, up to and including the first word."""
         mark = ""
         for token in tokens[:3]:
             if token[0].isalnum():
-                mark += "a" if token[-1] == "." else ""
-                return Side(mark, mark + self._describe(token), token.lower())
+                side = self._word_side(token)
+                return Side(mark + side.mark, mark + side.kind, side.word) if mark else side
             mark += _shape(token)
         return Side(mark, mark, tokens[0])
 
-    def _describe(self, word: str) -> str:
-        lower = word.lower()
+    def _describe(self, word: str) -> Side:
+        lower, mark = word.lower(), "a" if word[-1] == "." else ""
         habit = self.habits.get(word) or self.habits.get(lower, NEW)
         if len(word) == 1 and habit == NEW:
             habit += "1"
         elif habit in (NEW, CLIPPED) and len(word) <= LONGEST_ABBREVIATION and word.isascii():
             habit += "+" if _VOWEL.search(lower) else "-"
-        return _shape(word)[:6] + habit
+        return Side(mark, mark + _shape(word)[:6] + habit, lower)
 
 
 @cache
@@ -159,7 +175,7 @@ def shipped(english: bool = True) -> Splitter:
     if not english:
         learned["contractions"] = {}
         # In lower case, an English abbreviation may well be a word: "sen." is Finnish.
-        habits = learned["habits"].items()
+        habits = [(w, habit) for w, habit in learned["habits"].items() if habit != CLIPPED]
         learned["habits"] = {w.title() if w[-1] == "." else w: habit for w, habit in habits}
         learned["weights"][UNPUNCTUATED] -= FOREIGN
     return Splitter(**learned)
@@ -201,6 +217,8 @@ def clues(sentence: list[Piece], after: Piece) -> list[str]:
 def _shape(token: str) -> str:
     if token.isalpha() and (token.islower() or token[1:].islower()):
         return "x" if token[0].islower() else "Xx"
+    if token.isascii() and token.isdigit():
+        return "0"
     for pattern, shape in _SHAPES:
         token = pattern.sub(shape, token)
     return token

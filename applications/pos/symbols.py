@@ -24,6 +24,10 @@ _MARKS = {
     **dict.fromkeys(["]", "}", "-RRB-", "-RSB-", "-RCB-"], ")"),
     **dict.fromkeys(["—", "–", "―"], "--"),
     **dict.fromkeys(["£", "€", "¥"], "$"),
+    **dict.fromkeys("•‣◦▪●○■□➢", "*"),
+    "‹": "«",
+    "›": "»",
+    "__": "_",
     "”": CLOSING_QUOTE,
     "…": "...",
 }

@@ -8,19 +8,14 @@ import regex
 
 from applications.pos import boundaries
 from applications.pos.boundaries import Piece, Splitter, is_candidate
+from applications.pos.markers import read_marker
 from hmmcore import InputError
 
 MAX_SENTENCE = 200_000  # Runs of text. Text with no punctuation is cut here, to bound memory.
 SHORT_LINE = 45  # Characters. Text is seldom wrapped this narrow, so such a line ends on purpose.
 AFTER_SHORT_LINE = 4.5  # Log-odds of an end there. Set by hand: the training text has no lines.
 
-_MARKER = regex.compile(
-    r"\s*(?P<heading>\#{1,6}\s+)?"
-    r"(?:(?P<item>[-*+•‣◦▪]|\[\d{1,3}\]|\(?[a-z]\)|(?P<number>\d{1,3})(?:\.\d{1,2})*[.)])\s+(?=\S))?"
-    r"(?P<rule>[-=_*]{3,}\s*$)?"
-)
 _STOPPED = regex.compile(r"!|\.(?!\.)")  # Matches the mark of a `boundaries.Side`.
-_INVISIBLE = str.maketrans({"\ufeff": None, "\u200b": " "})  # A BOM, and a zero-width space.
 
 
 @dataclass(frozen=True)
@@ -57,7 +52,7 @@ def tokenize(text: str, *, english: bool = True) -> list[list[str]]:
 
 def split_line(line: str, splitter: Splitter) -> Sentence:
     """Split text that is known to be one sentence."""
-    return _sentence(_pieces(line, splitter))
+    return _sentence(splitter.pieces(line))
 
 
 def split_sentences(lines: Iterable[str], splitter: Splitter) -> Iterator[Sentence]:
@@ -66,25 +61,23 @@ def split_sentences(lines: Iterable[str], splitter: Splitter) -> Iterator[Senten
     A blank line always ends a sentence, and so does the start of a list item or a heading.
     """
     sentence: list[Piece] = []
-    width, next_item, stands_alone, hint = 0, 1, False, 0.0
+    width, label, stands_alone, hint = 0, "", False, 0.0
     marks = 0  # How many of the sentence's pieces are the marks of an item or a heading.
     for line in lines:
-        pieces = _pieces(line, splitter)
+        pieces = splitter.pieces(line)
         if width == 0:
-            marker = _MARKER.match(line)
-            assert marker  # All of it is optional.
-            stands_alone = bool(marker["heading"] or marker["rule"] or not pieces)
+            marker = read_marker(line)
+            stands_alone = marker.heading or not pieces
             # Wrapped text may put a number first on a line; the next of a list is no accident.
-            number = int(marker["number"] or 1)
-            if stands_alone or (marker["item"] and (number in (1, next_item) or not sentence)):
+            expected = marker.follows(label) or not sentence or (marks and hint)
+            if stands_alone or (marker.size and expected):
                 if sentence:
                     yield _sentence(sentence)
-                sentence, marks = [], len(marker[0].split())
-                next_item = number + 1 if marker["number"] else next_item
+                sentence, marks = [], marker.size
+                pieces[:marks] = [piece._replace(clipped=False) for piece in pieces[:marks]]
+            label = marker.label or label
         for piece in pieces:
-            if len(sentence) > marks and (
-                len(sentence) >= MAX_SENTENCE or _ends(sentence, piece, splitter, hint)
-            ):
+            if len(sentence) > marks and _ends(sentence, piece, splitter, hint):
                 yield _sentence(sentence)
                 sentence, marks = [], 0
             if piece.trails and sentence and piece.tail.mark[0] not in ",;.":
@@ -104,12 +97,9 @@ def split_sentences(lines: Iterable[str], splitter: Splitter) -> Iterator[Senten
         yield _sentence(sentence)
 
 
-def _pieces(line: str, splitter: Splitter) -> list[Piece]:
-    runs = (line if line.isascii() else line.translate(_INVISIBLE)).split()
-    return [piece for pieces in map(splitter.pieces, runs) for piece in pieces]
-
-
 def _ends(sentence: list[Piece], after: Piece, splitter: Splitter, hint: float) -> bool:
+    if len(sentence) >= MAX_SENTENCE:
+        return True
     last = sentence[-1]
     return is_candidate(last, after) and (last.final or splitter.log_odds(sentence, after) > -hint)
 

@@ -15,19 +15,19 @@ _TOKEN = regex.compile(
     | ^ (?: [:;=] -? [()DPp] | <3 ) $                                   # An emoticon.
     | -[LR][RSC]B-
     | [CFJ][+\#]{1,2} (?!\w)
-    | (?<=^|[.)\]_*]) ['’] (?: \d0s | (?i:s|m|d|re|ve|ll|em) ) \b
+    | (?<=^|[.)\]_*]|^\p{Lu}\w+!) ['’] (?: \d0s | (?i:s|m|d|re|ve|ll|em) ) \b
     | [@\#] \p{L} \w*                                                   # A mention or a hashtag.
-    | (?P<word> (?: ^[-+−.](?=\d) )? (?![\p{M}_]) \w+ (?<!_)
-                (?: (?: [-‐‑'’&\xad] | (?<=\d)[.,:/](?=\d) | \.(?=[\p{Ll}\d]) ) \w+ (?<!_) )* )
+    | (?: (?: ^[-+−.](?=\d) )? (?![\p{M}_]) \w+ (?<!_)
+                (?: (?: [-‐‑'’&\xad] | (?<=\d)[.,:/](?=\d)
+                      | (?!(?<=\p{Ll}{4})\.\d{1,3}(?:[,–-]\d+)*$)       # Not a citation.
+                        \.(?=[\p{Ll}\d]) ) \w+ (?<!_) )* )
     | \.{2,} | [!?]+ | -{2,} | \*+ | =+ | _+ | \#+ | `` | ''
     | \X                                                # Any other character, or a whole emoji.
     """,
     regex.VERBOSE,
 )
-_CLITIC = regex.compile(
-    r"(?i)(.+?)(n['’]t|['’](?:s|m|d|re|ve|ll))?(n['’]t|['’](?:s|m|d|re|ve|ll))"
-    r"|(can)(not)|(gon|wan)(na)|(got)(ta)"
-)
+_CLITIC = regex.compile(r"(?i)(.+?)(n['’]t|['’](?:s|m|d|re|ve|ll))?(n['’]t|['’](?:s|m|d|re|ve|ll))")
+_FUSED = {"cannot": 3, "gonna": 3, "wanna": 3, "gotta": 3}  # Where the treebank cuts these.
 
 
 def split_run(
@@ -36,18 +36,17 @@ def split_run(
     """Return the tokens of `run`, each spelt as it is there.
 
     Args:
-        run: Characters with no space between them.
+        run: Characters with no space between them. Any space is returned as a token.
         abbreviations: The words that keep their full stop. One in lower case stands for any case.
         contractions: In lower case, words that lack an apostrophe, and where each is cut.
     """
     tokens: list[str] = []
-    for match in _TOKEN.finditer(run):
-        token = match[0]
+    for token in [run] if run.isalpha() else _TOKEN.findall(run):
         if token == "." and tokens and _is_among(tokens[-1] + ".", abbreviations):
             tokens[-1] += "."
-        elif match["word"] and (parts := _CLITIC.fullmatch(token)):
+        elif ("'" in token or "’" in token) and (parts := _CLITIC.fullmatch(token)):
             tokens += filter(None, parts.groups())
-        elif cut := contractions.get(token.lower()):
+        elif cut := _FUSED.get(lower := token.lower()) or contractions.get(lower):
             tokens += [token[:cut], token[cut:]]
         else:
             tokens.append(token)
