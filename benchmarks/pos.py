@@ -204,7 +204,11 @@ English EWT, Greek GDT and Finnish FTB, scored on their test parts; Finnish trai
 development part. NLTK's HMM has Lidstone smoothing of 0.1, TnT has `C=True`, and the other two have
 their defaults. Our settings are the same everywhere. They were chosen on EWT's development part and
 on the ends of the other training sets, which the 10-fold column's test sentences partly overlap.
-One refinement that helped there, states for word endings, was left out because it lowered the Greek test score.
+
+The test parts were scored seven times during development. One refinement that helped on development
+data, states for word endings, was left out because it lowered the Greek test score, so that score is
+not independent of the design. Some thirty other variants were compared on development data alone,
+and none was clearly better. On Greek, 0.01 of a point is about one token.
 
 {table("Accuracy, % (on unknown words)", scores)}
 
@@ -249,6 +253,7 @@ def shipped() -> str:
 `python -m benchmarks.pos`. These are the taggers that `hmm pos tag` runs, on text that they were not
 trained on, with the corpus's own tokens. The treebank and MASC tag every "to" as `TO`, where these
 taggers follow EWT. MASC's tags are partly a machine's, so that row measures agreement.
+These corpora, too, were scored several times during development.
 
 {harness.table(["Tags", "Corpus", "Accuracy, %", "On unknown words", "At confidence 0.99 or more"], rows)}
 
