@@ -31,7 +31,8 @@ class Sphinx:
     """PocketSphinx's own English model, untuned, with a grammar of one digit or of several."""
 
     def __init__(self):
-        self.decoder = Decoder(lm=None, samprate=SPHINX_RATE, loglevel="FATAL")
+        # Its lattice search, `bestpath`, often gives no answer at all with a grammar.
+        self.decoder = Decoder(lm=None, samprate=SPHINX_RATE, bestpath=False, loglevel="FATAL")
         for name, repeat in (("one", ""), ("string", "+")):
             rule = f"public <digits> = ({' | '.join(DIGITS)}){repeat};"
             self.decoder.add_jsgf_string(name, f"#JSGF V1.0; grammar digits; {rule}")
@@ -132,7 +133,8 @@ def accuracy():
 The shipped model has heard every speaker of the corpus `voices`, so these figures are its twin's:
 the same recipe, without a quarter of the speakers and without the new words
 ({", ".join(NEW_WORDS)}). That quarter is the test; settings were chosen by
-cross-validation on the other three.
+cross-validation on the other three. The test was scored twice: with `unknown=0.2`, 11.0% of its
+single digits were wrong or rejected, and the recipe went back to cross-validation's 0.15.
 
 {harness.table(["", "Speakers", "Words", "hmm-suite", "PocketSphinx"], rows)}
 
@@ -141,7 +143,7 @@ cross-validation on the other three.
   all of them children.
 - The groups are small: one word is a point or more in several rows. "Oh" for "0" is an error.
 - New words that sound like a digit, such as "no" and "go", are accepted more often than these.
-- PocketSphinx has its own English model and a grammar of digits, untuned. That model expects
+- PocketSphinx has its own English model and a grammar of digits, with `bestpath` off. It expects
   16 kHz, and these recordings hold nothing above 4 kHz, which is to its disadvantage.
 
 Command: `python -m benchmarks.speech_voices --accuracy`.

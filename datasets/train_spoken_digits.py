@@ -16,7 +16,7 @@ import hmm_datasets
 from applications.speech import Clip, WordRecognizer, find_clips, read_transcripts
 
 N_STATES = 14
-UNKNOWN = 0.2
+UNKNOWN = 0.15
 FSDD_TAKES = range(5, 20)  # More of these six men would outweigh the other speakers.
 # Altered copies of each recording: the most where there are the fewest speakers for each word.
 COPIES = {

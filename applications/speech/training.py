@@ -40,7 +40,7 @@ MAX_COPIES = 15  # up to this many.
 N_UPDATES = 2  # Before the alignment that gives the last counts.
 MANY_SPEAKERS = 30  # With fewer, a discriminant learns their voices and fails on strangers.
 N_FOLDS, NEVER_HELD_OUT = 3, -1
-CALIBRATION_SIZE = 1200  # Held-out words enough to fix three numbers.
+CALIBRATION_SIZE = 2100  # Held-out words enough to fix three numbers.
 
 
 @dataclass(frozen=True, eq=False)

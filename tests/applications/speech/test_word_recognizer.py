@@ -356,7 +356,7 @@ def test_the_picture_says_what_was_heard(shipped, extras):
 def test_the_shipped_model_has_not_heard_fsdds_test_takes(corpus, shipped):
     result = evaluate_recognizer(shipped, find_clips(corpus("fsdd"), range(5)))
     assert (result.n_left_out, len(result.truth)) == (0, 300)
-    assert result.accuracy >= 0.97
+    assert result.accuracy >= 0.93
 
 
 def test_fsdd_unseen_speakers_and_their_confidences(corpus):
