@@ -76,7 +76,7 @@ def read_stream(
     raise InputError(
         f"{title} has {distinct:,} different whole numbers, from {np.nanmin(numbers):.0f} to "
         f"{np.nanmax(numbers):.0f}. Are they symbols or measurements? Add --as measurements, "
-        "--as counts, or --as symbols if they are codes with no order"
+        "--as counts, or --as symbols if they are codes with no order (in Python, kind=)"
     )
 
 
