@@ -27,11 +27,12 @@ def parse_model(text: str) -> HMM:
     A row is a list, or a table by name in which what is left out is 0. "1/6" is a number.
 
     Example:
-        >>> model = parse_model('''
-        ... start = {fair = 1}
-        ... transition = {fair = {fair = 0.9, bent = 0.1}, bent = {bent = 1}}
-        ... emission = {fair = {H = "1/2", T = "1/2"}, bent = {H = 1}}
-        ... ''')
+        >>> lines = [
+        ...     "start = {fair = 1}",
+        ...     "transition = {fair = {fair = 0.9, bent = 0.1}, bent = {bent = 1}}",
+        ...     'emission = {fair = {H = "1/2", T = "1/2"}, bent = {H = 1}}',
+        ... ]
+        >>> model = parse_model("\\n".join(lines))
         >>> model.states, model.symbols
         (('fair', 'bent'), ('H', 'T'))
     """
