@@ -2,6 +2,8 @@
 PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
+# The tests of one file share fixtures and compiled code, so they stay in one process.
+IN_PARALLEL := --numprocesses auto --maxprocesses 4 --dist loadfile
 
 .PHONY: help demo test test-labs test-page lint labs play
 
@@ -23,10 +25,10 @@ play: $(VENV)/installed
 	@$(BIN)/hmm play
 
 test: $(VENV)/installed-dev
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest $(IN_PARALLEL)
 
 test-labs: $(VENV)/installed-dev
-	$(BIN)/python -m pytest tests/notebooks/run_labs.py
+	$(BIN)/python -m pytest --numprocesses 2 tests/notebooks/run_labs.py
 
 test-page: $(VENV)/installed-dev $(VENV)/installed-browser
 	$(BIN)/python -m pytest tests/applications/play/run_browser.py
