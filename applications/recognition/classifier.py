@@ -7,7 +7,6 @@ from operator import add
 from typing import Any, Literal, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from applications.recognition import calibration, class_training
@@ -24,6 +23,7 @@ from applications.recognition.class_models import (
 )
 from applications.recognition.class_symbols import Symbols, observations
 from applications.recognition.class_training import Trainer
+from applications.recognition.estimator import BaseEstimator, ClassifierMixin
 from hmmcore import HMM, Counts, InputError, Sequences, storage
 from hmmcore.support import Array, FilePath, Floats, Ints, checks, progress, thread_map
 
@@ -33,7 +33,7 @@ ITERATIONS = {"left-to-right": 5, "ergodic": 50}  # Equal segments are a good st
 CALIBRATION_SIZE = 1500  # Held-out sequences enough to fix a sharpness and a threshold.
 
 
-class HMMClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+class HMMClassifier(ClassifierMixin, BaseEstimator):
     """Classify sequences by which class's hidden Markov models explain them best.
 
     `X` is a list of sequences of any lengths. A sequence is symbols (whole numbers or strings),

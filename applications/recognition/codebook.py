@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from applications.recognition.batches import Columns, batch, columns_of, saved_columns
+from applications.recognition.estimator import BaseEstimator, TransformerMixin
 from applications.recognition.kmeans import fit_kmeans
 from applications.recognition.quantiser import MAX_CODES, Book, Quantiser, measurements
 from hmmcore import InputError, Sequences, storage
@@ -21,7 +21,7 @@ SOFTNESS = 2  # The width of a soft code, in mean squared errors of one feature.
 MIN_ERROR = 1e-6  # For data with so few distinct values that the codes hit them all.
 
 
-class Codebook(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+class Codebook(TransformerMixin, BaseEstimator):
     """Turn measurements into symbols, by k-means on standardised features.
 
     `X` is a list of sequences of any lengths, each of shape (steps, features), or (steps,) for

@@ -14,6 +14,8 @@ ROOT = Path(__file__).parent.parent.parent
 PRELUDE = """
 import numpy as np
 import pandas as pd
+from applications import Codebook, HMMClassifier
+from applications.pos import Tagger
 from hmmcore import HMM, Likelihoods, OnlineFilter, Sequences
 model = HMM([1.0], [[1.0]], [[1.0]])
 """
@@ -27,6 +29,9 @@ OTHERS = [
     "model.forecast([0]).symbols",
     "model.replace()",
     "OnlineFilter(model).update(0)",
+    "Tagger.shipped()",  # These three have bases from libraries that have no types.
+    "Codebook().fit([])",
+    "HMMClassifier().fit([], [])",
 ]
 
 
