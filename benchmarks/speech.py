@@ -27,7 +27,7 @@ from applications.speech import (
     read_audio,
 )
 from applications.speech.corpus import read_examples
-from applications.speech.features import features, loud_part
+from applications.speech.features import features, trimmed
 from applications.speech.layouts import FSDD_TEST_TAKES, FSDD_TRAINING_TAKES
 from applications.speech.model import N_STATES as OUR_STATES
 from applications.speech.model import UNKNOWN
@@ -76,10 +76,6 @@ PEER_METHOD = (
 def material(examples, copies=None):
     counts = copies_of_each(copies, len(examples))
     return Material.of(examples, counts, OUR_STATES, np.random.default_rng(0))
-
-
-def trimmed(frames):
-    return word if len(word := frames[loud_part(frames)]) else frames
 
 
 def for_peer(material):

@@ -10,11 +10,11 @@ from applications.demo_result import DemoResult, Illustration, Recording, Score
 from applications.recognition.confusion_plot import plot_confusion
 from applications.speech.corpus import Example, read_examples
 from applications.speech.evaluate import evaluate_recognizer
-from applications.speech.features import N_CEPSTRA, word_features
+from applications.speech.features import N_CEPSTRA, features, trimmed
 from applications.speech.layouts import FSDD_TEST_TAKES, find_clips
 from applications.speech.model import N_STATES, NO_WORD, Recognition, WordRecognizer
 from applications.speech.plot import plot_alignment
-from applications.speech.read import RATE
+from applications.speech.spectrum import mel_bands
 from applications.terminal import percent
 from hmmcore.support import Array
 
@@ -92,8 +92,8 @@ def run(download: bool = False) -> DemoResult:
         pictures=[
             Illustration(
                 "speech",
-                plot_alignment(shipped, string, other, split=True),
-                "The shipped model listens to a string of digits, and to “hello”.",
+                plot_alignment(shipped, string, split=True),
+                "The shipped model listens to a string of digits.",
             ),
             Illustration(
                 "speech-confusion",
@@ -127,7 +127,8 @@ def _nearest_template(train: list[Example], test: list[Example]) -> float:
     """Return the accuracy of stretching all words to one length, and taking the most similar."""
 
     def template(example: Example) -> Array:
-        cepstra = word_features((example.samples, RATE))[:, :N_CEPSTRA]
+        frames = features(mel_bands(example.samples))
+        cepstra = trimmed(frames)[:, :N_CEPSTRA]
         return cepstra[np.arange(TEMPLATE_FRAMES) * len(cepstra) // TEMPLATE_FRAMES].ravel()
 
     nearest = KNeighborsClassifier(1).fit(list(map(template, train)), [e.words[0] for e in train])

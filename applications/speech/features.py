@@ -82,6 +82,11 @@ def loud_part(frames: Frames) -> slice:
     return slice(int(balance[: stop + 1].argmin()), stop)
 
 
+def trimmed(frames: Frames) -> Frames:
+    """Return the loud part of some frames, or all of them if their level is steady."""
+    return loud if len(loud := frames[loud_part(frames)]) else frames
+
+
 def _without_clicks(level: Frames) -> Frames:
     return np.asarray(median_filter(level, MEDIAN_FRAMES, mode="mirror"))
 
