@@ -7,17 +7,16 @@ benchmark measures a twin, which it trains by `train` without the test speakers.
 """
 
 import hashlib
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
 import hmm_datasets
 from applications.speech import Clip, WordRecognizer, find_clips, read_transcripts
+from applications.speech.layouts import FSDD_TRAINING_TAKES
 
 N_STATES = 14
-UNKNOWN = 0.15
-FSDD_TAKES = range(5, 20)  # More of these six men would outweigh the other speakers.
+UNKNOWN = 0.07  # Keeps about 98% of strangers' right answers, and rejects most new words.
 # Altered copies of each recording: the most where there are the fewest speakers for each word.
 COPIES = {
     "ten-digits": 14,
@@ -28,7 +27,6 @@ COPIES = {
     "noise": 1,
     "recordings": 1,  # FSDD.
 }
-THINNED = 2  # Of four-digits, one recording in this many is used, or its digits win too often.
 
 
 def folder_of(clip: Clip) -> str:
@@ -46,11 +44,8 @@ def voices() -> list[Clip]:
 
 def train(clips: Iterable[Clip]) -> WordRecognizer:
     """Train on FSDD and on these clips of "voices"."""
-    chosen, seen = find_clips(hmm_datasets.fetch("fsdd"), FSDD_TAKES), Counter[str]()
-    for clip in clips:
-        seen[folder := folder_of(clip)] += 1
-        if folder != "four-digits" or seen[folder] % THINNED == 0:
-            chosen.append(replace(clip, word="<unk>") if folder == "other-words" else clip)
+    chosen = find_clips(hmm_datasets.fetch("fsdd"), FSDD_TRAINING_TAKES)
+    chosen += [replace(c, word="<unk>") if folder_of(c) == "other-words" else c for c in clips]
     copies = [COPIES[folder_of(clip)] for clip in chosen]
     return WordRecognizer.train(chosen, n_states=N_STATES, copies=copies, unknown=UNKNOWN)
 

@@ -344,19 +344,19 @@ def test_a_model_whose_parts_do_not_fit_is_refused(own, tmp_path):
 
 
 def test_the_picture_says_what_was_heard(shipped, extras):
-    sounds = extras / "1-2-3-4.wav", extras / "hello.wav", (np.zeros(RATE), RATE)
-    picture = plot_alignment(shipped, *sounds, split=True)
-    assert [axes.get_title("left") or axes.get_title() for axes in picture.axes] == [
+    strings = plot_alignment(shipped, extras / "1-2-3-4.wav", (np.zeros(RATE), RATE), split=True)
+    panels = [*strings.axes, *plot_alignment(shipped, extras / "hello.wav").axes]
+    assert [axes.get_title("left") or axes.get_title() for axes in panels] == [
         "1-2-3-4.wav: 4 words",
-        "hello.wav: (no word)",
         "Recording: (no word)",
+        "hello.wav: (no word)",
     ]
 
 
 def test_the_shipped_model_has_not_heard_fsdds_test_takes(corpus, shipped):
     result = evaluate_recognizer(shipped, find_clips(corpus("fsdd"), range(5)))
     assert (result.n_left_out, len(result.truth)) == (0, 300)
-    assert result.accuracy >= 0.93
+    assert result.accuracy >= 0.97
 
 
 def test_fsdd_unseen_speakers_and_their_confidences(corpus):
