@@ -159,4 +159,4 @@ def _learn(scores: Array, columns: Ints, n_codes: int, rng: np.random.Generator)
     first = points[rng.choice(np.sort(distinct), min(n_codes, len(distinct)), replace=False)]
     kmeans = fit_kmeans(points, len(first), init=first, max_iter=ITERATIONS)
     error = max(float(kmeans.inertia_) / points.size, MIN_ERROR)
-    return Book(columns, kmeans.cluster_centers_, SOFTNESS * error)
+    return Book(columns, kmeans.cluster_centers_.astype(np.float32), SOFTNESS * error)

@@ -1,4 +1,4 @@
-"""k-means with the same result on any number of cores."""
+"""k-means with the same result on any processor and any number of cores."""
 
 from functools import cache
 from typing import Any
@@ -12,6 +12,10 @@ _controller = cache(ThreadpoolController)  # Finding the loaded libraries takes 
 
 
 def fit_kmeans(points: Array, n_clusters: int, **settings: Any) -> KMeans:
-    """Fit scikit-learn's `KMeans` on one thread: on several, the order of its sums varies."""
+    """Fit scikit-learn's `KMeans` on one thread and in float64.
+
+    The order of its sums depends on the threads and the processor. In float32 that is enough to
+    move a point to another cluster, after which all the clusters differ.
+    """
     with _controller().limit(limits=1, user_api="openmp"):
-        return KMeans(n_clusters, **settings).fit(points)
+        return KMeans(n_clusters, **settings).fit(points.astype(float))

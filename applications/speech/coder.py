@@ -102,7 +102,10 @@ def _extended(frames: Sequences, discriminant: Frames) -> Frames:
         return frames.values
     steps = np.arange(len(frames.values))
     blocks = np.array_split(steps, 1 + len(steps) // 4096)
-    added = np.concatenate([_with_context(frames, block) @ discriminant for block in blocks])
+    weights = discriminant.astype(float)  # See `Frames` for why.
+    added = np.concatenate(
+        [(_with_context(frames, b) @ weights).astype(np.float32) for b in blocks]
+    )
     return np.hstack((frames.values, added))
 
 

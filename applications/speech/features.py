@@ -31,8 +31,8 @@ DELTA_REACH = 3  # Frames on either side over which a slope is fitted.
 # Higher cepstra are smaller, and differ more between speakers. Weighting them part way to equal
 # variance did better than either extreme. Energy's three columns are brought to the same size.
 _LIFTER = np.arange(1, N_CEPSTRA + 1) ** 0.5
-_COSINES = (dct(np.eye(N_BANDS), norm="ortho")[:, 1 : N_CEPSTRA + 1] * _LIFTER).astype(np.float32)
-_ENERGY_WEIGHTS = np.array([1, 4, 14], np.float32)
+_COSINES = dct(np.eye(N_BANDS), norm="ortho")[:, 1 : N_CEPSTRA + 1] * _LIFTER
+_ENERGY_WEIGHTS = np.array([1, 4, 14])
 _REACH = np.arange(-DELTA_REACH, DELTA_REACH + 1)
 _SLOPE = _REACH / (_REACH**2).sum()
 
@@ -52,9 +52,9 @@ def word_features(audio: Audio) -> Frames:
 def features(bands: Frames) -> Frames:
     """Return mel-frequency cepstral coefficients and energy, with their first two derivatives."""
     gain = 10 ** (_peak_nearby(decibels(bands.sum(axis=1))) / -10)
-    bands = np.asarray(bands * gain[:, None] + 10 ** (-FLOOR_DB / 10), np.float32)
+    bands = bands * gain[:, None] + 10 ** (-FLOOR_DB / 10)
     energy, cepstra = decibels(bands.sum(axis=1)), decibels(bands) @ _COSINES
-    weights = np.where(energy > LOUD_DB, np.float32(1), np.float32(1e-3))[:, None]
+    weights = np.where(energy > LOUD_DB, 1, 1e-3)[:, None]
     sums = uniform_filter1d(
         np.hstack((cepstra * weights, weights)), MEAN_FRAMES, 0, mode="constant"
     )
@@ -64,7 +64,7 @@ def features(bands: Frames) -> Frames:
     slopes = correlate1d(static, _SLOPE, axis=0, mode="nearest")
     bends = correlate1d(slopes, _SLOPE, axis=0, mode="nearest")
     energies = np.column_stack((energy, slopes[:, -1], bends[:, -1])) * _ENERGY_WEIGHTS
-    return np.hstack((cepstra, slopes[:, :-1], bends[:, :-1], energies))
+    return np.hstack((cepstra, slopes[:, :-1], bends[:, :-1], energies), dtype=np.float32)
 
 
 def loud_part(frames: Frames) -> slice:
@@ -98,4 +98,4 @@ def _peak_nearby(level: Frames) -> Frames:
     before = np.maximum.accumulate((held - ramp)[::-1])[::-1] + ramp
     # A lone click in digital silence leaves no peak after the median, so it gives its own.
     least = max(held.max() - MAX_FADE_DB, level.max() - FLOOR_DB)
-    return np.asarray(np.maximum(np.maximum(before, after), least), np.float32)
+    return np.asarray(np.maximum(np.maximum(before, after), least))

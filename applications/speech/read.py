@@ -58,7 +58,7 @@ def read_audio(audio: Audio, max_seconds: float = MAX_SECONDS) -> Samples:
             raise InputError("it holds no sound; it is empty, or was cut short")
         if (seconds := len(samples) / RATE) < MIN_SECONDS:
             raise InputError(f"it is too short for a word: {seconds:.3f} s, under {MIN_SECONDS} s")
-    samples -= samples.mean()
+    samples -= np.float32(samples.mean(dtype=float))
     return samples
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cache
+from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -10,7 +11,9 @@ from scipy.fft import rfft
 
 from applications.speech.read import RATE, Samples
 
-Frames = NDArray[np.float32]  # One row for each 10 ms.
+# One row for each 10 ms. Processors round differently, and k-means turns a difference in the last
+# bit into another codebook. So sound is analysed in float64, and only the features are float32.
+Frames = NDArray[np.floating[Any]]
 
 WINDOW, HOP, N_FFT = 200, 80, 256  # 25 ms and 10 ms, in samples.
 FRAME_SECONDS = HOP / RATE
@@ -18,7 +21,7 @@ N_BINS = N_FFT // 2 + 1
 N_BANDS = 26
 LOWEST_HZ, HIGHEST_HZ = 100, 3800  # Above mains hum, and below where resamplers roll off.
 PRE_EMPHASIS = 0.97  # Lifts the high frequencies, where consonants are and voices are weak.
-_TAPER = np.hamming(WINDOW).astype(np.float32)
+_TAPER = np.hamming(WINDOW)
 _MEL_STEP = np.log(6.4) / 27
 _BLOCK = 4096  # Frames transformed at once.
 
@@ -61,9 +64,9 @@ def mel_filters(warp: float = 1.0) -> Frames:
     hertz = np.linspace(0, RATE * warp, N_FFT + 1)
     triangles = sliding_window_view(corners, 3)
     wide = np.column_stack([np.interp(hertz, t, [0, 2 / (t[2] - t[0]), 0]) for t in triangles])
-    return np.asarray(wide[:N_BINS] + wide[: -N_BINS - 1 : -1], np.float32)
+    return np.asarray(wide[:N_BINS] + wide[: -N_BINS - 1 : -1])
 
 
 def decibels(power: Frames) -> Frames:
     """Return power in decibels; digital silence is -200."""
-    return np.asarray(10 * np.log10(power + np.float32(1e-20)))
+    return np.asarray(10 * np.log10(power + 1e-20))

@@ -34,7 +34,7 @@ def altered_copies(
         # One warp from each of `count` equal ranges, so that a few copies cover all voices.
         warp = WARPS[int((i + rng.random()) / count * len(WARPS))]
         before, after = rng.integers(MAX_PADDING, size=2)
-        bands = np.zeros((before + len(power) + after, N_BANDS), np.float32)
+        bands = np.zeros((before + len(power) + after, N_BANDS))
         bands[before:][: len(power)] = power @ mel_filters(warp) * _tone(rng)
         peak = bands.sum(axis=1).max()
         if rng.random() < NOISY_SHARE:
@@ -61,7 +61,7 @@ def made_up_noises(count: int, rng: Generator) -> Iterator[Frames]:
         )[i % 4]
         sound = _hiss(length, rng) * course if i // 4 % 2 else _hum(course, rng)
         room = _at_level(_hiss(length, rng), 1, rng.uniform(*ROOM_DB))
-        yield np.asarray(_at_level(sound, 1, 0) + room, np.float32)
+        yield _at_level(sound, 1, 0) + room
 
 
 def _tone(rng: Generator) -> Floats:
@@ -77,10 +77,10 @@ def _hiss(length: int, rng: Generator) -> Array:
 
 def _hum(course: Array, rng: Generator) -> Frames:
     """Return a tone of 50 to 3,000 Hz, pure or with harmonics, whose power follows a course."""
-    pitch, amplitude = 50 * 60 ** rng.random(), np.sqrt(course.repeat(HOP), dtype=np.float32)
-    harmonics = np.arange(1, min(RATE / 2 / pitch, rng.choice([2, 2, 4, 20])), dtype=np.float32)
+    pitch, amplitude = 50 * 60 ** rng.random(), np.sqrt(course.repeat(HOP), dtype=float)
+    harmonics = np.arange(1, min(RATE / 2 / pitch, rng.choice([2, 2, 4, 20])))
     phases = np.outer(np.arange(len(amplitude)) * 2 * np.pi * pitch / RATE, harmonics)
-    return mel_bands(np.sin(phases, dtype=np.float32) @ (1 / harmonics) * amplitude)
+    return mel_bands((np.sin(phases) @ (1 / harmonics) * amplitude).astype(np.float32))
 
 
 def _blow(length: int, decay: float, rng: Generator) -> Floats:

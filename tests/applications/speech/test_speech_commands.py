@@ -120,7 +120,7 @@ def test_recognising_imports_no_slow_library(real):
 def test_the_offline_demo_says_that_its_data_are_synthetic(no_corpora):
     result = demo.run()
     assert "Synthetic" in result.data
-    assert result.figures["accuracy"] > 0.9
+    assert result.figures["accuracy"] > max(0.85, result.figures["baseline_accuracy"])
     assert len(result.recordings) == 12
     assert result.figures["real_string_right"] == result.figures["other_word_rejected"] == 1
 

@@ -1,3 +1,7 @@
+import os
+import platform
+import subprocess
+import sys
 import warnings
 from itertools import product
 from pathlib import Path
@@ -364,3 +368,20 @@ def test_fsdd_unseen_speakers_and_their_confidences(corpus):
     result = evaluate_by_speaker(clips, lambda train: WordRecognizer.train(train, copies=3))
     assert result.accuracy >= 0.85
     assert result.calibration_error < 0.1
+
+
+TRAINING = """
+import hmm_datasets
+from applications.speech import WordRecognizer, find_clips
+recognizer = WordRecognizer.train(find_clips(hmm_datasets.embedded("synthetic-digits"), takes=[0]))
+print(f"{recognizer.recognize(hmm_datasets.embedded('spoken-digits') / '7.wav').unknown:.6g}")
+"""
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="it names an older x86 processor")
+def test_training_does_not_depend_on_how_the_processor_rounds():
+    def trained(**settings):
+        command = [sys.executable, "-c", TRAINING]
+        return subprocess.check_output(command, env=os.environ | settings)
+
+    assert trained(OPENBLAS_CORETYPE="Nehalem") == trained()
