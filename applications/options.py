@@ -47,7 +47,7 @@ Threads = Annotated[
 ]
 
 # Opened as a file, the second would replace whatever the shell is appending to.
-_STANDARD_OUTPUT = ("-", "/dev/stdout")
+_STANDARD_OUTPUT = ("-", str(Path("/dev/stdout")))
 
 
 def refuse_unused(context: typer.Context, reason: str, *names: str) -> None:

@@ -63,12 +63,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.flush()  # Here, so that a full disk or a closed pipe is still ours to report.
     except KeyboardInterrupt:
         return INTERRUPTED
-    except BrokenPipeError:
-        streams.drop_unwritten_output()
-        return PIPE_CLOSED
     except EXPECTED as error:
-        note(f"Error: {explain(error)}")
         streams.drop_unwritten_output()
+        if streams.is_closed_pipe(error):
+            return PIPE_CLOSED
+        note(f"Error: {explain(error)}")
         return FAILURE
     return status
 

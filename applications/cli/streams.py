@@ -1,5 +1,6 @@
 """Standard streams that behave alike on every platform, and even when they are closed."""
 
+import errno
 import io
 import os
 import sys
@@ -19,6 +20,13 @@ def prepare() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
+
+
+def is_closed_pipe(error: BaseException) -> bool:
+    """Tell whether a write failed because its reader has gone, which Windows calls EINVAL."""
+    if os.name == "nt" and isinstance(error, OSError) and error.filename is None:
+        return error.errno in (errno.EINVAL, errno.EPIPE)
+    return isinstance(error, BrokenPipeError)
 
 
 def drop_unwritten_output() -> None:

@@ -72,7 +72,11 @@ def test_all_demos_run_by_default(hmm):
 def test_json_is_alone_on_standard_output(hmm):
     outcome = hmm("demo", "DNA", "pos", "dna", "--json", "--out", "a/b")
     assert json.loads(outcome.out) == {
-        name: {"data": f"Data of {name}", "accuracy": 0.75, "pictures": [f"a/b/{name}.png"]}
+        name: {
+            "data": f"Data of {name}",
+            "accuracy": 0.75,
+            "pictures": [str(Path(f"a/b/{name}.png"))],
+        }
         for name in ("dna", "pos")
     }
     assert Page("a/b/report.html").values("id") == ["dna", "pos"]

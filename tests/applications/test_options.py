@@ -12,7 +12,8 @@ from hmmcore.errors import InputError
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("in.txt").write_text("precious")
-    Path("link.txt").symlink_to("in.txt")
+    # Windows lets only some users make a symbolic link.
+    (Path.hardlink_to if os.name == "nt" else Path.symlink_to)(Path("link.txt"), "in.txt")
     Path("twin.png").hardlink_to("in.txt")
     Path("folder").mkdir()
     return tmp_path

@@ -20,6 +20,7 @@ def test_publishing_replaces_only_its_own_section_and_only_when_asked(tmp_path, 
     )
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="processes are measured by POSIX calls")
 def test_peak_memory_is_the_commands_own():
     ballast = b"x" * 100_000_000
     small = harness.run_process([sys.executable, "-c", "print('hi')"])
@@ -28,6 +29,7 @@ def test_peak_memory_is_the_commands_own():
     assert small.peak_mb < 50 < 100 < large.peak_mb
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="processes are measured by POSIX calls")
 def test_a_failing_command_is_not_timed():
     with pytest.raises(RuntimeError, match="went wrong"):
         harness.run_process([sys.executable, "-c", "exit('went ' + 'wrong')"])

@@ -48,6 +48,7 @@ def test_wrong_names():
         embedded("fsdd")
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="the home folder is not set by HOME")
 def test_data_folder(monkeypatch, tmp_path):
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.delenv("XDG_CACHE_HOME", raising=False)

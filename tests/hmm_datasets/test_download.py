@@ -121,7 +121,7 @@ def test_a_file_a_folder_and_an_archive_arrive_once(server, no_corpora):
         ("pendigits", "/pendigits-test", None, "404"),
         ("fsdd", "/fsdd.zip", recordings("repo/")[:-30], "truncated or damaged"),
         ("fsdd", "/fsdd.zip", zipped({"recordings/0_b.wav": b"first"}), "wrong SHA-256"),
-        ("fsdd", "/fsdd.zip", zipped({"recordings/..\\0.wav": b"firstsecond"}), "unsafe file name"),
+        ("fsdd", "/fsdd.zip", zipped({"recordings/C:0.wav": b"firstsecond"}), "unsafe file name"),
     ],
     ids=["portal", "second-file", "missing", "damaged", "incomplete", "windows-path"],
 )
@@ -203,7 +203,7 @@ def test_a_kill_leaves_no_corpus_and_the_next_try_works(server, no_corpora):
 
     server.go_on = kill_during_the_second_file
     process = start_fetching("pendigits")
-    assert process.wait(60) < 0
+    assert process.wait(60) != 0
     assert not (no_corpora / "pendigits").exists()
     assert files_in(fetch("pendigits")) == {"pendigits-train": TRAIN, "pendigits-test": TEST}
 
