@@ -30,7 +30,7 @@ FIELDS = [
         model.log_likelihood(x)
         named.log_likelihood(names)
         named.log_likelihood(string)
-        named.log_likelihood(series)
+        named.log_likelihood(column)
         named.log_likelihood(gappy)
         model.log_likelihood(x, allowed=mask)
         model.log_likelihood(x, allowed=hints)

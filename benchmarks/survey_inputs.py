@@ -62,7 +62,7 @@ class Steps(Inputs):
     states = lazy(lambda s: s.drawn.states)
     names = lazy(lambda s: [ascii_lowercase[symbol] for symbol in s.x])
     string = lazy(lambda s: "".join(s.names))
-    series = lazy(lambda s: pd.Series(s.names))
+    column = lazy(lambda s: pd.Series(s.names))
     gappy = lazy(lambda s: [None if name == "a" else name for name in s.names])
     rows = lazy(lambda s: list(s.x.reshape(-1, s.LENGTH)))
     lists = lazy(lambda s: [s.names[i : i + s.LENGTH] for i in range(0, s.n, s.LENGTH)])

@@ -61,8 +61,8 @@ MAIN = [
     Workload("sentences", 45, 12_000, 20_000, (5, 45)),
     Workload("words", 8, 256, 3_000, (30, 60), band=(0, 1)),
     _one("medium", 64, 256, 200_000),
-    _one("dense", 256, 64, 20_000),
-    _one("banded", 512, 64, 20_000, band=(-2, 2)),
+    _one("dense", 256, 64, 4_000),
+    _one("banded", 512, 64, 2_000, band=(-2, 2)),
 ]
 
 
