@@ -4,15 +4,19 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
-from functools import lru_cache
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import suppress
+from functools import lru_cache, partial
 from numbers import Integral
-from typing import TypeVar
+from queue import Empty, SimpleQueue
+from typing import Generic, TypeVar
 
 from hmmcore.errors import InputError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+LONGEST_WAIT = 0.1  # In seconds. A waiting thread can miss Ctrl-C, and on Windows always does.
 
 _worker = threading.local()
 
@@ -35,40 +39,85 @@ def thread_map(
 ) -> Iterator[Result]:
     """Yield `function(item)` for each item, in order, computed on several threads.
 
-    Only a few items are taken ahead, so `items` may be a stream. Within a worker this is a plain
-    `map`: the cores are already busy.
+    The caller's thread is one of them. Only a few items are taken ahead, so `items` may be a
+    stream. Within `function` this is a plain `map`: the cores are already busy.
     """
     count = thread_count(threads)
-    if count == 1 or hasattr(_worker, "abandoned") or (isinstance(items, list) and len(items) < 2):
+    alone = isinstance(items, list) and len(items) < 2
+    if count == 1 or alone or getattr(_worker, "job", None):
         yield from map(function, items)
         return
 
-    abandoned, pool = threading.Event(), _pool(count, os.getpid())
+    pool, pending = _pool(count - 1, os.getpid()), deque[_Job[Result]]()
+    stops: list[int] = []
 
-    def work(item: Item) -> Result:
-        _worker.abandoned = abandoned
-        stop_if_abandoned()
-        return function(item)
+    def next_result() -> Result:
+        for job in pending:  # Rather than wait, do what no other thread has begun.
+            if pending[0].done():
+                break
+            job.run()
+        return pending.popleft().result()
 
-    pending: deque[Future[Result]] = deque()
     try:
-        for item in items:
-            pending.append(pool.submit(work, item))
-            if len(pending) > count:
-                yield pending.popleft().result()
+        for index, item in enumerate(items):
+            pending.append(job := _Job(partial(function, item), index, stops))
+            pool.submit(job.run)
+            if len(pending) == 2 * count:
+                yield next_result()
         while pending:
-            yield pending.popleft().result()
+            yield next_result()
     finally:
-        abandoned.set()
+        stops.append(0)
+
+
+def stop_if_abandoned() -> None:
+    """End a job whose result nobody will read, as after Ctrl-C, which only the caller hears."""
+    if (job := getattr(_worker, "job", None)) and job.stops and job.index >= min(job.stops):
+        raise CancelledError
+
+
+class _Job(Generic[Result]):
+    """One call of a map, made by whichever thread comes to it first.
+
+    Attributes:
+        stops: Shared by the map's jobs. No result is wanted from any of these indices on.
+    """
+
+    def __init__(self, call: Callable[[], Result], index: int, stops: list[int]) -> None:
+        self.index, self.stops, self._unclaimed = index, stops, [call]
+        self._outcome: SimpleQueue[tuple[Result] | BaseException] = SimpleQueue()
+
+    def run(self) -> None:
+        try:
+            call = self._unclaimed.pop()
+        except IndexError:
+            return
+        try:
+            _worker.job = self
+            stop_if_abandoned()
+            self._outcome.put((call(),))
+        except BaseException as error:
+            self.stops.append(self.index)
+            self._outcome.put(error)
+            if not isinstance(error, Exception):  # Ctrl-C does not wait for its turn.
+                raise
+        finally:
+            _worker.job = None
+
+    def done(self) -> bool:
+        return not self._outcome.empty()
+
+    def result(self) -> Result:
+        outcome = None
+        while outcome is None:
+            with suppress(Empty):
+                outcome = self._outcome.get(timeout=LONGEST_WAIT)
+        if isinstance(outcome, BaseException):
+            raise outcome
+        return outcome[0]
 
 
 @lru_cache(maxsize=4)
 def _pool(count: int, process: int) -> ThreadPoolExecutor:
     """Keep threads, which are slow to start. A forked process has none, so it needs its own."""
     return ThreadPoolExecutor(count)
-
-
-def stop_if_abandoned() -> None:
-    """End a worker whose caller has left, since Ctrl-C reaches the main thread alone."""
-    if hasattr(_worker, "abandoned") and _worker.abandoned.is_set():
-        raise CancelledError

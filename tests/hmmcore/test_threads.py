@@ -1,4 +1,6 @@
+import _thread
 import itertools
+import signal
 import threading
 import time
 from concurrent.futures import CancelledError
@@ -46,6 +48,39 @@ def test_workers_start_no_threads_of_their_own():
         return set(inner) - {threading.get_ident()}
 
     assert list(thread_map(others, range(2), threads=2)) == [set(), set()]
+
+
+def test_the_first_error_is_raised_whichever_comes_sooner():
+    second_failed = threading.Event()
+
+    def fail(index):
+        if index == 0:
+            assert second_failed.wait(30)
+            time.sleep(0.01)
+            stop_if_abandoned()
+        second_failed.set()
+        raise KeyError(index)
+
+    with pytest.raises(KeyError, match="0"):
+        list(thread_map(fail, range(2), threads=2))
+
+
+def test_a_waiting_caller_hears_an_interrupt_that_does_not_wake_it(request):
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell may ignore it.
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, previous))
+    both_begun, caught, ended = threading.Barrier(2, timeout=30), threading.Event(), []
+
+    def work(_):
+        both_begun.wait()
+        if threading.current_thread() is not threading.main_thread():
+            time.sleep(0.05)
+            _thread.interrupt_main()
+            ended.append(caught.wait(30))
+
+    with pytest.raises(KeyboardInterrupt):
+        list(thread_map(work, range(2), threads=2))
+    assert not ended
+    caught.set()
 
 
 def test_an_error_reaches_the_caller_and_stops_the_other_workers():

@@ -13,6 +13,7 @@ import numpy as np
 
 from hmmcore.engine.kernels.operands import FIRST, MOST_RUNS, STOP
 from hmmcore.support.arrays import Flags, Ints
+from hmmcore.support.jit import compiled
 
 LEAST_IN_STEP = 2048  # Fewer steps do not repay compiling a kernel for several runs.
 LONGEST_RUN_UP = 2048
@@ -91,7 +92,7 @@ def plan(offsets: Ints, longest: int, worth_cutting: int, run_up: int) -> list[G
                 max(int(offsets.searchsorted(offsets[i] + share, "right")) - 1, i + 1), long
             )
             if offsets[after] > offsets[i]:
-                groups.append(_batch(offsets, lengths, i, after))
+                groups.append(_batch(offsets, lengths[i:after], i))
             i = after
         if long < len(lengths):
             chunks = _stretches(
@@ -108,16 +109,30 @@ def _short(n_steps: int) -> list[Group]:
     return [Group(np.array([0]), [chunk], whole=True)] if n_steps else []
 
 
-def _batch(offsets: Ints, lengths: Ints, i: int, after: int) -> Group:
-    """Return sequences `i` to `after` in order of length, so that runs in step end together."""
-    first, stop, lengths = offsets.item(i), offsets.item(after), lengths[i:after]
-    keys = np.minimum(lengths, 0xFFFF).astype(np.uint16)  # NumPy sorts these in linear time.
-    order = keys.argsort(kind="stable")[len(keys) - np.count_nonzero(keys) :]
-    spans = np.zeros((len(order), 4), np.intp)
-    spans[:, FIRST] = offsets[i:after].take(order) - first
-    spans[:, STOP] = spans[:, FIRST] + lengths.take(order)
-    in_step = stop - first >= max(LEAST_IN_STEP, 2 * lengths.item(order[-1]))
-    return Group(order + i, [Chunk(slice(first, stop), slice(first, stop), spans, in_step)], True)
+def _batch(offsets: Ints, lengths: Ints, i: int) -> Group:
+    """Return sequences from `i` on in order of length, so that runs in step end together."""
+    steps = slice(offsets.item(i), offsets.item(i + len(lengths)))
+    longest = lengths.item(lengths.argmax())
+    order, spans = np.empty(len(lengths), np.intp), np.zeros((len(lengths), 4), np.intp)
+    count = _sort(lengths, i, np.zeros(longest + 1, np.intp), order, spans)
+    in_step = steps.stop - steps.start >= max(LEAST_IN_STEP, 2 * longest)
+    return Group(order[:count], [Chunk(steps, steps, spans[:count], in_step)], whole=True)
+
+
+@compiled
+def _sort(lengths: Ints, i: int, places: Ints, order: Ints, spans: Ints) -> int:
+    """List the sequences that have steps, by a counting sort, and return their number."""
+    for s in range(len(lengths)):
+        places[lengths[s]] += 1
+    count = first = 0
+    for length in range(1, len(places)):
+        places[length], count = count, count + places[length]
+    for s in range(len(lengths)):
+        if lengths[s]:
+            k = places[lengths[s]]
+            order[k], spans[k, FIRST], spans[k, STOP] = i + s, first, first + lengths[s]
+            places[lengths[s]], first = k + 1, first + lengths[s]
+    return count
 
 
 def _stretches(first: int, stop: int, longest: int, worth_cutting: int, run_up: int) -> list[Chunk]:

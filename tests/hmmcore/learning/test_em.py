@@ -1,3 +1,4 @@
+import _thread
 import itertools
 import signal
 import threading
@@ -312,22 +313,23 @@ def test_a_long_input_is_not_copied(separated):
 def test_an_interrupt_ends_the_fit_and_its_threads(learn, separated, draw, request, monkeypatch):
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell may ignore it.
     request.addfinalizer(lambda: signal.signal(signal.SIGINT, previous))
-    total, passes, caught = LocalData.total, itertools.count(), threading.Event()
+    total, passes, caught, late = LocalData.total, itertools.count(), threading.Event(), []
 
-    def interrupt_in_a_worker(*arguments):
-        if threading.current_thread() is not threading.main_thread() and (n := next(passes)) >= 20:
-            if n == 20:
-                signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+    def interrupt_a_pass(*arguments):
+        if (n := next(passes)) == 20:
+            _thread.interrupt_main()
+        if n >= 20 and threading.current_thread() is not threading.main_thread():
+            late.append(n)
             assert caught.wait(60)
         return total(*arguments)
 
-    monkeypatch.setattr(LocalData, "total", interrupt_in_a_worker)
+    monkeypatch.setattr(LocalData, "total", interrupt_a_pass)
     with pytest.raises(KeyboardInterrupt):
         learn(draw(separated(4), 10, 3000), separated(4))
     caught.set()
     both_free = threading.Barrier(2, timeout=60)
     assert sorted(thread_map(lambda _: both_free.wait(), [0, 1], 2)) == [0, 1]
-    assert next(passes) <= 22  # Neither worker began another pass.
+    assert len(late) <= 1  # The other thread began no further pass.
 
 
 def test_supervised_learning_counts_and_divides():
