@@ -76,9 +76,10 @@ class MultinomialHMM:
         self, n_steps: int, latent_state_types: Sequence[Hashable], obs_types: Sequence[Hashable]
     ) -> tuple[Array, Array]:
         """Draw a sequence, and return its states and its observations by the given labels."""
-        model = self.model.replace(states=latent_state_types, symbols=obs_types)
+        model = self.model.replace(symbols=None)
+        named = model.replace(states=latent_state_types, symbols=obs_types)
         sample = model.sample(n_steps, self._rng)
-        return np.array(sample.labels), np.array(sample.symbols.tolist())
+        return np.array(named.states)[sample.states], np.array(named.symbols)[sample.symbols]
 
     def log_likelihood(self, O: ArrayLike) -> float:
         """Return log P(O) for one sequence of shape (T,) or (1, T)."""

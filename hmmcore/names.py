@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Real
@@ -13,9 +12,8 @@ import numpy as np
 from hmmcore.errors import InputError
 from hmmcore.sequences import Sequences
 from hmmcore.support.arrays import Array, Ints
+from hmmcore.support.repeats import BLOCK, distinct, without_repeats
 
-_BLOCK = 1 << 18  # Steps converted at a time, so that temporary arrays stay small.
-_LOOKUP = 1 << 16  # Characters and whole numbers below this are looked up in an array.
 _FEW = 200  # So few names are quicker to look up one by one.
 _UNKNOWN = -1
 _UNSIGNED = {np.dtype(f"{kind}{n}"): np.dtype(f"u{n}") for kind in "iu" for n in (1, 2, 4, 8)}
@@ -73,9 +71,8 @@ class Alphabet:
     def found_in(cls, noun: str, data: Sequences) -> "Alphabet":
         """Return the alphabet of some data: indices if they are such, or else sorted names."""
         _require_flat(noun, data)
-        values = data.values
         try:
-            found = set(values.tolist() if values.dtype == object else np.unique(values).tolist())
+            found = distinct(data.values)
         except TypeError as error:
             raise InputError(f"{noun}s must be strings or numbers: {error}") from None
         present = [value for value in found if not is_missing(value)]
@@ -105,12 +102,12 @@ class Alphabet:
             except (KeyError, TypeError):
                 pass  # Something is missing or wrong.
         indices = np.empty(len(values), np.min_scalar_type(self.size))
-        for first in range(0, len(values), _BLOCK):
-            block = self._indices(values[first : first + _BLOCK])
+        for first in range(0, len(values), BLOCK):
+            block = self._indices(values[first : first + BLOCK])
             if block.min() == _UNKNOWN:
                 step = first + int(block.argmin())
                 raise InputError(self._complaint(_plain(values[step]), data.place(step)))
-            indices[first : first + _BLOCK] = block
+            indices[first : first + BLOCK] = block
         return data.with_values(indices)
 
     def index(self, value: Any, place: str) -> int:
@@ -130,23 +127,13 @@ class Alphabet:
             valid = (values >= 0) & (values < self.size) & (values == np.floor(values))
             fallback = np.where(np.isnan(values), self.size, _UNKNOWN)
             return np.where(valid, values, fallback).astype(np.intp)
-        characters = values.dtype == np.dtype("U1")
-        codes = values.view(np.uint32) if characters else values
-        if codes.dtype.kind in "iu" and codes.min() >= 0 and codes.max() < _LOOKUP:
-            seen = np.flatnonzero(np.bincount(codes := codes.astype(np.intp)))
-            lookup = np.empty(seen[-1] + 1, np.intp)
-            lookup[seen] = [self._index(chr(c) if characters else c) for c in seen.tolist()]
-            return lookup[codes]
-        entries = values.tolist()
-        with suppress(KeyError, TypeError):  # Quicker, unless something is NaN or wrong.
-            found = map(self._positions_and_none.__getitem__, entries)
-            if self.size < 256:  # Python packs bytes faster than NumPy does integers.
-                return np.frombuffer(bytes(found), np.uint8)
-            return np.fromiter(found, np.intp, len(entries))
-        with suppress(KeyError, TypeError):  # Each gap is slow to tell, but they are much alike.
-            known = {value: self._index(value) for value in set(entries)}
-            return np.fromiter(map(known.__getitem__, entries), np.intp, len(entries))
-        return np.fromiter(map(self._index, entries), np.intp, len(entries))
+        kept, places = without_repeats(values)
+        entries = kept.tolist()
+        try:  # Quicker, unless something is NaN or wrong.
+            found = np.fromiter(map(self._positions_and_none.__getitem__, entries), np.intp)
+        except (KeyError, TypeError):
+            found = np.fromiter(map(self._index, entries), np.intp)
+        return found.take(places)
 
     def _index(self, value: Any) -> int:
         try:

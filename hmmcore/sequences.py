@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import suppress
 from functools import lru_cache
 from itertools import chain, pairwise
+from types import NoneType
 from typing import Any, Self, overload
 
 import numpy as np
@@ -180,7 +181,8 @@ def _from_list(entries: list[Any]) -> Array:
         return np.frombuffer(array("q", entries), np.int64)
     except (TypeError, OverflowError):
         pass
-    kinds = set(map(type, entries))
+    # A few entries are often enough to show a mixture.
+    kinds = few if NoneType in (few := set(map(type, entries[:100]))) else set(map(type, entries))
     if all(issubclass(kind, float | int | np.number | np.bool_ | np.void) for kind in kinds):
         return np.array(entries)
     if (

@@ -67,8 +67,8 @@ class Likelihoods(Generic[Rows]):
             else:
                 table = np.array(as_array(table), float, order="C")
                 n_rows, n_states = table.shape
-                if (missing := np.isnan(table)).any():
-                    table[missing.all(axis=1)] = float(not log)
+                gaps = np.flatnonzero(np.isnan(table[:, 0]))
+                table[gaps[np.isnan(table[gaps]).all(axis=1)]] = float(not log)
                 values, states, bounds = table.ravel(), None, np.arange(n_rows + 1) * n_states
         except (TypeError, ValueError, IndexError):
             raise InputError("likelihoods must be a table with a column for each state") from None
@@ -176,7 +176,7 @@ class Likelihoods(Generic[Rows]):
         """Return the same with an entry for every state."""
         if (table := self._tables.get((log, False))) is None:
             table = aligned(len(self._shifts), size := padded(self.n_states))
-            table.fill(-np.inf if log else 0.0)
+            table[:, 0 if self.sparse else self.n_states :] = -np.inf if log else 0.0
             if self._states is None:
                 shift_rows(
                     self._values, self._bounds, self._shifts, self._log, log, size, table.ravel()

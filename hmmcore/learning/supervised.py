@@ -16,6 +16,7 @@ from hmmcore.learning.update import Frozen, Prior, Update, reestimate
 from hmmcore.model import HMM
 from hmmcore.names import Alphabet, is_missing
 from hmmcore.sequences import Sequences
+from hmmcore.support.repeats import without_repeats
 
 
 def fit_supervised(
@@ -78,9 +79,9 @@ def _states_in(labels: Sequences) -> Labels | Alphabet:
     """Return a state for each label. Numbers are indices only if they run 0, 1, 2 and so on."""
     values = labels.values
     if values.ndim == 1 and values.dtype.kind in "biufO":
-        distinct = values.tolist() if values.dtype == object else np.unique(values).tolist()
-        if all(isinstance(label, Real) or is_missing(label) for label in distinct):
-            numbers = sorted({label for label in distinct if not is_missing(label)})
+        kept = without_repeats(values)[0].tolist()
+        if all(isinstance(label, Real) or is_missing(label) for label in kept):
+            numbers = sorted({label for label in kept if not is_missing(label)})
             if any(number % 1 for number in numbers):
                 raise InputError("the labels are fractions; a state's name is a word or whole")
             if numbers != list(range(len(numbers))):

@@ -28,6 +28,7 @@ from hmmcore.names import Alphabet, is_missing
 from hmmcore.sequences import Sequences
 from hmmcore.support import checks
 from hmmcore.support.arrays import Array
+from hmmcore.support.repeats import distinct
 
 # What the observations are: one declaration, one for each stream, or what `one_state_model` made.
 Symbols = Declared | Iterable[Declared] | Mapping[Any, Declared] | HMM
@@ -132,8 +133,7 @@ def _column(
         raise InputError(f"symbols needs a list of names for {title}, not {declared!r}")
     if declared is not None:
         return declared_column(title, declared)  # type: ignore[arg-type]
-    distinct = set(values.tolist()) if values.dtype == object else np.unique(values).tolist()
-    present = [value for value in distinct if not is_missing(value)]
+    present = [value for value in distinct(values) if not is_missing(value)]
     if present and all(isinstance(value, Real) for value in present):
         if any(value % 1 for value in present):
             return Normal().covering(values, title)

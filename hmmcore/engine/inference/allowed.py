@@ -5,11 +5,20 @@ from typing import Any
 
 import numpy as np
 
-from hmmcore.engine.kernels.operands import AnyEvidence, Evidence, Form, Layout, SparseEvidence
+from hmmcore.engine.kernels.limits import allow_labels, copy_allowed
+from hmmcore.engine.kernels.operands import (
+    AnyEvidence,
+    Evidence,
+    Form,
+    Layout,
+    SparseEvidence,
+    aligned,
+)
 from hmmcore.errors import InputError
 from hmmcore.names import Alphabet
 from hmmcore.sequences import Sequences, as_array
-from hmmcore.support.arrays import Array, Flags
+from hmmcore.support.arrays import Array, Flags, indices
+from hmmcore.support.repeats import without_repeats
 
 SPARSE_BELOW = 1 / 16  # With a smaller share of the states allowed, visit only those.
 
@@ -42,7 +51,7 @@ def _mask(allowed: Any, length: int, states: Alphabet, name: str) -> Flags:
         return steps
 
     several: dict[int, Any] = {}
-    if steps.dtype == object and any(map(_holds_several, set(map(type, steps.tolist())))):
+    if steps.dtype == object and any(map(_holds_several, _types_in(steps))):
         several = {t: entry for t, entry in enumerate(steps) if _holds_several(type(entry))}
         steps = steps.copy()
         steps[list(several)] = None
@@ -50,9 +59,8 @@ def _mask(allowed: Any, length: int, states: Alphabet, name: str) -> Flags:
         labels = states.encode(Sequences([steps])).values
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
-    known = labels < states.size
-    mask: Flags = (~known).repeat(states.size).reshape(length, states.size)
-    mask[known.nonzero()[0], labels[known]] = True
+    mask = np.empty((length, states.size), bool)
+    allow_labels(indices(labels), mask)
     for t, entry in several.items():
         if len(entry) == states.size and all(isinstance(e, bool | np.bool_) for e in entry):
             mask[t] = list(entry)
@@ -60,6 +68,10 @@ def _mask(allowed: Any, length: int, states: Alphabet, name: str) -> Flags:
             mask[t] = False
             mask[t, [states.index(state, f"position {t} of {name}") for state in entry]] = True
     return mask
+
+
+def _types_in(entries: Array) -> set[type]:
+    return set(map(type, without_repeats(entries)[0].tolist()))
 
 
 def _holds_several(kind: type) -> bool:
@@ -87,6 +99,7 @@ def restrict(evidence: Evidence, mask: Flags, form: Form, *, sparse: bool) -> An
         bounds = np.searchsorted(steps, np.arange(len(mask) + 1))
         values = evidence.table[evidence.rows[steps], states]
         return SparseEvidence(rows, values, bounds, states)
-    table = evidence.table.take(evidence.rows, axis=0)
-    np.copyto(table[:, : mask.shape[1]], 0.0 if form is Layout else -np.inf, where=~mask)
+    table = aligned(len(mask), evidence.table.shape[1])
+    zero = 0.0 if form is Layout else -np.inf
+    copy_allowed(evidence.table, evidence.rows, np.array(mask, order="C"), zero, table)
     return Evidence(rows, table)

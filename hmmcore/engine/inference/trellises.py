@@ -11,6 +11,7 @@ from hmmcore.engine.inference.passes import Pass, Wanted
 from hmmcore.engine.inference.problem import CHUNK_CELLS, Problem
 from hmmcore.engine.kernels.operands import Layout, WideLayout, logs_of
 from hmmcore.engine.kernels.ranges import FLOOR, LIKELIHOOD_TOLERANCE, POSTERIOR_TOLERANCE
+from hmmcore.engine.kernels.study import add_running_totals, multiply_pairs
 from hmmcore.results import STATE, Trellis, ViterbiTrellis
 from hmmcore.sequences import Sequences
 from hmmcore.support import arrays
@@ -40,8 +41,7 @@ def forward_trellises(problem: Problem) -> list[Trellis]:
     """Return alpha[t, i] = P(steps up to t, state i at t)."""
     alpha, scales = log_filtered(problem)
     scaled = np.exp(alpha)
-    for rows, own in zip(*_split(problem, alpha, scales), strict=True):
-        rows += own.cumsum()[:, None]
+    add_running_totals(problem.data.offsets, scales, alpha)
     return list(map(Trellis, *_split(problem, scaled, np.exp(scales), alpha)))
 
 
@@ -49,17 +49,13 @@ def backward_trellises(problem: Problem) -> list[Trellis]:
     """Return beta[t, i] = P(steps after t | state i at t)."""
     filtered, scales = log_filtered(problem)
     messages, message_scales = _log_messages(problem)
-    beta = np.empty_like(filtered)
-    beta[:-1] = _log_product(messages[1:], problem.dynamics.transition.T)
-    beta[_last_steps(problem)] = arrays.log(problem.dynamics.stopping)
-
-    joint = np.add(filtered, beta, out=filtered)
-    joint -= (largest := joint.max(axis=1, keepdims=True))
-    total = largest + np.log(np.exp(joint, out=joint).sum(axis=1, keepdims=True))
+    beta, totals = _log_beta(problem, filtered, messages)
     with np.errstate(over="ignore"):  # A state that the past rules out may have any beta.
-        scaled = np.exp(np.subtract(beta, total, out=joint), out=joint)
-    for rows, own in zip(*_split(problem, beta, message_scales), strict=True):
-        rows[:-1] += own[:0:-1].cumsum()[::-1, None]
+        scaled = np.exp(np.subtract(beta, totals[:, None], out=filtered), out=filtered)
+
+    later = np.roll(message_scales, -1)
+    later[_last_steps(problem)] = 0.0
+    add_running_totals(problem.n_steps - problem.data.offsets[::-1], later[::-1], beta[::-1])
     return list(map(Trellis, *_split(problem, scaled, np.exp(scales), beta)))
 
 
@@ -78,18 +74,20 @@ def viterbi_trellises(problem: Problem) -> list[ViterbiTrellis]:
 def pair_posteriors(problem: Problem) -> list[Floats]:
     """Return xi[t, i, j] = P(state i at t, state j at t + 1 | the whole sequence)."""
     filtered, messages = log_filtered(problem)[0], _log_messages(problem)[0]
-    moves = arrays.log(problem.dynamics.transition)
+    filtered -= _log_beta(problem, filtered, messages)[1][:, None]
+    transition = np.ascontiguousarray(problem.dynamics.transition)
     steps = np.delete(np.arange(problem.n_steps), _last_steps(problem))
-    pairs = np.empty((len(steps), *moves.shape))
-    length = max(CHUNK_CELLS // moves.size, 1)  # A block stays in the cache for all its passes.
-    for first in range(0, len(steps), length):
-        block, t = pairs[first : first + length], steps[first : first + length]
-        np.add(filtered[t, :, None], moves, out=block)
-        block += messages[t + 1, None, :]
-        block -= block.max(axis=(1, 2), keepdims=True)
-        np.exp(block, out=block)
-        block /= block.sum(axis=(1, 2), keepdims=True)
+    pairs = np.empty((len(steps), *transition.shape))
+    multiply_pairs(steps, filtered, transition, messages, np.exp(messages), pairs)
     return list(Sequences.packed(pairs, np.maximum(problem.data.lengths - 1, 0)))
+
+
+def _log_beta(problem: Problem, filtered: Floats, messages: Floats) -> tuple[Floats, Floats]:
+    """Return the logs of beta's shape at each step, and of its product with the filtered row."""
+    beta = np.empty_like(filtered)
+    beta[:-1] = _log_product(messages[1:], problem.dynamics.transition.T)
+    beta[_last_steps(problem)] = arrays.log(problem.dynamics.stopping)
+    return beta, _log_product(filtered + beta, np.ones((problem.n_states, 1)))[:, 0]
 
 
 def _log_messages(problem: Problem) -> tuple[Floats, Floats]:
@@ -101,7 +99,7 @@ def _log_messages(problem: Problem) -> tuple[Floats, Floats]:
 def _log_product(logs: Floats, matrix: Floats) -> Floats:
     """Return log(exp(logs) @ matrix), for factors of at most 1, however small the result."""
     product = np.exp(logs) @ matrix
-    doubtful = np.flatnonzero(product.min(axis=1) < FLOOR)
+    doubtful = np.unique(np.flatnonzero(product < FLOOR) // matrix.shape[1])
     arrays.log(product, out=product)
     log_matrix, length = arrays.log(matrix), max(CHUNK_CELLS // matrix.size, 1)
     for first in range(0, len(doubtful), length):
