@@ -106,6 +106,7 @@ def test_hard_models(seed, chunk_length):
     assert_allclose(np.concatenate(blocks), truth.smoothed, atol=1e-9)
     assert_allclose(model.forward(x).log, truth.alpha, rtol=1e-11, atol=1e-9)
     assert_allclose(model.backward(x).log, truth.beta, rtol=1e-11, atol=1e-9)
+    assert_allclose(model.pair_posteriors(x).sum(axis=0), truth.transitions, atol=1e-8)
     counts = expected_counts(model, x)
     assert_allclose(counts.transition, truth.transitions, atol=1e-8)
     for found in counts.emission:
