@@ -35,6 +35,7 @@ FIELDS = [
         model.log_likelihood(x, allowed=mask)
         model.log_likelihood(x, allowed=hints)
         model.log_likelihood(Likelihoods(table))
+        model.surprise(Likelihoods(table))
         model.filter(x)
         model.smooth(x)
         sum(1 for _ in model.smooth_blocks(x))
@@ -96,6 +97,9 @@ FIELDS = [
         softened.forecast(soft, 10)
         conditional.forecast(x, 10)
         baum_welch(soft, softened, max_iter=1)
+        shaped.sample(n)
+    """, """
+        repr(shaped), repr(softened), repr(conditional), shaped.emission.summary()
     """),
     Field("models", CORE, inputs.Parameters, "transitions", 9, 10_000, """
         HMM(model.start, model.transition, model.emission)
@@ -154,6 +158,7 @@ FIELDS = [
     """, """
         model.save(out), TableModel.load(out)
         parse_model(model_text(load_model(model_file)))
+        model.content(), probability_text(-1000.0), Columns(wide="a:b").span(["a", "b"])
     """),
     Field("generic", ("applications.generic",), inputs.Steps, "symbols", 100, 100_000, """
         read_symbols(lines_file)
@@ -185,6 +190,7 @@ FIELDS = [
         tagger.knows(sentences)
         evaluate_tagger(tagger, corpus).summary()
         evaluate_baseline(corpus, corpus)
+        evaluate_spans(chunks)
         Evaluation.pooled(cross_validate(corpus, 2))
         plot_confusion(evaluation)
         hmm pos train CORPUS_FILE -o OUT
@@ -193,6 +199,7 @@ FIELDS = [
     """, """
         Tagger.shipped()
         tagger.best_taggings(words[:20])
+        tag_meanings(["NN", "VBZ", "DET"])
         plot_tag_probabilities(tagger, words[:20])
     """),
     Field("dna", ("applications.dna",), inputs.Genome, "bases", 50_000, 2_000_000, """
@@ -235,6 +242,8 @@ FIELDS = [
         find_regimes(prices)
         forecast_risk(prices, horizon=10)
         MarketModel.train(prices).save(out)
+        MarketModel.load(model_file)
+        how_read(prices)
         backtest(prices)
         plot_risk(risk)
         plot_regimes(regimes)
@@ -246,6 +255,7 @@ FIELDS = [
     """),
     Field("speech", ("applications.speech",), inputs.Recordings, "spoken words", 20, 40, """
         find_clips(words_file)
+        read_transcripts(transcripts_file)
         read_audio(long_file)
         [word_features(file) for file in word_files]
         [model.recognize(file) for file in word_files]
@@ -259,6 +269,7 @@ FIELDS = [
     """, """
         WordRecognizer.shipped()
         model.save(out)
+        model.align(word_file, "7")
         plot_alignment(model, word_file)
         hmm speech recognize WORD_FILE
     """),
@@ -286,6 +297,7 @@ FIELDS = [
         model.log_likelihood(X)
         model.predict(X)
         model.predict_proba(X)
+        model.recognize(X)
         Confusion.of(y, guesses).commonest_errors()
     """, """
         model.align(X[0], 0)

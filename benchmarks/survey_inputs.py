@@ -84,6 +84,11 @@ class Steps(Inputs):
     observations = lazy(lambda s: read_symbols(s.lines_file))
 
     @lazy
+    def shaped(self):
+        symbols = [hmmcore.Normal(), hmmcore.Poisson()]
+        return hmmcore.fit_supervised(self.pairs, self.states, symbols=symbols, pseudocount=1)
+
+    @lazy
     def table_file(self):
         rows = (f"{i // self.LENGTH},{name}" for i, name in enumerate(self.names))
         return self.written("table.csv", ["id,event", *rows])
@@ -171,6 +176,11 @@ class Text(Inputs):
 
         chosen = rng.integers(len(sample), size=round(self.n / mean_length))
         return [[(changed(word), tag) for word, tag in sample[i]] for i in chosen]
+
+    @lazy
+    def chunks(self):
+        corpus = [[(w, "B-NP" if t[0] == "N" else "O") for w, t in each] for each in self.corpus]
+        return pos.evaluate_tagger(pos.Tagger.train(corpus), corpus)
 
     @lazy
     def corpus_file(self):
@@ -262,6 +272,11 @@ class Recordings(Inputs):
             noisy = samples + rng.normal(0, 1e-3, len(samples))
             soundfile.write(folder / f"{digit}_voice{speaker}_{i}.wav", noisy, rate)
         return folder
+
+    @lazy
+    def transcripts_file(self):
+        rows = (f"words/{file.name},{file.name[0]}" for file in self.word_files)
+        return self.written("transcripts.csv", ["file,words", *rows])
 
     @lazy
     def long_file(self):
