@@ -3,7 +3,7 @@
 import base64
 import json
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -94,4 +94,4 @@ class Answer:
     tables: Sequence[Table] = ()
     steps: Sequence["Answer"] = ()
     model: str | None = None
-    notes: list[str] = field(default_factory=list)
+    notes: Sequence[str] = ()

@@ -3,11 +3,12 @@
 from functools import cache
 
 from applications.handwriting import CharacterRecognizer, Drawing, plot_states
-from applications.play.exchange import Answer, Form, Image
-from applications.play.panels.teaching import MOST_EXAMPLES, labels_for, learned, ranking
+from applications.play.exchange import Answer, Form, Image, Table
+from applications.play.panels.teaching import MOST_EXAMPLES, labels_for, learned
 from applications.terminal import percent
 
 MOST_STROKES = 200
+TOP = 3
 
 _shipped = cache(CharacterRecognizer.shipped)
 
@@ -21,11 +22,13 @@ def recognize(form: Form) -> Answer:
         return Answer("A dot has no shape to read")
     reading = recognizer.recognize(drawing)
     headline = f"“{reading.label}”, with probability {percent(reading.confidence)}"
+    answers = [*reading.ranking[:TOP], ("(no shape that it knows)", reading.unknown)]
+    rows = [(label, percent(p)) for label, p in sorted(answers, key=lambda pair: -pair[1])]
     caption = "The pen's path from the black dot, coloured by the state that explains each step."
     return Answer(
         f"None of {', '.join(recognizer.labels)}" if reading.label is None else headline,
         images=[Image.of(plot_states(recognizer, drawing), caption)],
-        tables=[ranking(reading, "shape")],
+        tables=[Table("The likeliest answers", ["Shape", "Probability"], rows)],
     )
 
 

@@ -7,6 +7,7 @@ from applications.terminal import percent
 from hmmcore import InputError
 
 READING_OPTIONS = ("column", "date_order", "time_zone", "values", "splits")
+PRICES, RATES = ("%", "100 × the change in log price"), (" bp", "the change in basis points")
 
 
 def describe(form: Form) -> Answer:
@@ -17,7 +18,7 @@ def describe(form: Form) -> Answer:
     with about(str(file)):
         found = find_regimes(prices)
     today, period = found.today, found.model.period
-    unit = " points" if form.text("values") == "rates" else "%"
+    unit, measure = RATES if form.text("values") == "rates" else PRICES
     regimes = [
         (str(row.Index), f"{row.volatility:.1f}{unit}", f"{row.duration:,.0f}", f"{row.share:.0%}")
         for row in found.model.describe().itertuples()
@@ -29,9 +30,9 @@ def describe(form: Form) -> Answer:
         lines=[
             f"The next {period.name}'s fall has a 1% chance of exceeding {today.var_1:.2f}{unit}, "
             f"and a 5% chance of exceeding {today.var_5:.2f}{unit}.",
-            *[no_regimes] * (found.evidence < 0),
+            *([no_regimes] if found.evidence < 0 else []),
         ],
         images=[Image.of(plot_regimes(found), "The history, shaded where it was turbulent.")],
         tables=[Table("The regimes", header, regimes)],
-        notes=[how_read(prices)],
+        notes=[f"A move is {measure}.", how_read(prices)],
     )

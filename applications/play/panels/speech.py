@@ -30,12 +30,13 @@ def recognize(form: Form) -> Answer:
         )
         for each in heard
     ]
-    words = " ".join(each.word or "?" for each in heard)
+    if any(each.word for each in heard):
+        headline = f"“{' '.join(each.word or '?' for each in heard)}”"
+    else:
+        headline = f"None of {', '.join(recognizer.words)}"
     caption = "The spectrogram, with each word that was heard and the states of its model."
     return Answer(
-        f"“{words}”"
-        if any(each.word for each in heard)
-        else f"None of {', '.join(recognizer.words)}",
+        headline,
         images=[Image.of(plot_alignment(recognizer, sound, split=True), caption)],
         tables=[Table("Words", ["From, s", "To, s", "Word", "Confidence"], rows)] if rows else [],
     )

@@ -3,54 +3,54 @@
 import json
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from applications.generic import parse_model, probability_text
 from applications.play.exchange import Answer, Form, Table
 from hmmcore import HMM, InputError, baum_welch
-from hmmcore.support import Floats
+from hmmcore.support import Floats, counted
 
 MOST_NAMES = 12  # Of states, and of symbols.
 MOST_STEPS = 100
 UPDATES = 30
 
 
+@dataclass(frozen=True)
+class Recursion:
+    """What a trellis holds, and how a cell combines the ways into it, in words and in signs."""
+
+    caption: str
+    rule: str
+    function: str
+    separator: str
+
+
+FORWARD = Recursion("P(observations so far, state)", "sum over the ways in", "", " + ")
+VITERBI = Recursion(
+    "P(observations so far, best path to the state)", "the best way in", "max", ", "
+)
+
+
 def forward(form: Form) -> Answer:
     """Fill the forward trellis, a row at a time."""
     model, x = _question(form)
     log = model.forward(x).log
-    steps = [
-        Answer(
-            f"Step {t + 1}, {symbol}: "
-            + ("start × emission" if t == 0 else "sum over the ways in, then × emission"),
-            lines=_arithmetic(model, x, log, t, "({})", " + "),
-            tables=[_trellis("P(observations so far, state)", model, x, log, t)],
-        )
-        for t, symbol in enumerate(x)
-    ]
+    steps = [_step(FORWARD, model, x, log, t) for t in range(len(x))]
     total = probability_text(model.log_likelihood(x))
-    return Answer(f"The sequence has probability {total}: the sum of the last row", steps=steps)
+    end = Answer(f"Add up the last row, to get {total}", tables=steps[-1].tables)
+    return Answer(f"The sequence has probability {total}", steps=[*steps, end])
 
 
 def viterbi(form: Form) -> Answer:
     """Fill the Viterbi trellis, a row at a time, and then follow the best path back."""
     model, x = _question(form)
     path, log = model.viterbi(x), model.viterbi_trellis(x).log
-    caption = "P(observations so far, best path to the state)"
-    steps = [
-        Answer(
-            f"Step {t + 1}, {symbol}: "
-            + ("start × emission" if t == 0 else "the best way in, then × emission"),
-            lines=_arithmetic(model, x, log, t, "max({})", ", "),
-            tables=[_trellis(caption, model, x, log, t)],
-        )
-        for t, symbol in enumerate(x)
-    ]
-    full = steps[-1].tables[0]
+    steps = [_step(VITERBI, model, x, log, t) for t in range(len(x))]
     on_path = [(t, 1 + state) for t, state in enumerate(path.states.tolist())]
-    back = Table(caption, full.header, full.rows, on_path)
-    steps.append(Answer("From the best last cell, follow each best way in back", tables=[back]))
+    back = replace(steps[-1].tables[0], marked=on_path)
+    end = Answer("From the best last cell, follow each best way in back", tables=[back])
     best = f"{' '.join(path.labels)}, with probability {probability_text(path.log_prob)}"
-    return Answer(f"The best path is {best}", steps=steps)
+    return Answer(f"The best path is {best}", steps=[*steps, end])
 
 
 def learn(form: Form) -> Answer:
@@ -74,14 +74,14 @@ def learn(form: Form) -> Answer:
         if math.isclose(scores[-1], scores[-2], abs_tol=1e-6):
             break
     rise = f"from {scores[0]:.4f} to {scores[-1]:.4f}"
-    return Answer(f"{len(steps) - 1} updates take the log-likelihood {rise}", steps=steps)
+    return Answer(f"The log-likelihood goes {rise} in {counted(len(steps) - 1, 'update')}", steps=steps)
 
 
 def _question(form: Form) -> tuple[HMM, list[str]]:
     """Return the model in the form's tables, and the sequence."""
     names = {key: form.text(key).replace(",", " ").split() for key in ("states", "symbols")}
     if not all(0 < len(each) <= MOST_NAMES for each in names.values()):
-        raise InputError(f"name from 1 to {MOST_NAMES} states, and as many symbols")
+        raise InputError(f"name from 1 to {MOST_NAMES} states, and from 1 to {MOST_NAMES} symbols")
     tables = {key: form.items(key, MOST_NAMES) for key in ("start", "transition", "emission")}
     model = parse_model(json.dumps(names | tables))
     x = form.text("text", 100 * MOST_STEPS).replace(",", " ").split()
@@ -92,23 +92,25 @@ def _question(form: Form) -> tuple[HMM, list[str]]:
     return model, x
 
 
-def _arithmetic(model: HMM, x: list[str], log: Floats, t: int, combined: str, by: str) -> list[str]:
-    """Write out how each cell of row `t` came from the row above."""
+def _step(recursion: Recursion, model: HMM, x: list[str], log: Floats, t: int) -> Answer:
+    """Write out how each cell of row `t` came from the row above, and show the trellis so far."""
+    emissions = model.emission[:, (model.symbols or ()).index(x[t])]
+    states = [str(state) for state in model.states or ()]
     lines = []
-    for j, state in enumerate(model.states or ()):
-        moves = zip(log[t - 1], model.transition[:, j], strict=True)
-        ways_in = by.join(f"{probability_text(cell)} × {move:.4g}" for cell, move in moves)
-        arrival = combined.format(ways_in) if t else f"{model.start[j]:.4g}"
-        emission = model.emission[j, (model.symbols or ()).index(x[t])]
-        lines.append(f"{state}: {arrival} × {emission:.4g} = {probability_text(log[t, j])}")
-    return lines
-
-
-def _trellis(caption: str, model: HMM, x: list[str], log: Floats, t: int) -> Table:
+    for j, state in enumerate(states):
+        if t == 0:
+            arrival = f"{model.start[j]:.4g}"
+        else:
+            moves = zip(log[t - 1], model.transition[:, j], strict=True)
+            ways_in = (f"{probability_text(cell)} × {move:.4g}" for cell, move in moves)
+            arrival = f"{recursion.function}({recursion.separator.join(ways_in)})"
+        lines.append(f"{state}: {arrival} × {emissions[j]:.4g} = {probability_text(log[t, j])}")
     filled = zip(_numbered(x), log[: t + 1].tolist(), strict=False)
     rows = [[step, *map(probability_text, row)] for step, row in filled]
-    newest = [(t, 1 + state) for state in range(model.n_states)]
-    return Table(caption, ["", *map(str, model.states or ())], rows, newest)
+    newest = [(t, 1 + j) for j in range(len(states))]
+    rule = "start × emission" if t == 0 else f"{recursion.rule}, then × emission"
+    trellis = Table(recursion.caption, ["", *states], rows, newest)
+    return Answer(f"Step {t + 1}, {x[t]}: {rule}", lines, tables=[trellis])
 
 
 def _parameters(model: HMM) -> list[Table]:

@@ -21,8 +21,10 @@ export function editor(form, place) {
 
   function grid(title, rows, columns, old) {
     const cell = (row, column) => {
-      const fits = old[row]?.length === columns.length; // Otherwise the row starts out uniform.
-      const input = element("input", { value: fits ? old[row][column] : `1/${columns.length}` });
+      // Each new row favours another column, since Baum-Welch cannot separate equal states.
+      const fresh = `${column === row % columns.length ? 2 : 1}/${columns.length + 1}`;
+      const fits = old[row]?.length === columns.length;
+      const input = element("input", { value: fits ? old[row][column] : fresh });
       input.setAttribute("aria-label", `${title}: ${rows[row]} ${columns[column]}`);
       return element("td", {}, input);
     };

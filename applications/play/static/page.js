@@ -4,14 +4,17 @@ import { ask, complain, forget } from "./answers.js";
 import { editor } from "./editor.js";
 import { acceptFiles, example } from "./files.js";
 import { pad } from "./pad.js";
-import { recorder } from "./recorder.js";
+import { readable, recorder } from "./recorder.js";
 import { teacher } from "./teach.js";
 
 const FOUR = [[[110, 40], [60, 170], [220, 170]], [[170, 80], [170, 250]]];
 const DNA_EXAMPLE = [36000, 56000]; // Bases of the shipped excerpt: a stretch with islands.
 
-/** Call `run` with the form's fields now, and whenever it is submitted. */
+/** Call `run` with the form's fields now, and whenever it is submitted or a choice changes. */
 function onSubmit(form, run) {
+  for (const choice of form.querySelectorAll("select, [type=checkbox]")) {
+    choice.addEventListener("change", () => form.requestSubmit());
+  }
   form.addEventListener("submit", (event) => {
     event.preventDefault();
     run([...new FormData(form)]);
@@ -38,11 +41,11 @@ const PANELS = {
     const teaching = teacher(panel, "speech/train", encode, () => forget(place));
     recorder(find("record"), (blob) => hear(named(blob)), (message) => complain(place, message));
     recorder(find("add"), (blob) => teaching.add(named(blob)), teaching.complain);
-    find("add-files").addEventListener("change", ({ target }) => {
-      [...target.files].every(teaching.add);
+    find("add-files").addEventListener("change", async ({ target }) => {
+      (await Promise.all([...target.files].map(readable))).every(teaching.add);
       target.value = "";
     });
-    acceptFiles(panel, find("file"), hear);
+    acceptFiles(panel, find("file"), async (file) => hear(await readable(file)));
     hear(await example("speech", "the example"));
   },
 
@@ -72,27 +75,35 @@ const PANELS = {
     const fasta = await new Response(packed.pipeThrough(new DecompressionStream("gzip"))).text();
     const bases = fasta.replace(/^>.*|\s/g, "").slice(...DNA_EXAMPLE);
     form.elements.text.value ||= `>example\n${bases}`;
-    const search = (file, fields) => ask("dna/find", [["dna", file], ...fields], place);
-    const options = () => [...new FormData(form)].filter(([name]) => name !== "text");
-    acceptFiles(panel, find("file"), (file) => search(file, options()));
-    onSubmit(form, (fields) => search(null, fields));
+    let dna = null; // A file, which stands in for the text until some more is typed.
+    acceptFiles(panel, find("file"), (file) => {
+      dna = file;
+      Object.assign(form.elements.text, { value: "", placeholder: `Showing ${file.name}` });
+      form.requestSubmit();
+    });
+    form.elements.text.addEventListener("input", () => {
+      dna = null;
+      form.elements.text.placeholder = "";
+    });
+    onSubmit(form, (fields) => ask("dna/find", [["dna", dna], ...fields], place));
   },
 
   async market({ panel, form, place, find }) {
     let prices = await example("market", "WTI crude oil");
     acceptFiles(panel, find("file"), (file) => {
+      if (file.name !== prices.name) form.reset(); // One file's options would misread another.
       prices = file;
       form.requestSubmit();
     });
-    onSubmit(form, (fields) => {
+    onSubmit(form, async (fields) => {
       find("chosen").textContent = prices.name;
-      ask("market/describe", [["prices", prices], ...fields], place);
+      await ask("market/describe", [["prices", prices], ...fields], place);
+      if (place.querySelector(".error")?.textContent.includes(" --")) find("options").open = true;
     });
   },
 
   steps({ form, place, find }) {
     const tables = editor(form, find("tables"));
-    form.elements.algorithm.addEventListener("change", () => form.requestSubmit());
     onSubmit(form, (fields) =>
       ask(`steps/${form.elements.algorithm.value}`, [...fields, ...tables()], place),
     );

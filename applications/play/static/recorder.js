@@ -25,9 +25,7 @@ export function recorder(button, onRecording, onError) {
       button.classList.add("recording");
       const { data } = await recorded;
       clearTimeout(timer);
-      const context = new OfflineAudioContext(1, 1, RATE);
-      const sound = await context.decodeAudioData(await data.arrayBuffer());
-      onRecording(wav(sound.getChannelData(0)));
+      onRecording(await wav(data));
     } catch (error) {
       onError(stream ? "the recording is too short" : `no microphone: ${error.message}`);
     } finally {
@@ -39,8 +37,16 @@ export function recorder(button, onRecording, onError) {
   });
 }
 
-/** Return one channel of samples as a 16-bit WAV file. */
-function wav(samples) {
+/** Return a file that the server can read: the browser converts a phone's voice memo. */
+export async function readable(file) {
+  if (!/\.(m4a|mp4|aac|webm)$/i.test(file.name)) return file;
+  return new File([await wav(file).catch(() => file)], file.name); // The server explains damage.
+}
+
+/** Decode any sound that the browser knows, and return its first channel as a 16-bit WAV file. */
+async function wav(blob) {
+  const sound = await new OfflineAudioContext(1, 1, RATE).decodeAudioData(await blob.arrayBuffer());
+  const samples = sound.getChannelData(0);
   const data = Int16Array.from(samples, (x) => Math.max(-1, Math.min(1, x)) * 32767);
   const long = (...values) => Uint32Array.from(values);
   const short = (...values) => Uint16Array.from(values);

@@ -122,6 +122,23 @@ def test_the_microphone_and_a_file(visit):
     expect(headline(panel)).to_have_text("“5”")
 
 
+def test_a_voice_memo_is_converted(visit):
+    panel = visit("speech")
+    memo = panel.page.evaluate(
+        """async () => {
+            const stream = await navigator.mediaDevices.getUserMedia({audio: true});
+            const media = new MediaRecorder(stream);
+            const recorded = new Promise((resolve) => (media.ondataavailable = resolve));
+            media.start();
+            setTimeout(() => media.stop(), 2500);
+            return [...new Uint8Array(await (await recorded).data.arrayBuffer())];
+        }"""
+    )
+    file = {"name": "memo.webm", "mimeType": "audio/webm", "buffer": bytes(memo)}
+    panel.get_by_label("or a recording").set_input_files(file)
+    expect(headline(panel)).to_have_text("“3”")
+
+
 def test_teaching_words(visit):
     panel = visit("speech")
     panel.get_by_text("Teach it").click()
@@ -173,6 +190,31 @@ def test_pasted_dna(visit):
     expect(panel.get_by_role("cell", name="1,001")).to_be_visible()
 
 
+def upload(panel, name, text):
+    file = {"name": name, "mimeType": "text/plain", "buffer": text.encode()}
+    panel.get_by_label("choose a").set_input_files(file)
+
+
+def test_a_file_of_dna_is_searched_until_text_is_typed(visit):
+    panel = visit("dna")
+    upload(panel, "mine.fa", ">a\n" + "AT" * 500 + "\n>b\n" + "AT" * 300 + "cg" * 200)
+    expect(headline(panel)).to_have_text("1 island in 2,000 bases")
+    expect(panel.locator("figcaption")).to_contain_text("“b”")
+    panel.get_by_label("Lower case marks repeats").check()
+    expect(headline(panel)).to_have_text("0 islands in 2,000 bases")
+    panel.get_by_label("Paste DNA").fill("AT" * 50)
+    press(panel, "Find islands")
+    expect(headline(panel)).to_have_text("0 islands in 100 bases")
+
+
+def test_the_options_of_prices_open_when_named_and_are_cleared_for_the_next_file(visit):
+    panel = visit("market")
+    upload(panel, "two.csv", "Date,A,B\n2020-01-02,1,2\n2020-01-03,2,3")
+    panel.get_by_label("--column").fill("B")
+    upload(panel, "other.csv", "Date,Close\n2020-01-02,1\n2020-01-03,1.1")
+    expect(panel.get_by_role("alert")).to_contain_text("other.csv: the history is too short")
+
+
 def test_a_dropped_file_that_is_wrong_gets_its_message(visit):
     panel = visit("market")
     dropped = panel.page.evaluate_handle(
@@ -196,3 +238,11 @@ def test_editing_a_model_and_stepping(visit):
     expect(headline(panel)).to_contain_text("The best path is sunny rainy")
     press(panel, "Next")
     expect(panel.locator(".step")).to_contain_text("max(0.05 × 0.7, 0.3 × 0.4) × 0.4 = 0.048")
+
+
+def test_new_states_can_be_learned(visit):
+    panel = visit("steps")
+    for label, text in {"States": "a b c", "Symbols": "H T", "Observed": "HHHHTTTT"}.items():
+        panel.get_by_label(label, exact=True).fill(text)
+    panel.get_by_label("Algorithm").select_option("learn")
+    expect(headline(panel)).to_contain_text("The log-likelihood goes")
