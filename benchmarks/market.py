@@ -25,11 +25,11 @@ from applications.market import (
     backtest,
     log_returns,
     read_prices,
-    risk,
 )
+from applications.market.bootstrap import mean_difference
 from applications.market.model import STAY
 from applications.market.prices import TRADING_DAYS
-from applications.market.strategy import mean_difference
+from applications.market.walk import ladder_forecasts
 from benchmarks import harness
 from hmmcore import HMM, Likelihoods
 
@@ -48,9 +48,9 @@ its own past breaches and the peers' is not, so its uncorrected rate stands in b
 
 The ladder's form, prior and window were chosen on other series: eleven US shares, a basket of
 twenty, and five factor funds (from skfolio), and Kenneth French's monthly factors. These overlap
-the S&P 500 in time and in members, so they are not independent of it. The ladder's outline came
-from a prototype that was scored on the three series below. The regimes' settings and the
-correction's rate were tried on WTI.
+the S&P 500 in time and in members, so they are not independent of it. Its answer to a break was
+chosen on synthetic prices and on those shares. The ladder's outline came from a prototype that was
+scored on the three series below. The regimes' settings and the correction's rate were tried on WTI.
 
 A switch is the most volatile regime's forecast probability crossing one half. hmmlearn gets one
 sticky start, and its fitted models are filtered by `hmmcore`, since it has no filter. Times are for
@@ -156,7 +156,7 @@ def risk_table(test: Backtest, returns: pd.Series, year: int) -> str:
         return [f"{record.rate:.2%}{aside}", str(record.worst_250), p, loss]
 
     ours, first = test.days["risk_log_score"], len(returns) - len(test.days)
-    seconds = harness.best_of(lambda: list(risk.walk(returns, first)), 1, warm_up=False)
+    seconds = harness.best_of(lambda: list(ladder_forecasts(returns, first)), 1, warm_up=False)
     uncorrected = f" ({test.uncalibrated_breaches['var_1']:.2%})"
     record = tests(test.coverage["var_1"], uncorrected)
     rows = [["**Ladder**", *score(ours, ours), *record, harness.duration(seconds)]]

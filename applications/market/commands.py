@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from applications import options
+from applications import market, options
 from applications.reading import about, name_of
 from applications.terminal import note, say, say_json
 from hmmcore import InputError
@@ -74,24 +74,22 @@ def regimes_command(
     json: options.Json = False,
 ) -> None:
     """Show today's regime, tomorrow's value at risk, and the history of regimes."""
-    from applications.market import MarketModel, find_regimes, show, write
-    from applications.market.model import returns_needed
+    from applications.market import show, summary
+    from applications.market.model import check_size
 
     if model:
         options.refuse_unused(context, "with --model", "--regimes", "--bins", "--seed")
-    returns_needed(regimes, bins)
+    check_size(regimes, bins)
     _check_outputs([file, model], output, plot, json)
-    saved = MarketModel.load(model) if model else None
+    saved = market.MarketModel.load(model) if model else None
     source, prices = _prices(context, file, ticker, column, date_order, time_zone, values, splits)
     with about(source):
-        found = find_regimes(prices, regimes, bins, smooth, seed, saved, threads)
+        found = market.find_regimes(prices, regimes, bins, smooth, seed, saved, threads)
     if plot:
-        from applications.market import plot_regimes
-
-        plot_regimes(found, Path(source).name).save(plot)
+        market.plot_regimes(found, Path(source).name).save(plot)
     _write_rows(found.days, output)
     if json:
-        say_json(write.regimes_summary(found))
+        say_json(summary.of_regimes(found))
     elif str(output) != "-":
         show.say_regimes(found, source, whole_history)
 
@@ -117,23 +115,21 @@ def risk_command(
     json: options.Json = False,
 ) -> None:
     """Forecast the value at risk, expected shortfall and volatility, of falls and of rises."""
-    from applications.market import MarketModel, forecast_risk, show, write
+    from applications.market import show, summary
     from applications.market.risk import check_question
 
     check_question(level, horizon)
     _check_outputs([file, model], output, plot, json)
-    saved = MarketModel.load(model) if model else None
+    saved = market.MarketModel.load(model) if model else None
     source, prices = _prices(context, file, ticker, column, date_order, time_zone, values, splits)
     with about(source):
         ladder = saved.ladder_for(prices) if saved else None
-        risk = forecast_risk(prices, level, horizon, ladder, threads)
+        risk = market.forecast_risk(prices, level, horizon, ladder, threads)
     if plot:
-        from applications.market import plot_risk
-
-        plot_risk(risk, Path(source).name).save(plot)
+        market.plot_risk(risk, Path(source).name).save(plot)
     _write_rows(risk.ahead, output)
     if json:
-        say_json(write.risk_summary(risk))
+        say_json(summary.of_risk(risk))
     elif str(output) != "-":
         show.say_risk(risk, source)
 
@@ -162,23 +158,21 @@ def backtest_command(
     json: options.Json = False,
 ) -> None:
     """Test the forecasts walk-forward, each made from earlier prices alone."""
-    from applications.market import backtest, show, write
-    from applications.market.model import returns_needed
+    from applications.market import show, summary
+    from applications.market.model import check_size
 
     if values == "rates":
         options.refuse_unused(context, "with --values rates, which cannot be traded", "--cost")
-    returns_needed(regimes, bins)
+    check_size(regimes, bins)
     _check_outputs([file], output, plot, json)
     source, prices = _prices(context, file, ticker, column, date_order, time_zone, values, splits)
     with about(source):
-        test = backtest(prices, test_from, regimes, bins, cost, seed, threads)
+        test = market.backtest(prices, test_from, regimes, bins, cost, seed, threads)
     if plot:
-        from applications.market import plot_backtest
-
-        plot_backtest(test, Path(source).name).save(plot)
+        market.plot_backtest(test, Path(source).name).save(plot)
     _write_rows(test.days, output)
     if json:
-        say_json(write.backtest_summary(test))
+        say_json(summary.of_backtest(test))
     elif str(output) != "-":
         show.say_backtest(test, source)
 
@@ -201,17 +195,17 @@ def train_command(
     json: options.Json = False,
 ) -> None:
     """Fit the regimes and the model of risk, and save them for later prices."""
-    from applications.market import MarketModel, show, write
-    from applications.market.model import returns_needed
+    from applications.market import show, summary
+    from applications.market.model import check_size
 
-    returns_needed(regimes, bins)
+    check_size(regimes, bins)
     options.check_outputs([file], output, writes=[".hmm"])
     source, prices = _prices(context, file, ticker, column, date_order, time_zone, values, splits)
     with about(source):
-        model = MarketModel.train(prices, regimes, bins, seed, threads)
+        model = market.MarketModel.train(prices, regimes, bins, seed, threads)
     model.save(output)
     if json:
-        say_json({"model": output, **write.model_summary(model, prices)})
+        say_json({"model": output, **summary.of_model(model, prices)})
     else:
         show.say_span(source, prices, model.regimes.period)
         show.say_model(model.regimes, model.unit)
@@ -237,21 +231,19 @@ def _prices(
     splits: str | None,
 ) -> tuple[str, "pd.Series"]:
     """Return what to call the prices, and the prices; and say how they were read."""
-    from applications.market import fetch_prices, how_read, read_prices
-
     if values not in (None, "prices"):
         options.refuse_unused(context, f"with --values {values}", "--splits")
     if file is not None and ticker is None:
         source = name_of(file)
-        prices = read_prices(file, column, date_order, time_zone, values, splits)
+        prices = market.read_prices(file, column, date_order, time_zone, values, splits)
     elif ticker is not None and file is None:
         of_files = ("--column", "--date-order", "--time-zone", "--splits")
         options.refuse_unused(context, "with --ticker", *of_files)
-        prices = fetch_prices(ticker, values=values or "prices")
+        prices = market.fetch_prices(ticker, values=values or "prices")
         source, prices = str(prices.name), prices.rename("adjusted close")
     else:
         raise InputError("give either a file of prices or a --ticker, such as --ticker ^GSPC")
-    note(how_read(prices))
+    note(market.how_read(prices))
     return source, prices
 
 

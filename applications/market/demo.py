@@ -31,11 +31,8 @@ def run(download: bool = False) -> DemoResult:
     if file := hmm_datasets.locate("sp500"):
         dataset, title, data = "sp500", "S&P 500", "S&P 500 daily closes"
     else:
-        dataset, title, data = (
-            "wti",
-            "WTI crude oil",
-            "WTI crude oil daily prices (embedded sample)",
-        )
+        dataset, title = "wti", "WTI crude oil"
+        data = "WTI crude oil daily prices (embedded sample)"
         file = hmm_datasets.embedded(dataset)
     prices = read_prices(file).loc[TRAIN_FROM:]
     with about(str(file)):
@@ -43,6 +40,10 @@ def run(download: bool = False) -> DemoResult:
         today, risk = find_regimes(prices).today, forecast_risk(prices, horizon=HORIZON)
     record = test.coverage["var_1"]
     sound = (record.rate_verdict, record.independence_verdict) == ("as expected", "independent")
+    remark = "These are regimes of volatility, not bull and bear markets."
+    if test.sharpe_gain:
+        change = test.sharpe_gain.judged("+.2f")
+        remark += f" Against buy and hold, staying out changes the Sharpe ratio by {change}."
     return DemoResult(
         title="Market regimes and risk",
         question="Is the market calm or turbulent, and how much might it lose tomorrow?",
@@ -85,12 +86,7 @@ def run(download: bool = False) -> DemoResult:
                 "at risk and its breaches; and the worth of staying out of turbulent markets.",
             ),
         ],
-        notes=[
-            "These are regimes of volatility, not bull and bear markets. Against buy and hold, "
-            f"staying out changes the Sharpe ratio by {gain.judged('+.2f')}."
-        ]
-        if (gain := test.sharpe_gain)
-        else [],
+        notes=[remark],
         terms=TERMS,
     )
 

@@ -1,37 +1,24 @@
-"""The walk-forward test: everything said about a day is worked out from earlier days alone."""
+"""The backtest: both models' walk-forward records, beside simple baselines."""
 
 from dataclasses import dataclass
 from datetime import date
-from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
+from applications.market.bootstrap import Difference, mean_difference
+from applications.market.correction import LEVELS
 from applications.market.coverage import Coverage, historical_simulation, quantile_losses
-from applications.market.forecast import Forecasts
 from applications.market.history import day_table
-from applications.market.model import RegimeModel, check_history, returns_needed
+from applications.market.model import check_history, returns_needed
 from applications.market.prices import Period, Prices, clean_prices, log_returns, values_of
-from applications.market.risk import LEVELS, losses, walk
-from applications.market.strategy import (
-    Difference,
-    Performance,
-    mean_difference,
-    risk_off,
-    sharpe_difference,
-)
-from applications.market.symbols import STANDARD_BINS, Bins
+from applications.market.strategy import Performance, risk_off, sharpe_difference
+from applications.market.symbols import STANDARD_BINS
+from applications.market.walk import first_test_row, walk_ladder, walk_regimes
 from hmmcore import InputError
-from hmmcore.support import Floats, progress
 
 COST = 5.0  # Basis points a trade: a liquid index fund's spread and fees.
 MAX_COST = 1000.0
-# By default the first fit gets ten calendar years, or else two, if as many again are left to test.
-TRAINING_YEARS = (10, 2)
-TEST_YEARS = (2, 1)
-_RESOLUTION = 1e-15  # Of a difference between two probabilities near one.
-# Losses, no change and gains. The least positive number separates the last two.
-_SIGNS = Bins(np.array([0.0, np.nextafter(0, 1)]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,24 +111,12 @@ def backtest(
     prices = clean_prices(prices)
     returns = log_returns(prices)
     check_history(returns, regimes, bins)
-    first = _first_test_row(returns.index, test_from, returns_needed(regimes, bins))
-    januaries = np.flatnonzero(np.diff(returns.index.year)) + 1
-    years = list(pairwise([first, *januaries[januaries > first].tolist(), len(returns)]))
+    first = first_test_row(returns.index, test_from, returns_needed(regimes, bins))
     outcome, period = returns.iloc[first:], Period.of(returns.index)
+    probabilities, scores, bounds = walk_regimes(prices, first, regimes, bins, seed, threads)
+    raw, at_risk, risk_scores = walk_ladder(returns, first, bounds, threads)
 
-    scores, bounds = [], []
-    for start, stop in years:
-        # Return i is the step from price i to price i + 1.
-        model = RegimeModel.train(prices.iloc[: start + 1], regimes, bins, seed, threads)
-        forecasts = model.forecasts(prices.iloc[:stop])[start:]
-        standard, year = Bins.from_returns(model.sample), returns.iloc[start:stop]
-        scores.append(_score_regimes(forecasts, year, standard, model.names))
-        bounds.append(standard.bounds(year))
-    scored = pd.concat(scores)
-    raw, at_risk, risk_scores = _score_ladder(returns, first, np.vstack(bounds), threads)
-
-    days = day_table(outcome, scored[model.names], **at_risk)
-    days = days.join(scored.drop(columns=model.names))
+    days = day_table(outcome, probabilities, **at_risk).join(scores)
     invested = days["p_turbulent"] <= 0.5
     strategy = buy_and_hold = sharpe_gain = None
     if values_of(prices) != "rates":
@@ -158,7 +133,7 @@ def backtest(
     return Backtest(
         days=days,
         prices=prices.iloc[first:],
-        names=model.names,
+        names=list(probabilities),
         period=period,
         cost=cost,
         log_score=float(days["log_score"].mean()),
@@ -186,68 +161,3 @@ def backtest(
             for name, level in LEVELS.items()
         },
     )
-
-
-def _first_test_row(dates: pd.DatetimeIndex, test_from: str | date | None, needed: int) -> int:
-    if len(dates) <= needed:
-        raise InputError(
-            f"the history is too short: the first fit takes all its {needed} returns, and leaves "
-            "none to test; supply a longer history"
-        )
-    if test_from is None:
-        for training, test in zip(TRAINING_YEARS, TEST_YEARS, strict=True):
-            if dates[-1].year - dates[0].year >= training + test:
-                return max(needed, int((dates.year < dates[0].year + training).sum()))
-        return max(needed, len(dates) // 2)
-
-    text = str(test_from).strip()
-    start = pd.to_datetime(text if text[:4].isdigit() else "", format="ISO8601", errors="coerce")
-    if pd.isna(start):
-        raise InputError(f"cannot test from {text!r}: write a date as 2000-01-31, or give a year")
-    row = int((dates < start.tz_localize(None).normalize()).sum())
-    if not needed <= row < len(dates):
-        cause = f"the history before it is too short ({row} returns; {needed} are needed)"
-        raise InputError(
-            f"cannot test from {start.date()}: "
-            f"{cause if row < needed else 'the prices end before it'}; "
-            f"choose a --test-from between {dates[needed]:%Y-%m-%d} and {dates[-1]:%Y-%m-%d}"
-        )
-    return row
-
-
-def _score_regimes(
-    forecasts: Forecasts, returns: pd.Series, standard: Bins, names: list[str]
-) -> pd.DataFrame:
-    """Hold one regime model's forecasts against what happened."""
-    fell_in = standard.encode(returns)
-    down, _, up = forecasts.probabilities(_SIGNS).T
-    columns = {
-        **dict(zip(names, forecasts.regimes.T, strict=True)),
-        "up": up >= down,
-        "log_score": np.log(forecasts.probabilities(standard)[np.arange(len(returns)), fell_in]),
-        "baseline_log_score": np.log(
-            standard.counts(forecasts.sample)[fell_in] / len(forecasts.sample)
-        ),
-    }
-    return pd.DataFrame(columns, returns.index)
-
-
-def _score_ladder(
-    returns: pd.Series, first: int, bounds: Floats, threads: int | None
-) -> tuple[pd.DataFrame, pd.DataFrame, Floats]:
-    """Return the ladder's uncorrected and corrected values at risk, and its log scores.
-
-    `bounds` has the two ends of the standard bin of each return from row `first` on.
-    """
-    raw, factors, probabilities, done = [], [], [], 0
-    with progress("Walking forward", len(bounds)) as advance:
-        for forecasts, corrections in walk(returns, first, threads):
-            low, high = bounds[done : done + len(corrections)].T
-            probabilities.append(forecasts.below(high) - forecasts.below(low))
-            raw.append(losses(forecasts))
-            factors.append(corrections)
-            done += len(corrections)
-            advance(len(corrections))
-    uncorrected = pd.DataFrame(np.vstack(raw), returns.index[first:], list(LEVELS))
-    scores = np.log(np.maximum(np.concatenate(probabilities), _RESOLUTION))
-    return uncorrected, uncorrected * np.vstack(factors), scores

@@ -33,15 +33,6 @@ class Forecasts:
         overlap = (np.minimum(own[1:], other[1:]) - np.maximum(own[:-1], other[:-1])).clip(min=0)
         return np.asarray(self.symbols @ (overlap / overlap.sum(axis=1, keepdims=True)))
 
-    def quantile(self, level: float) -> Floats:
-        """Return, for each row, the least return with `level` of the probability at or below it."""
-        counts = np.diff(self._bounds(self.bins))
-        cumulative = self.symbols.cumsum(axis=1)
-        rows, inside = np.arange(len(cumulative)), (cumulative[:, :-1] < level).sum(axis=1)
-        excess = (cumulative[rows, inside] - level) / self.symbols[rows, inside]
-        from_top = np.clip(excess * counts[inside], 0, counts[inside] - 1).astype(int)
-        return np.asarray(self.sample[counts.cumsum()[inside] - 1 - from_top])
-
     def _bounds(self, bins: Bins) -> Ints:
         """Return where each bin begins in the sample, and where the last one ends."""
         return np.concatenate([[0], self.sample.searchsorted(bins.edges), [len(self.sample)]])

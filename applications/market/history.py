@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import xlogy
 
+from applications.market.correction import LEVELS
 from applications.market.model import RegimeModel
 from applications.market.prices import Prices, clean_prices, log_returns, traded_returns, unit_of
-from applications.market.risk import LEVELS, value_at_risk
+from applications.market.risk import value_at_risk
 from applications.market.saved import MarketModel
 from applications.market.symbols import STANDARD_BINS
 

@@ -4,6 +4,9 @@ Volatility stands on one of 22 rungs. Each period it draws a return, and then mo
 stays, or moves up; the return has a say in which. A state is a rung together with its move, and a
 symbol is the return's bin. An unchanged price is taken for a period without trade, which is no
 step of the chain: holidays that were filled in and halts must not pass for calm.
+
+A break, such as the end of a currency peg, is too rare to learn from, so only the forecasts allow
+for one: volatility may leap to any rung, and if the top rung is too low, the ladder is stretched.
 """
 
 from dataclasses import dataclass
@@ -26,6 +29,10 @@ MOVES = np.array([-1, 0, 1])
 RUNG_RATIO = 1.22  # Of one rung's volatility to the next lower one's.
 # Where each rung's moves lead, as (rungs, moves) indices. A move off the ladder stays on its end.
 _NEXT_RUNG = np.clip(np.arange(len(RUNGS))[:, None] + MOVES, 0, len(RUNGS) - 1)
+_STEPS_TO = np.eye(len(RUNGS))[_NEXT_RUNG.ravel()]  # The same, as (states, rungs) probabilities.
+_FIRST_RUNG = softmax(-((RUNGS / 3) ** 2) / 2)  # A history starts within a few rungs of the usual.
+LEAP = 1e-8  # The chance of a break in one period. So small, it takes a few wild returns to show.
+STRETCH_SAMPLE = 10  # The median of so many returns follows a break, and ignores a crash.
 
 # Values are in units of `Ladder.scale`, and spaced finely near zero and by ratio in the tails.
 _HALF_BINS = np.sinh(np.linspace(-4.16, 4.16, 103)) / 2
@@ -96,7 +103,7 @@ class Ladder:
         symbols = Bins(scale * _EDGES).encode(moved)
         mean, deviation = _prior(period)
 
-        def ladder(scores: Floats) -> "Ladder":
+        def ladder(scores: Floats) -> "Ladder":  # Each counts deviations from the prior's mean.
             return cls(Parameters(*(mean + deviation * scores).tolist()), scale, period, idle)
 
         def cost(scores: Floats) -> tuple[float, Floats]:
@@ -133,16 +140,7 @@ class Ladder:
     @cached_property
     def hmm(self) -> HMM:
         """The plain model of the bins. State `3 * rung + move` moves down, not at all, or up."""
-        outcomes = self._outcomes()
-        moves = outcomes.sum(axis=2)
-        # The state fixes the next rung, whose own move is then drawn afresh.
-        transition = np.eye(len(RUNGS))[_NEXT_RUNG.ravel(), :, None] * moves
-        start = softmax(-((RUNGS / 3) ** 2) / 2)[:, None] * moves  # Within a few rungs of usual.
-        return HMM(
-            start.ravel(),
-            transition.reshape(moves.size, -1),
-            (outcomes / moves[..., None]).reshape(moves.size, -1),
-        )
+        return self._chain(_STEPS_TO)
 
     def cdf(self, values: Floats) -> Floats:
         """Return the (rungs, values) probability of a return below each value."""
@@ -151,13 +149,16 @@ class Ladder:
     def forecasts(self, returns: Floats, threads: int | None = None) -> Mixtures:
         """Forecast each return from those before it, and lastly the one that is yet to come."""
         moved = returns != 0
-        filtered = self.hmm.filter(self.bins.encode(returns[moved]), threads=threads)
-        first = self.hmm.start.reshape(_NEXT_RUNG.shape).sum(axis=1)
-        rungs = np.vstack([first, filtered @ np.eye(len(RUNGS))[_NEXT_RUNG.ravel()]])
+        stretches = self._stretches(returns[moved])
+        symbols = self.bins.encode(returns[moved] / stretches[:-1])
+        leads_to = (1 - LEAP) * _STEPS_TO + LEAP / len(RUNGS)
+        filtered = self._chain(leads_to).filter(symbols, threads=threads)
+        rungs = np.vstack([_FIRST_RUNG, filtered @ leads_to])
+        steps = np.append(0, moved.cumsum())  # That the chain has taken before each return.
         points = self.scale * _POINTS
-        return Mixtures(rungs[np.append(0, moved.cumsum())], points, self.cdf(points))
+        return Mixtures(rungs[steps], points, self.cdf(points), stretches[steps])
 
-    def totals(self, rungs: Floats, horizon: int) -> Mixtures:
+    def totals(self, rungs: Floats, horizon: int, stretch: float = 1.0) -> Mixtures:
         """Forecast the sum of the next 1, 2, ... `horizon` returns, from the first one's rung.
 
         Nothing is simulated. Adding returns multiplies their Fourier transforms, and each
@@ -170,13 +171,33 @@ class Ladder:
         masses = (1 - self.idle) * self._masses(edges[1:-1])[:, None] * moves
         transforms = np.fft.rfft(np.fft.ifftshift(masses, axes=-1))
 
+        # Each rung's share of the transform of the sum so far, which starts as that of zero.
         by_rung, sums = rungs[:, None] * np.ones_like(transforms[:, 0]), []
         for _ in range(horizon):
             before, by_rung = by_rung, self.idle * by_rung
             for (rung, move), following in np.ndenumerate(_NEXT_RUNG):
                 by_rung[following] += before[rung] * transforms[rung, move]
             sums.append(np.fft.fftshift(np.fft.irfft(by_rung.sum(axis=0))))
-        return Mixtures(np.eye(horizon), edges, np.pad(np.cumsum(sums, axis=1), ((0, 0), (1, 0))))
+        cdf = np.pad(np.cumsum(sums, axis=1), ((0, 0), (1, 0)))
+        return Mixtures(np.eye(horizon), edges, cdf, np.full(horizon, stretch))
+
+    def _chain(self, leads_to: Floats) -> HMM:
+        """Return the HMM whose states lead to the next rung with these (states, rungs) chances."""
+        outcomes = self._outcomes()
+        moves = outcomes.sum(axis=2)  # Each rung draws its move afresh.
+        return HMM(
+            (_FIRST_RUNG[:, None] * moves).ravel(),
+            (leads_to[..., None] * moves).reshape(moves.size, -1),
+            (outcomes / moves[..., None]).reshape(moves.size, -1),
+        )
+
+    def _stretches(self, returns: Floats) -> Floats:
+        """Return the factor on every rung before each return, and after the last.
+
+        It is one, unless the latest returns would leave no rung to spare above them.
+        """
+        sizes = pd.Series(np.abs(returns)).rolling(STRETCH_SAMPLE).median().to_numpy()
+        return np.append(1.0, np.fmax(_DEVIATION_PER_SIZE * sizes / self.volatilities[-2], 1))
 
     def _shocks(self, values: Floats) -> Floats:
         """Return the (rungs, values) normal scores of returns.

@@ -170,19 +170,24 @@ class RegimeModel:
         return pd.Series(self.bins.encode(returns), returns.index).where(returns.notna())
 
 
-def returns_needed(regimes: int, bins: int) -> int:
-    """Return the shortest history that a model of this size is fitted to."""
+def check_size(regimes: int, bins: int) -> None:
+    """Refuse a number of regimes or of bins that is out of range."""
     for name, value, least, most in (
         ("regimes", regimes, 2, MAX_REGIMES),
         ("bins", bins, MIN_BINS, MAX_BINS),
     ):
         if not isinstance(value, Integral) or not least <= value <= most:
             raise InputError(f"{name} must be a whole number from {least} to {most}, not {value!r}")
+
+
+def returns_needed(regimes: int, bins: int) -> int:
+    """Return the shortest history that a model of this size is fitted to."""
     return max(MIN_RETURNS, 2 * regimes * bins)
 
 
 def check_history(returns: pd.Series, regimes: int = 2, bins: int = STANDARD_BINS) -> None:
     """Refuse a history that is too short, or too still, to have regimes."""
+    check_size(regimes, bins)
     if len(returns) < (needed := returns_needed(regimes, bins)):
         raise InputError(
             f"the history is too short: it has {len(returns)} returns, and the model needs at "
@@ -201,7 +206,8 @@ def _deviations(weights: Floats, returns: Floats) -> Floats:
     """Return each state's standard deviation, given its (T, N) probability on each day.
 
     The outer bins do not tell a bad day from a crash, so a crash may fall in a calm spell, and
-    would make that state the most volatile. It counts for the one that is so without it.
+    would make that state the most volatile. So a crash counts towards the state that is the most
+    volatile when the extremes are clipped.
     """
 
     def spread(weights: Floats, values: Floats) -> Floats:

@@ -24,7 +24,9 @@ def plot_regimes(found: Regimes, title: str | None = None) -> Picture:
     """Draw the price, shaded by regime, above the probability of turbulence."""
     figure = Picture(figsize=(7, 4.5))
     top, bottom = figure.subplots(2, sharex=True, height_ratios=[3, 1])
-    view = ("smoothed" if found.smoothed else "filtered") + ", in-sample" * found.in_sample
+    view = "smoothed" if found.smoothed else "filtered"
+    if found.in_sample:
+        view += ", in-sample"
     top.set_title(f"{title or found.prices.name or 'Prices'}: volatility regimes ({view})")
     _shaded_price(top, found.prices, found.days["regime"], found.model.names)
     bottom.fill_between(found.days.index, found.days["p_turbulent"], color=ORANGE, linewidth=0)
@@ -63,8 +65,8 @@ def plot_risk(risk: Risk, title: str | None = None) -> Picture:
     bottom.plot(after[1:], yearly * coming, ".-", color=BLUE, markevery=[-1], label="forecast")
     bottom.set(ylim=(0, None), ylabel=f"Annual volatility, {unit}")
     bottom.set_xlabel(f"{period.name.title()}s from {risk.prices.index[-1]:%Y-%m-%d}")
-    for axes in (top, bottom):
-        axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.25 * (axes is bottom)), ncols=2)
+    top.legend(loc="upper center", bbox_to_anchor=(0.5, 0), ncols=2)
+    bottom.legend(loc="upper center", bbox_to_anchor=(0.5, -0.25), ncols=2)
     return figure
 
 
@@ -105,7 +107,7 @@ def _shaded_price(axes: Axes, prices: pd.Series, regime: pd.Series, names: list[
     axes.plot(prices, color="black", linewidth=0.8)
     edges, legend = date2num(prices.index.to_numpy()), []  # type: ignore[no-untyped-call]
     for name, opacity in zip(names, np.linspace(0, 1, len(names)) ** 1.5 * DARKEST, strict=True):
-        shade = to_rgba(ORANGE if name == names[-1] or len(names) < 3 else GREY, opacity)
+        shade = to_rgba(ORANGE if name == names[-1] else GREY, opacity)
         bounds = edges[np.flatnonzero(np.diff(regime == name, prepend=False, append=False))]
         spans = [(start, stop - start) for start, stop in bounds.reshape(-1, 2)]
         axes.broken_barh(spans, (0, 1), facecolors=shade, transform=axes.get_xaxis_transform())

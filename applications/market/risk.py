@@ -1,33 +1,22 @@
-"""Value at risk, expected shortfall and volatility, from the ladder and its own past breaches.
-
-A forecast depends on the prices up to its eve and on nothing else, so `forecast_risk` gives the
-very figures that a backtest holds against the next day.
-"""
+"""Value at risk, expected shortfall and volatility, from the ladder and its own past breaches."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
 from numbers import Integral
 
 import numpy as np
 import pandas as pd
 
+from applications.market.correction import LEVELS, corrections, losses
 from applications.market.ladder import Ladder
 from applications.market.mixtures import Mixtures
-from applications.market.model import MIN_RETURNS, check_history
 from applications.market.prices import Prices, clean_prices, log_returns
+from applications.market.refits import Track
 from hmmcore import InputError
 from hmmcore.support import Floats
 
-LEVELS = {"var_1": 0.01, "var_5": 0.05}  # The values at risk that are corrected and tested.
 MIN_LEVEL, MAX_LEVEL = 0.01, 50.0  # In percent. The least is one day in forty years.
 MAX_HORIZON = 366
-WINDOW = 3750  # Returns in a fit: fifteen years of days. Older ones made forecasts no better.
-EARLY_REFITS = (MIN_RETURNS, 200, 400)  # A short history cannot wait for the end of the year.
-YEAR_END = pd.Timedelta(days=3)  # The last close of a year is seldom further from its end.
-LEARNING_RATE = 0.05  # A breach raises the value at risk by about 5%, and quiet days lower it.
-MAX_CORRECTION = 4.0  # Years of stale prices must not talk the value at risk down to nothing.
 
 
 @dataclass(frozen=True)
@@ -105,19 +94,17 @@ def forecast_risk(
     check_question(level, horizon)
     prices = clean_prices(prices)
     returns = log_returns(prices)
-    ladder, forecasts, outcomes = _apply(returns, ladder, threads)
-    # The first period is read from the finer table, as the backtest reads it.
-    coming = [forecasts[-1:]]
+    track = Track.of(returns, ladder, threads)
+    ladder, forecasts, outcomes = track.ladder, track.forecasts, track.outcomes
+    coming = [forecasts[-1:]]  # This table is finer than that of the sums, and is the backtest's.
     if horizon > 1:
-        coming.append(ladder.totals(forecasts.weights[-1], horizon)[1:])
-    fall, falls = _tail(coming, corrections(forecasts, outcomes)[-1], level)
-    rise, rises = _tail(
-        [each.mirrored() for each in coming],
-        corrections(forecasts.mirrored(), -outcomes)[-1],
-        level,
-    )
+        coming.append(ladder.totals(forecasts.weights[-1], horizon, forecasts.scales[-1])[1:])
+    fall, falls = _lower_tail(coming, corrections(forecasts, outcomes)[-1], level)
+    # A rise is a fall in the mirror.
+    mirrored = [each.mirrored() for each in coming]
+    rise, rises = _lower_tail(mirrored, corrections(forecasts.mirrored(), -outcomes)[-1], level)
     volatility = np.concatenate([each.deviation() for each in coming])
-    ahead = falls.join(rises.add_prefix("upper_")).set_axis(pd.RangeIndex(1, horizon + 1))
+    ahead = falls.join(rises.add_prefix("upper_"))
     ahead.insert(0, "volatility", volatility)
     return Risk(
         ladder=ladder,
@@ -127,15 +114,16 @@ def forecast_risk(
         lower=fall,
         upper=rise,
         volatility=float(volatility[-1]),
-        ahead=ahead.rename_axis("horizon"),
+        ahead=ahead.set_axis(pd.RangeIndex(1, horizon + 1, name="horizon")),
         past_volatility=pd.Series(forecasts.deviation()[1:], returns.index[-len(outcomes) :]),
     )
 
 
-def value_at_risk(returns: pd.Series, ladder: Ladder | None, threads: int | None = None) -> Floats:
+def value_at_risk(returns: pd.Series, ladder: Ladder | None, threads: int | None) -> Floats:
     """Return the next period's value at risk at each of the `LEVELS`."""
-    _, forecasts, outcomes = _apply(returns, ladder, threads)
-    return np.asarray(losses(forecasts[-1:])[0] * corrections(forecasts, outcomes)[-1])
+    track = Track.of(returns, ladder, threads)
+    factors = corrections(track.forecasts, track.outcomes)[-1]
+    return np.asarray(losses(track.forecasts[-1:])[0] * factors)
 
 
 def check_question(level: float, horizon: int) -> None:
@@ -151,67 +139,10 @@ def check_question(level: float, horizon: int) -> None:
         )
 
 
-def fit_ladder(returns: pd.Series, threads: int | None = None) -> Ladder:
-    """Fit the ladder that is in force after these returns: that of the last refit."""
-    training = returns.iloc[_window(returns)]
-    check_history(training)
-    return Ladder.fit(training, threads)
-
-
-def walk(
-    returns: pd.Series, first: int, threads: int | None = None
-) -> Iterator[tuple[Mixtures, Floats]]:
-    """Yield the forecasts of the returns from row `first` on, and their corrections, fit by fit."""
-    later = [row for row in _refits(returns) if first < row < len(returns)]
-    for start, stop in pairwise([first, *later, len(returns)]):
-        # The eve of a fit's last forecast is the last date on which that fit is in force.
-        _, forecasts, outcomes = _apply(returns.iloc[: stop - 1], None, threads)
-        yield forecasts[start - stop :], corrections(forecasts, outcomes)[start - stop :]
-
-
-def losses(forecasts: Mixtures) -> Floats:
-    """Return the (T, levels) uncorrected values at risk, as losses of zero or more."""
-    return np.maximum(np.column_stack([-forecasts.quantile(p) for p in LEVELS.values()]), 0)
-
-
-def corrections(forecasts: Mixtures, returns: Floats) -> Floats:
-    """Return the (T, levels) factors on `losses` that the breaches of earlier rows have taught.
-
-    The log of a factor rises by `LEARNING_RATE × (breach − level)` after each return, which steers
-    the rate of breaches to its level even where the model is wrong.
-
-    Args:
-        forecasts: T forecasts.
-        returns: What then happened in each but the last.
-    """
-    raw, limit, columns = losses(forecasts), math.log(MAX_CORRECTION), []
-    for level, column in zip(LEVELS.values(), raw.T.tolist(), strict=True):
-        logs = [0.0]
-        for outcome, loss in zip(returns.tolist(), column, strict=False):
-            breach = outcome < -loss * math.exp(logs[-1])
-            logs.append(min(max(logs[-1] + LEARNING_RATE * (breach - level), -limit), limit))
-        columns.append(np.exp(logs))
-    rare, common = columns
-    # The levels are corrected apart, but the rarer loss can never be the smaller one.
-    least = common * raw[:, 1] / np.where(raw[:, 0] > 0, raw[:, 0], 1)
-    return np.column_stack([np.maximum(rare, least), common])
-
-
-def _apply(
-    returns: pd.Series, ladder: Ladder | None, threads: int | None
-) -> tuple[Ladder, Mixtures, Floats]:
-    """Return the ladder, its forecasts since the start of its window, and what then happened."""
-    if ladder:
-        ladder.period.check(returns)
-    ladder = ladder or fit_ladder(returns, threads)
-    outcomes = returns.to_numpy()[_window(returns).start :]
-    return ladder, ladder.forecasts(outcomes, threads), outcomes
-
-
-def _tail(coming: list[Mixtures], factors: Floats, level: float) -> tuple[Tail, pd.DataFrame]:
-    """Return the lower tail at the last horizon, and at each."""
+def _lower_tail(coming: list[Mixtures], factors: Floats, level: float) -> tuple[Tail, pd.DataFrame]:
+    """Return the tail at the last horizon, and a row for each. `factors` are those of `LEVELS`."""
     probability = level / 100
-    # Other levels have too few breaches of their own to learn from, or need not learn apart.
+    # A rarer level has too few breaches to learn from, so the tested levels lend their factors.
     factor = float(np.interp(np.log(probability), np.log(list(LEVELS.values())), factors))
     columns = {
         "value_at_risk": np.concatenate([each.quantile(probability) for each in coming]),
@@ -219,17 +150,3 @@ def _tail(coming: list[Mixtures], factors: Floats, level: float) -> tuple[Tail, 
     }
     table = (-factor * pd.DataFrame(columns)).clip(lower=0)
     return Tail(**table.iloc[-1].to_dict(), correction=factor), table
-
-
-def _refits(returns: pd.Series) -> list[int]:
-    """Return the numbers of returns after which the ladder is fitted anew."""
-    year_ends = np.flatnonzero(np.diff((returns.index + YEAR_END).year)) + 2
-    return sorted(
-        n for n in {*EARLY_REFITS, *year_ends.tolist()} if MIN_RETURNS <= n <= len(returns)
-    )
-
-
-def _window(returns: pd.Series) -> slice:
-    """Return the rows that the last refit was made on."""
-    stop = max(_refits(returns), default=len(returns))
-    return slice(max(0, stop - WINDOW), stop)

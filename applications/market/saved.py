@@ -8,7 +8,7 @@ import numpy as np
 from applications.market.ladder import Ladder, Parameters
 from applications.market.model import KIND, RegimeModel
 from applications.market.prices import Prices, clean_prices, log_returns, unit_of
-from applications.market.risk import fit_ladder
+from applications.market.refits import fit_ladder
 from applications.market.symbols import STANDARD_BINS
 from hmmcore import InputError, storage
 from hmmcore.support import FilePath

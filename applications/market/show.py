@@ -4,12 +4,13 @@ from collections.abc import Callable
 
 import pandas as pd
 
+from applications.market.correction import LEVELS
 from applications.market.coverage import YEAR, Coverage
 from applications.market.evaluate import Backtest
 from applications.market.history import Regimes
 from applications.market.model import RegimeModel
 from applications.market.prices import Period, unit_of, values_of
-from applications.market.risk import LEVELS, Risk
+from applications.market.risk import Risk
 from applications.terminal import say, say_table
 
 RECENT_SPELLS = 8  # With these, the answer still fits a screen of 24 lines.
@@ -26,13 +27,9 @@ def say_span(source: str, prices: pd.Series, period: Period, lead: str = "") -> 
 
 def say_model(model: RegimeModel, unit: str) -> None:
     """Print a row for each regime."""
+    stay = f"Mean stay, {model.period.name}s"
     say_table(
-        [
-            "Regime",
-            f"Annual volatility, {unit}",
-            f"Mean stay, {model.period.name}s",
-            "Share of time",
-        ],
+        ["Regime", f"Annual volatility, {unit}", stay, "Share of time"],
         [
             [row.Index, f"{row.volatility:.1f}", f"{row.duration:,.0f}", f"{row.share:.0%}"]
             for row in model.describe().itertuples()
@@ -52,8 +49,9 @@ def say_regimes(found: Regimes, source: str, whole_history: bool) -> None:
         f"It is expected to last {period.count(today.expected_remaining)} more, "
         "counting the chance that it is already over."
     )
+    fall = "a log loss" if unit == "%" else "a fall in the rate"
     say(
-        f"Value at risk for the next {period.name}, as {_fall(unit)}: "
+        f"Value at risk for the next {period.name}, as {fall}: "
         f"{_size(today.var_1, unit)} at 1%, {_size(today.var_5, unit)} at 5%."
     )
     if found.evidence < 0 and found.in_sample:
@@ -163,10 +161,6 @@ def _say_strategy(test: Backtest) -> None:
     )
     say(f"Sharpe gain {test.sharpe_gain.judged('+.2f')}")
     say(f"Risk-off held cash, at no interest, {1 - test.days['invested'].mean():.0%} of the time.")
-
-
-def _fall(unit: str) -> str:
-    return "a log loss" if unit == "%" else "a fall in the rate"
 
 
 def _size(move: float, unit: str) -> str:

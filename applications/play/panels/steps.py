@@ -73,8 +73,8 @@ def learn(form: Form) -> Answer:
         )
         if math.isclose(scores[-1], scores[-2], abs_tol=1e-6):
             break
-    rise = f"from {scores[0]:.4f} to {scores[-1]:.4f}"
-    return Answer(f"The log-likelihood goes {rise} in {counted(len(steps) - 1, 'update')}", steps=steps)
+    rise = f"from {scores[0]:.4f} to {scores[-1]:.4f} in {counted(len(steps) - 1, 'update')}"
+    return Answer(f"The log-likelihood goes {rise}", steps=steps)
 
 
 def _question(form: Form) -> tuple[HMM, list[str]]:

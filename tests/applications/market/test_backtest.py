@@ -13,7 +13,8 @@ from applications.market import (
     log_returns,
     read_prices,
 )
-from applications.market.strategy import Performance, mean_difference, risk_off
+from applications.market.bootstrap import mean_difference
+from applications.market.strategy import Performance, risk_off
 from applications.market.symbols import STANDARD_QUANTILES
 from hmmcore.errors import InputError
 

@@ -123,9 +123,6 @@ def test_forecasts_are_the_training_returns_reweighted(found, prices):
     forecasts = found.model.forecasts(prices)[::97]
     sample, symbols = forecasts.sample, forecasts.bins.encode(forecasts.sample)
     weights = forecasts.symbols[:, symbols] / np.bincount(symbols)[symbols]
-    for level in (0.01, 0.05, 0.5):
-        expected = sample[(weights.cumsum(axis=1) >= level).argmax(axis=1)]
-        assert forecasts.quantile(level).tolist() == expected.tolist()
     below = forecasts.probabilities(Bins(np.array([0.3])))[:, 0]
     assert below == pytest.approx(weights[:, sample < 0.3].sum(axis=1))
 

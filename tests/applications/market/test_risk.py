@@ -7,11 +7,18 @@ import pytest
 from scipy import optimize, stats
 
 import hmm_datasets
-from applications.market import Ladder, MarketModel, forecast_risk, log_returns, read_prices
+from applications.market import (
+    Ladder,
+    MarketModel,
+    backtest,
+    forecast_risk,
+    log_returns,
+    read_prices,
+)
+from applications.market.correction import corrections, losses
 from applications.market.ladder import PRIOR_DEVIATION, PRIOR_MEAN, Parameters
 from applications.market.mixtures import Mixtures
 from applications.market.prices import Period
-from applications.market.risk import corrections, losses
 from hmmcore import InputError, ModelFileError, storage
 
 TESTS = Path(__file__).parents[2]
@@ -127,6 +134,24 @@ def test_a_forecast_reaches_beyond_the_worst_training_return(prices):
     assert forecast_risk(prices).lower.value_at_risk > worst
 
 
+def after_a_peg(fold):
+    """Synthetic prices that move by 0.02% a day, and from March 2014 on by `fold` times that."""
+    dates = pd.bdate_range("2010", "2015-12-31")
+    returns = np.random.default_rng(5).normal(0, np.where(dates < "2014-03", 0.02, 0.02 * fold))
+    return pd.Series(np.exp(returns.cumsum() / 100), dates)
+
+
+@pytest.mark.parametrize("fold", [8, 40, 200])
+def test_the_forecast_follows_the_end_of_a_peg(fold):
+    prices = after_a_peg(fold)
+    for until in ("2014-03-14", "2014-11", "2015-06"):
+        risk = forecast_risk(prices[:until], horizon=4)
+        assert 0.5 < risk.volatility / (2 * 0.02 * fold) < 2
+        assert risk.lower.expected_shortfall > risk.lower.value_at_risk > 1.5 * risk.volatility
+    test = backtest(prices, "2014")
+    assert test.coverage["var_1"].zone != "red"
+
+
 def test_a_halt_is_not_taken_for_calm(prices):
     later = pd.bdate_range(prices.index[-1], periods=60)[1:]
     halted = pd.concat([prices, pd.Series(prices.iloc[-1], later)])
@@ -143,7 +168,8 @@ def test_filled_in_weekends_leave_the_risk_of_a_trading_day(prices):
 
 def test_the_correction_fixes_a_value_at_risk_that_is_too_low():
     returns, points = np.random.default_rng(3).normal(size=20_000), np.linspace(-6, 6, 500)
-    narrow = Mixtures(np.ones((len(returns) + 1, 1)), points, stats.norm.cdf([points], scale=0.7))
+    scales = np.full(len(returns) + 1, 0.7)
+    narrow = Mixtures(np.ones((len(scales), 1)), points, stats.norm.cdf([points]), scales)
     at_risk = (losses(narrow) * corrections(narrow, returns))[:-1]
     assert (returns[:, None] < -at_risk).mean(axis=0) == pytest.approx([0.01, 0.05], abs=0.001)
     assert (at_risk[:, 0] >= at_risk[:, 1]).all()

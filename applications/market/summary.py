@@ -13,7 +13,7 @@ from applications.market.risk import Risk
 from applications.market.saved import MarketModel
 
 
-def regimes_summary(found: Regimes) -> dict[str, Any]:
+def of_regimes(found: Regimes) -> dict[str, Any]:
     """Return today's outlook, the regimes, and the whole history."""
     spells = found.spells.assign(start=found.spells.start.dt.date, end=found.spells.end.dt.date)
     return {
@@ -29,7 +29,7 @@ def regimes_summary(found: Regimes) -> dict[str, Any]:
     }
 
 
-def risk_summary(risk: Risk) -> dict[str, Any]:
+def of_risk(risk: Risk) -> dict[str, Any]:
     """Return the figures at the horizon: those of a fall, and under "upper" those of a rise."""
     return {
         "date": risk.prices.index[-1].date(),
@@ -43,14 +43,14 @@ def risk_summary(risk: Risk) -> dict[str, Any]:
     }
 
 
-def backtest_summary(test: Backtest) -> dict[str, Any]:
+def of_backtest(test: Backtest) -> dict[str, Any]:
     """Return the scores, without the table of days."""
     bulky = ("days", "prices", "names", "period")
     figures = {f.name: _plain(getattr(test, f.name)) for f in fields(test) if f.name not in bulky}
     return {**_span(test.prices, test.period), "regimes": test.names, **figures}
 
 
-def model_summary(model: MarketModel, prices: pd.Series) -> dict[str, Any]:
+def of_model(model: MarketModel, prices: pd.Series) -> dict[str, Any]:
     """Return what was learned from the prices."""
     return {
         **_span(prices, model.regimes.period),
