@@ -8,8 +8,8 @@ from .islands import Islands as Islands
 from .islands import Rules as Rules
 from .model import IslandModel as IslandModel
 from .plot import plot_region as plot_region
-from .read import Record as Record
 from .read import read_records as read_records
+from .records import Record as Record
 from .regions import Region as Region
 from .rule import find_by_rule as find_by_rule
 from .symbols import encode as encode

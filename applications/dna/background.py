@@ -4,11 +4,10 @@ import math
 from dataclasses import dataclass, field
 
 import numpy as np
-from numpy.typing import NDArray
 
+from applications.dna.composition import composition
 from applications.dna.regions import some_names
-from applications.dna.symbols import MASKED, C, Codes, G, T, as_array
-from hmmcore.support import compiled
+from applications.dna.symbols import as_array
 
 # Methylation leaves vertebrates with a fifth to two thirds of the CpGs that their bases would give
 # by chance. Bacteria, their phages, yeast and flies have about all of them.
@@ -34,7 +33,7 @@ def cpg_ratio(codes: bytes) -> float:
     """
     if len(codes) < WINDOW * FEWEST_WINDOWS:
         return math.nan
-    counts = _windows(as_array(codes))
+    counts = composition(as_array(codes), WINDOW, with_masked=True)
     known, c, g, cpg = counts[2 * counts[:, 0] > WINDOW].T
     if len(known) < FEWEST_WINDOWS:
         return math.nan
@@ -78,11 +77,11 @@ class Census:
             self.rich.add(len(codes), ratio)
             self.rich_names.append(name)
             return False
-        if math.isnan(ratio):
-            self._add_short(codes)
-        else:
+        if not math.isnan(ratio):
             self.poor.add(len(codes), ratio)
             self.poor_names.add(name)
+        elif codes:
+            self._add_short(codes)
         return True
 
     @property
@@ -113,32 +112,10 @@ class Census:
         )
 
     def _add_short(self, codes: bytes) -> None:
-        known, c, g, cpg = _composition(as_array(codes))
+        known, c, g, cpg = composition(as_array(codes), len(codes), with_masked=True)[0].tolist()
         self.short_bases += known
         ratio = cpg * known / max(c * g, 1)
         if ratio >= RICH_RATIO and (
             known > ISLAND_LENGTH or c + g < ISLAND_GC * known or ratio > ISLAND_RATIO
         ):
             self.unlike_islands.add(known, ratio)
-
-
-@compiled
-def _composition(codes: Codes) -> tuple[int, int, int, int]:
-    """Return the numbers of known bases, Cs, Gs and CpGs, masked or not."""
-    known = c = g = cpg = 0
-    for at in range(len(codes) - 1):
-        base, following = codes[at] % MASKED, codes[at + 1] % MASKED
-        known += base <= T
-        c += base == C
-        g += base == G
-        cpg += (base == C) & (following == G)
-    return known, c, g, cpg
-
-
-@compiled
-def _windows(codes: Codes) -> NDArray[np.int64]:
-    """Return the `_composition` of each whole window."""
-    counts = np.empty((len(codes) // WINDOW, 4), np.int64)
-    for row in range(len(counts)):
-        counts[row] = _composition(codes[row * WINDOW : (row + 1) * WINDOW])
-    return counts

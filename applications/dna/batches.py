@@ -9,13 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from applications.dna.intervals import Intervals
-from applications.dna.read import Record
+from applications.dna.records import Record
 from applications.dna.spans import (
     Spans,
     as_spans,
     between_gaps,
     covered,
     end_to_end,
+    holders,
     lengths,
     merge,
     runs,
@@ -89,7 +90,7 @@ class Batch:
 
     def locate(self, columns: Spans) -> tuple[list[str], Spans]:
         """Return the record of each span of columns, and the span in that record's positions."""
-        rows = np.searchsorted(self.bounds[:, 0], columns[:, 0], "right") - 1
+        rows = holders(columns, self.bounds)
         return [self.names[row] for row in rows.tolist()], columns + self.shifts[rows, None]
 
     def place(self, intervals: Intervals) -> Spans:
@@ -115,6 +116,7 @@ class Batch:
 
 
 def _places(columns: Spans, dashes: Spans) -> Spans:
+    """Return spans of columns as places: take from each edge the dashes before it."""
     from_the_start = np.column_stack((np.zeros(columns.size, np.int64), columns.ravel()))
     return columns - as_spans(covered(from_the_start, dashes))
 

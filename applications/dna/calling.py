@@ -12,11 +12,12 @@ from applications.dna.spans import (
     covered,
     dense_segments,
     end_to_end,
+    holders,
     lengths,
     merge,
     runs,
 )
-from applications.dna.symbols import CPG, Codes
+from applications.dna.symbols import AMBIGUOUS, CPG, C, Codes
 
 OTHER, REPEAT, ISLAND = range(3)  # What a base is decoded as.
 # A dense segment may add this many bases to the calls in it. One that would add more lies where
@@ -51,8 +52,7 @@ def call_islands(batch: Batch, decoded: Decoded, rules: Rules) -> list[Island]:
     if rules.ends != "raw":
         calls = _trimmed(decoded.codes, calls)
     means = [decoded.percent[start:end].mean() / PERCENT for start, end in calls.tolist()]
-    part = np.searchsorted(within[:, 0], calls[:, 0], "right") - 1
-    places = calls + (decoded.parts - within)[part]
+    places = calls + (decoded.parts - within)[holders(calls, within)]
     return list(filter(rules.accept, measure(batch, places, means)))
 
 
@@ -61,7 +61,9 @@ def _to_dense_segments(decoded: Decoded, within: Spans, calls: Spans, rules: Rul
 
     UCSC scores a genome whose repeats are masked; here the model's repeat states are a mask too.
     """
-    dense = dense_segments(decoded.codes, within, rules.min_length, decoded.labels, hide=REPEAT)
+    unrepeated = decoded.codes.copy()
+    unrepeated[(unrepeated == C) & (decoded.labels == REPEAT)] = AMBIGUOUS
+    dense = dense_segments(unrepeated, within, rules.min_length)
     called = covered(dense, calls)
     taken = (called > 0) & (lengths(dense) - called <= MAX_EXTENSION)
     own = runs(decoded.labels, ISLAND, dense[~taken], rules.max_gap)

@@ -4,17 +4,15 @@ from collections.abc import Iterator
 from dataclasses import asdict, replace
 from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from applications import options
+from applications import dna, options
 from applications.dna.choices import MAX_ORDER, ORDER, SUFFIXES, Ends, Format, Method
+from applications.dna.regions import some_names
 from applications.terminal import note, say, say_json, say_table
 from hmmcore import InputError
-
-if TYPE_CHECKING:
-    from applications.dna import Intervals, IslandModel, Islands, Record
 
 app = typer.Typer(help="Find CpG islands in DNA.", no_args_is_help=True)
 
@@ -90,7 +88,7 @@ def islands(
             options.refuse_unused(context, reason, "--method", "--ends", "--threshold", *limits)
     finder = _finder(context, model, textbook, method)
     known = _intervals(reference) if reference else None
-    records, drawn = _read(files, region, masked, keep_first=bool(plot))
+    records, drawn = _keep_first(_read(files, region, masked), bool(plot))
     if format == "bedgraph":
         write.write_bedgraph(finder, records, output, masked=masked, threads=threads)
         if plot:
@@ -134,13 +132,10 @@ def train(
     options.check_outputs([*files, islands, repeats], output, writes=[".hmm"])
     if islands:
         options.refuse_unused(context, "with --islands", "--masked", "--any-genome")
-    from applications.dna import IslandModel
-
-    finder = IslandModel.train(
-        files if islands else _read(files, region, masked)[0],
+    finder = dna.IslandModel.train(
+        _read(files, region, masked, suggest_mask=not islands),
         _intervals(islands) if islands else None,
         _intervals(repeats) if repeats else None,
-        region=region if islands else None,
         order=order,
         masked=masked,
         any_genome=any_genome,
@@ -156,7 +151,7 @@ def train(
     say(f"States: {', '.join(map(str, states))}.")
     say(
         f"Rules: --ends {rules.ends} --min-length {rules.min_length} --min-gc {rules.min_gc} "
-        f"--min-obs-exp {rules.min_obs_exp}{' --any-genome' * rules.any_genome}"
+        f"--min-obs-exp {rules.min_obs_exp}{' --any-genome' if rules.any_genome else ''}"
     )
 
 
@@ -182,14 +177,11 @@ def evaluate(
 ) -> None:
     """Find the islands, and score them against known ones by base and by island."""
     options.check_outputs([*files, model, reference], plot=plot)
-    from applications.dna import evaluate_islands
-    from applications.dna.regions import some_names
-
     finder = _finder(context, model, textbook, method)
     known = _intervals(reference)
-    records, drawn = _read(files, region, masked, keep_first=bool(plot))
+    records, drawn = _keep_first(_read(files, region, masked), bool(plot))
     found = finder.find(records, method=method, masked=masked, threads=threads)
-    result = evaluate_islands(found, known)
+    result = dna.evaluate_islands(found, known)
     if plot:
         _draw(plot, finder, drawn, found, known, masked, threads)
     if result.unlisted:
@@ -199,35 +191,26 @@ def evaluate(
     if as_json:
         say_json(result.summary())
         return
-    rows = [
-        (
-            name,
-            f"{a.called:,}",
-            f"{a.known:,}",
-            f"{a.precision:.3f}",
-            f"{a.recall:.3f}",
-            f"{a.f1:.3f}",
-        )
-        for name, a in (("By base", result.by_base), ("By island", result.by_island))
-    ]
+    rows = []
+    for name, agreed in (("By base", result.by_base), ("By island", result.by_island)):
+        shares = (f"{share:.3f}" for share in (agreed.precision, agreed.recall, agreed.f1))
+        rows.append((name, f"{agreed.called:,}", f"{agreed.known:,}", *shares))
     say_table(("", "Called", "Reference", "Precision", "Recall", "F1"), rows)
 
 
 def _finder(
     context: typer.Context, file: Path | None, textbook: bool, method: Method
-) -> "IslandModel":
+) -> "dna.IslandModel":
     """Return the chosen model, with those of its rules changed that the user has set."""
-    from applications.dna import IslandModel
-
     if method != "posterior":
         options.refuse_unused(context, f"with --method {method}", "--threshold")
     if method == "rule":
         options.refuse_unused(context, "with --method rule", "--model", "--textbook", "--ends")
     if file:
         options.refuse_unused(context, "with --model", "--textbook")
-        finder = IslandModel.load(file)
+        finder = dna.IslandModel.load(file)
     else:
-        finder = IslandModel.textbook() if textbook else IslandModel.shipped()
+        finder = dna.IslandModel.textbook() if textbook else dna.IslandModel.shipped()
     given = {name: context.params[name] for name in _RULES}
     changes = {
         name: value for name, value in given.items() if value is not None and value is not False
@@ -235,51 +218,50 @@ def _finder(
     return replace(finder, rules=replace(finder.rules, **changes))
 
 
-def _intervals(file: Path) -> "Intervals":
-    from applications.dna import read_intervals
-
-    intervals = read_intervals(file)
+def _intervals(file: Path) -> "dna.Intervals":
+    intervals = dna.read_intervals(file)
     note(intervals.description)
     return intervals
 
 
 def _read(
-    files: list[Path], region: str | None, masked: bool, keep_first: bool = False
-) -> tuple[Iterator["Record"], list["Record"]]:
-    """Return the records, and a list of the one to draw: a pipe cannot be read twice."""
-    from applications.dna import read_records
-
+    files: list[Path], region: str | None, masked: bool, suggest_mask: bool = True
+) -> Iterator["dna.Record"]:
+    """Return the records. At the first that looks soft-masked, suggest `--masked`."""
     for file in files:  # A misspelt last name should not wait for all the chromosomes before it.
         if str(file) != "-":
             file.stat()
-    hinted = masked
 
-    def hint(record: "Record") -> "Record":
-        nonlocal hinted
-        if record.looks_masked and not hinted:
+    def suggest(record: "dna.Record") -> "dna.Record":
+        nonlocal suggest_mask
+        if suggest_mask and record.looks_masked and not masked:
             note("The DNA looks soft-masked. If its lower case marks repeats, add --masked.")
-            hinted = True
+            suggest_mask = False
         return record
 
-    records = map(hint, read_records(files, region, masked=masked))
-    first = list(islice(records, 1 if keep_first else 0))
+    return map(suggest, dna.read_records(files, region, masked=masked))
+
+
+def _keep_first(
+    records: Iterator["dna.Record"], wanted: bool
+) -> tuple[Iterator["dna.Record"], list["dna.Record"]]:
+    """Return the records, and a list of the one to draw, if any: a pipe cannot be read twice."""
+    first = list(islice(records, 1 if wanted else 0))
     return chain(first, records), first
 
 
 def _draw(
     file: Path,
-    finder: "IslandModel",
-    records: list["Record"],
-    calls: "Islands",
-    reference: "Intervals | None",
+    finder: "dna.IslandModel",
+    records: list["dna.Record"],
+    calls: "dna.Islands",
+    reference: "dna.Intervals | None",
     masked: bool,
     threads: int | None,
 ) -> None:
-    from applications.dna import plot_region
-
     if not records:
         raise InputError(f"{file}: there is no sequence to draw")
-    plot_region(
+    dna.plot_region(
         finder, records, reference=reference, islands=calls, masked=masked, threads=threads
     ).save(file)
     if reference is not None and not reference.covers(records[0].name):
@@ -287,7 +269,7 @@ def _draw(
     note(f"Drew {records[0].name} in {file}; --region chooses what is drawn.")
 
 
-def _summary(found: "Islands") -> dict[str, int]:
+def _summary(found: "dna.Islands") -> dict[str, int]:
     return {
         "records": len(found.scanned),
         "bases": found.bases,

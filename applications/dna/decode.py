@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from applications.dna.spans import Spans, gather, groups, lengths, merge, widen
+from applications.dna.spans import Spans, gather, groups, holders, lengths, merge, widen
 from applications.dna.symbols import Codes, T
 from hmmcore import HMM, Sequences
 
@@ -38,7 +38,8 @@ def with_margins(
         return stretches
     windows, margin = [spans[:0]], FIRST_MARGIN
     while len(spans):
-        holder = np.searchsorted(stretches[:, 0], spans[:, 0], "right") - 1
+        holder = holders(spans, stretches)
+        # Where the checks would cost more than decoding a whole stretch, that is done instead.
         cost_of_checks = 2 * margin * hmm.n_states * np.bincount(holder, minlength=len(stretches))
         whole = cost_of_checks > lengths(stretches)
         windows.append(stretches[whole])
@@ -61,8 +62,10 @@ def _forgets(
 
     They are the filter's and, for the best path, the odds of the best way into each state.
     """
+    if not len(spans):
+        return np.ones(0, bool)
     beliefs = np.ones((hmm.n_states, len(spans), 2, hmm.n_states))
-    for earlier, start in enumerate(hmm.transition if len(spans) else ()):
+    for earlier, start in enumerate(hmm.transition):
         model = hmm.replace(start=start)
         for group in groups(spans, STEPS):
             x = observations(codes, spans[group])

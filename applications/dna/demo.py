@@ -53,9 +53,8 @@ def run(download: bool = False) -> DemoResult:
         "own_ends_base_f1": own.base_f1,
     }
     if real:  # Against the stand-in, which is made from the mask, this would say little.
-        figures["masked_base_f1"] = given = evaluate_islands(
-            model.find(file, masked=True), reference
-        ).base_f1
+        given = evaluate_islands(model.find(file, masked=True), reference).base_f1
+        figures["masked_base_f1"] = given
         masked_rule = evaluate_islands(find_by_rule(file, masked=True), reference).base_f1
         baseline = f"{masked_rule:.3f} (UCSC's rule, given the mask)"
         scores.append(Score("F1 by base, given the repeat mask", f"{given:.3f}", baseline))

@@ -9,7 +9,7 @@ from applications.dna.annotation import Annotation, read_intervals
 from applications.dna.intervals import Intervals
 from applications.dna.islands import Islands
 from applications.dna.regions import name_key
-from applications.dna.spans import Spans, as_spans, covered, merge
+from applications.dna.spans import Spans, as_spans, covered, lengths, merge
 from hmmcore import InputError
 
 
@@ -123,11 +123,10 @@ def compare(calls: Intervals, reference: Intervals, scanned: Intervals) -> Evalu
             "the reference must count from the same one"
         )
     called_bases, known_bases = merge(called), merge(known)
+    n_called, n_known = int(lengths(called_bases).sum()), int(lengths(known_bases).sum())
     shared = int(covered(called_bases, known_bases).sum())
     return Evaluation(
-        Agreement(
-            int(np.diff(called_bases).sum()), shared, int(np.diff(known_bases).sum()), shared
-        ),
+        Agreement(n_called, shared, n_known, shared),
         Agreement(
             len(called),
             int(np.count_nonzero(covered(called, known_bases))),

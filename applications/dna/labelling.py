@@ -1,7 +1,7 @@
-"""The examples to learn from: islands from an annotation, or from the genome itself."""
+"""Examples to learn from with no annotation: the genome labels itself."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from warnings import warn
 
 import numpy as np
@@ -9,17 +9,14 @@ import numpy as np
 from applications.dna.background import Census, cpg_ratio
 from applications.dna.batches import BLOCK_SIZE, Batch, batches
 from applications.dna.intervals import Intervals
-from applications.dna.islands import Island, Rules, measure
-from applications.dna.read import Record
-from applications.dna.regions import some_names
+from applications.dna.islands import Rules
+from applications.dna.records import Record
 from applications.dna.repeats import find_repeats
 from applications.dna.rule import rule_segments
-from applications.dna.spans import Spans, as_spans, covered, lengths
+from applications.dna.spans import covered, lengths
 from applications.dna.symbols import unmasked
+from applications.dna.training import Example
 from hmmcore import InputError, InputWarning
-
-END_SLACK = 2  # Bases by which an annotation's ends may differ from the rule's and still be its.
-OUTLIERS = 5  # The percentage of the annotated islands that a learned limit may exclude.
 
 # Words are counted in sections of about this many bases. That bounds the memory, and a tandem
 # repeat, whose copies are all in one place, stands out in a genome as it does in a chromosome.
@@ -28,73 +25,8 @@ FEWEST_BASES, FEWEST_ISLANDS = 1_000_000, 10
 AMPLE_BASES = 8_000_000  # In less, most repeats have too few copies to be recognised.
 
 
-@dataclass(frozen=True, eq=False)
-class Example:
-    """A batch, and the places of its islands, of all that meets UCSC's rule, and of its repeats."""
-
-    batch: Batch
-    islands: Spans
-    by_rule: Spans
-    repeats: Spans
-
-
-class Annotated:
-    """Examples whose islands are listed. Iterate once, and then ask for the `rules`."""
-
-    def __init__(
-        self, records: Iterable[Record], islands: Intervals, repeats: Intervals | None
-    ) -> None:
-        self._records, self._islands, self._repeats = records, islands, repeats
-        self._names: list[str] = []
-        self._census = Census()
-        self._measured: list[Island] = []
-        self._placed_by_rule = 0
-
-    def __iter__(self) -> Iterator[Example]:
-        yield from map(self._example, batches(filter(self._is_listed, self._records)))
-        self._islands.require_any(self._names, "islands")
-        if self._repeats is not None:
-            self._repeats.require_any(self._names, "repeats")
-        if skipped := [name for name in self._names if not self._islands.covers(name)]:
-            # Their islands may simply be unlisted, and would then be learned as background.
-            warn(
-                f"Left out {len(skipped):,} record(s) with no listed island: {some_names(skipped)}",
-                InputWarning,
-                stacklevel=2,
-            )
-
-    def rules(self) -> Rules:
-        """Return the usual rules, eased where they would reject the annotation's own islands."""
-        usual = Rules(any_genome=self._census.genome_is_rich)
-        if 2 * self._placed_by_rule > len(self._measured):
-            return usual
-        measures = [(island.length, island.gc, island.obs_exp) for island in self._measured]
-        length, gc, obs_exp = np.percentile(measures, OUTLIERS, axis=0).tolist()
-        return replace(
-            usual,
-            ends="trim",
-            min_length=min(usual.min_length, int(length)),
-            min_gc=min(usual.min_gc, round(gc, 2)),
-            min_obs_exp=min(usual.min_obs_exp, round(obs_exp, 2)),
-        )
-
-    def _is_listed(self, record: Record) -> bool:
-        self._names.append(record.name)
-        if listed := self._islands.covers(record.name):
-            self._census.admits(record.name, record.codes, record.cpg_ratio)
-        return listed
-
-    def _example(self, batch: Batch) -> Example:
-        known, dense = batch.place(self._islands), rule_segments(batch, Rules())
-        self._measured += measure(batch, known)
-        if len(dense):
-            nearest = np.searchsorted(dense[:, 0], known[:, 0] - END_SLACK).clip(max=len(dense) - 1)
-            self._placed_by_rule += int((abs(dense[nearest] - known) <= END_SLACK).all(1).sum())
-        return Example(batch, known, dense, _listed(self._repeats, batch))
-
-
 def self_labelled(
-    records: Iterable[Record], repeats: Intervals | None, any_genome: bool
+    records: Iterable[Record], repeats: Intervals, any_genome: bool
 ) -> Iterator[Example]:
     """Yield examples whose islands are the segments of UCSC's rule that are no repeats.
 
@@ -116,7 +48,7 @@ def self_labelled(
 
     if census.genome_is_rich:
         raise InputError(census.verdict())
-    if repeats is not None:
+    if repeats:
         repeats.require_any(names, "repeats")
     if n_bases < FEWEST_BASES or n_islands < FEWEST_ISLANDS:
         raise InputError(
@@ -136,21 +68,17 @@ def self_labelled(
         warn(message, InputWarning, stacklevel=2)
 
 
-def _label_section(section: Sequence[Batch], repeats: Intervals | None) -> Iterator[Example]:
+def _label_section(section: Sequence[Batch], repeats: Intervals) -> Iterator[Example]:
     candidates = [(batch.array, rule_segments(batch, Rules())) for batch in section]
-    for batch, (_, dense), copied in zip(
-        section, candidates, find_repeats(candidates), strict=True
-    ):
-        listed = _listed(repeats, batch)
-        islands = dense[~copied & (2 * covered(dense, listed) <= lengths(dense))]
+    verdicts = find_repeats(candidates)
+    for batch, (_, dense), copied in zip(section, candidates, verdicts, strict=True):
+        listed = batch.place(repeats)
+        mostly_listed = 2 * covered(dense, listed) > lengths(dense)
+        islands = dense[~copied & ~mostly_listed]
         # The model learns from the repeats' own bases too, so that it works without a mask.
         plain = replace(batch, codes=unmasked(batch.codes))
         by_rule = dense if plain.codes == batch.codes else rule_segments(plain, Rules())
         yield Example(plain, islands, by_rule, listed)
-
-
-def _listed(repeats: Intervals | None, batch: Batch) -> Spans:
-    return as_spans([]) if repeats is None else batch.place(repeats)
 
 
 def _in_pieces(records: Iterable[Record]) -> Iterator[Record]:

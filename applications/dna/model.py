@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import hmm_datasets
+from applications.dna.annotated import Annotated
 from applications.dna.annotation import Annotation, read_intervals
 from applications.dna.batches import BLOCK_SIZE, Batch
 from applications.dna.calling import ISLAND, OTHER, REPEAT, Decoded, call_islands
@@ -17,11 +18,12 @@ from applications.dna.decode import STEPS, observations, with_margins
 from applications.dna.durbin import ISLAND_STATES, durbin_hmm
 from applications.dna.intervals import Intervals
 from applications.dna.islands import PERCENT, Island, Islands, Rules
-from applications.dna.labelling import Annotated, self_labelled
-from applications.dna.read import Source, only_record, read_records
+from applications.dna.labelling import self_labelled
+from applications.dna.read import only_record, read_records
 from applications.dna.regions import Region
 from applications.dna.rule import find_by_rule
 from applications.dna.search import search
+from applications.dna.sources import Source
 from applications.dna.spans import Spans, deal, dense_segments, end_to_end, gather, lengths
 from applications.dna.symbols import BASES
 from applications.dna.training import LOOK_ALIKE, STATES, learn
@@ -111,7 +113,7 @@ class IslandModel:
         Raises:
             InputError: There is too little to learn from, or the genome can have no islands.
         """
-        listed = None if repeats is None else read_intervals(repeats)
+        listed = Intervals.of([]) if repeats is None else read_intervals(repeats)
         records = read_records(source, region, masked=masked)
         if islands is None:
             hmm, used = learn(self_labelled(records, listed, any_genome), order, states, threads)
@@ -122,7 +124,7 @@ class IslandModel:
             examples = Annotated(records, read_intervals(islands), listed)
             hmm, used = learn(examples, order, states, threads)
             rules = examples.rules()
-        look_alikes = tuple({STATES[LOOK_ALIKE]} & set(hmm.states or ()))
+        look_alikes = (STATES[LOOK_ALIKE],) if STATES[LOOK_ALIKE] in (hmm.states or ()) else ()
         return cls(hmm, repeat_states=look_alikes, rules=rules, trained_on=used)
 
     def find(
@@ -154,6 +156,7 @@ class IslandModel:
             return find_by_rule(source, region, masked=masked, rules=chosen)
         threshold = chosen.threshold
         if masked and chosen.ends == "ucsc":
+            # The posterior that reaches the threshold once its odds are multiplied.
             threshold /= threshold + MASKED_ODDS * (1 - threshold)
 
         def call(batch: Batch) -> list[Island]:
@@ -247,8 +250,9 @@ class IslandModel:
             labels[here][repeat > 0.5] = REPEAT
             labels[here][island > threshold] = ISLAND
         if method == "viterbi" and len(x):
-            label_of_state = (self._membership @ (ISLAND, REPEAT)).astype(np.uint8)
-            labels = label_of_state[self.hmm.viterbi(x, threads=threads).states.values]
+            label_of_state = np.select(list(self._membership.T > 0), [ISLAND, REPEAT], OTHER)
+            path = self.hmm.viterbi(x, threads=threads).states.values
+            labels = label_of_state.astype(np.uint8)[path]
         return Decoded(parts, codes, labels, percent)
 
 

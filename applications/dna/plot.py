@@ -1,7 +1,7 @@
 """The picture of a region: the posterior, the composition, the calls and a reference."""
 
+import math
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,12 +9,14 @@ from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
 from applications.dna.annotation import Annotation, read_intervals
 from applications.dna.batches import Batch
+from applications.dna.composition import composition
 from applications.dna.islands import Island
 from applications.dna.model import IslandModel
-from applications.dna.read import Source, only_record
+from applications.dna.read import only_record
 from applications.dna.regions import Region
+from applications.dna.sources import Source
 from applications.dna.spans import Spans
-from applications.dna.symbols import C, Codes, G, T, as_array
+from applications.dna.symbols import Codes, as_array
 from hmmcore.style import BLUE, GREEN, GREY, ORANGE, PURPLE, Picture, styled
 from hmmcore.support import Floats
 
@@ -46,7 +48,7 @@ def plot_region(
     """
     record = only_record(source, region, masked)
     length = len(record.codes)
-    step = -(-length // POINTS)
+    step = math.ceil(length / POINTS)
     positions = record.start + np.minimum(np.arange(0, length, step) + (step + 1) / 2, length)
     if islands is None:
         islands = model.find(record, masked=masked, threads=threads)
@@ -61,7 +63,7 @@ def plot_region(
     top.fill_between(positions, _highest(tiles, length, step), color=BLUE, linewidth=0.5)
     top.set(ylabel="P(island)", ylim=(0, 1.03))
 
-    gc, obs_exp = _composition(as_array(record.codes), step)
+    gc, obs_exp = _measures(as_array(record.codes), step)
     _curve(middle, positions, gc, model.rules.min_gc, GREEN, "GC share")
     _curve(lower, positions, obs_exp, model.rules.min_obs_exp, PURPLE, "CpG observed\n/ expected")
     lower.set_ylim(bottom=0)
@@ -79,7 +81,8 @@ def plot_region(
 
 
 def _highest(tiles: Iterable[tuple[int, Floats]], length: int, step: int) -> Floats:
-    highest = np.zeros(-(-length // step))
+    """Return the highest value in each `step` bases. A tile may begin or end within a step."""
+    highest = np.zeros(math.ceil(length / step))
     for start, tile in tiles:
         edges = np.arange(-(start % step), len(tile), step).clip(0)
         points = highest[start // step :][: len(edges)]
@@ -87,15 +90,9 @@ def _highest(tiles: Iterable[tuple[int, Floats]], length: int, step: int) -> Flo
     return highest
 
 
-def _composition(codes: Codes, step: int) -> tuple[Floats, Floats]:
+def _measures(codes: Codes, step: int) -> tuple[Floats, Floats]:
     """Return the GC share and the observed/expected CpG around each point; NaN in a gap."""
-
-    def count(start: int) -> list[Any]:
-        here, following = codes[start : start + step], codes[start + 1 : start + step + 1]
-        cpg = (here[: len(following)] == C) & (following == G)
-        return [np.count_nonzero(kind) for kind in (here <= T, here == C, here == G, cpg)]
-
-    counts = np.array([count(start) for start in range(0, len(codes), step)], float)
+    counts = composition(codes, step, with_masked=False).astype(float)
     reach = WINDOW // step // 2
     window = np.ones(2 * reach + 1)
     known, c, g, cpg = (np.convolve(column, window)[reach:][: len(counts)] for column in counts.T)
@@ -104,7 +101,7 @@ def _composition(codes: Codes, step: int) -> tuple[Floats, Floats]:
     return (c + g) / known, cpg * known / np.maximum(c * g, 1)
 
 
-def _curve(axes: Axes, x: Any, y: Any, limit: float, colour: str, label: str) -> None:
+def _curve(axes: Axes, x: Floats, y: Floats, limit: float, colour: str, label: str) -> None:
     axes.plot(x, y, color=colour, linewidth=0.8)
     axes.axhline(limit, color=GREY, linewidth=0.8, linestyle="--")
     axes.set_ylabel(label)

@@ -1,13 +1,12 @@
 """UCSC's rule by itself, with no model: the baseline that the HMM must beat."""
 
-from itertools import compress
-
 from applications.dna.batches import BLOCK_SIZE, Batch
 from applications.dna.islands import Island, Islands, Rules, measure
-from applications.dna.read import Source, read_records
+from applications.dna.read import read_records
 from applications.dna.regions import Region
 from applications.dna.search import search
-from applications.dna.spans import Spans, as_spans, dense_segments
+from applications.dna.sources import Source
+from applications.dna.spans import Spans, dense_segments
 
 
 def find_by_rule(
@@ -40,4 +39,4 @@ def find_by_rule(
 def rule_segments(batch: Batch, rules: Rules) -> Spans:
     """Return the places in one batch that meet the rule."""
     dense = dense_segments(batch.array, batch.stretches, rules.min_length)
-    return as_spans(list(compress(dense, map(rules.accept, measure(batch, dense)))))
+    return dense[[rules.accept(island) for island in measure(batch, dense)]]

@@ -7,7 +7,7 @@ from warnings import warn
 from applications.dna.background import Census
 from applications.dna.batches import Batch, batches
 from applications.dna.islands import Island, Islands, Rules
-from applications.dna.read import Record
+from applications.dna.records import Record
 from applications.dna.symbols import UNKNOWN
 from hmmcore import InputWarning
 

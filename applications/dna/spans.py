@@ -40,28 +40,29 @@ def between_gaps(codes: Codes, within: Spans) -> Spans:
     return as_spans(_runs(_frozen(codes), UNKNOWN, False, within, 1))
 
 
-def dense_segments(
-    codes: Codes, within: Spans, min_length: int, hidden: Codes | None = None, hide: int = 0
-) -> Spans:
+def dense_segments(codes: Codes, within: Spans, min_length: int) -> Spans:
     """Return the segments of maximal score, at +17 for a CpG and -1 for any other pair.
 
     These are the candidates of UCSC's rule. Each starts and ends with a CpG, and has at least one
-    in 18 bases. A CpG does not count where `hidden` has the value `hide`.
+    in 18 bases.
     """
-    if hidden is None:
-        hidden, hide = codes, UNKNOWN  # No C is an N, so nothing is hidden.
-    return as_spans(_dense_segments(_frozen(codes), within, min_length, _frozen(hidden), hide))
+    return as_spans(_dense_segments(_frozen(codes), within, min_length))
+
+
+def holders(spans: Spans, within: Spans) -> NDArray[np.intp]:
+    """Return the row of `within` in which each span starts."""
+    return np.searchsorted(within[:, 0], spans[:, 0], "right") - 1
 
 
 def widen(spans: Spans, margin: int, within: Spans) -> Spans:
     """Add a margin to each span, without leaving the stretch that holds it."""
-    holders = within[np.searchsorted(within[:, 0], spans[:, 0], "right") - 1]
-    return as_spans(np.clip(spans + np.array([-margin, margin]), holders[:, :1], holders[:, 1:]))
+    limits = within[holders(spans, within)]
+    return as_spans(np.clip(spans + np.array([-margin, margin]), limits[:, :1], limits[:, 1:]))
 
 
 def merge(spans: Spans) -> Spans:
     """Put any spans in order, and unite those that overlap. Those that only touch stay apart."""
-    starts, ends = np.sort(spans, axis=0).T
+    starts, ends = np.sort(spans, axis=0).T  # Which end is whose does not change the union.
     apart = starts[1:] >= ends[:-1]
     return np.column_stack(
         (np.r_[starts[:1], starts[1:][apart]], np.r_[ends[:-1][apart], ends[-1:]])
@@ -72,16 +73,16 @@ def covered(spans: Spans, cover: Spans) -> NDArray[np.int64]:
     """Return how many bases of each of `spans`, which may be in any order, lie in `cover`."""
     starts, ends = np.vstack(([0, 0], cover)).T
     last = np.searchsorted(starts, spans, "right") - 1
-    before = np.cumsum(ends - starts)[last] - np.maximum(ends[last] - spans, 0)
-    return lengths(before)
+    covered_before = np.cumsum(ends - starts)[last] - np.maximum(ends[last] - spans, 0)
+    return np.asarray(covered_before[:, 1] - covered_before[:, 0])
 
 
 def cut(spans: Spans, size: int) -> Spans:
     """Cut spans into pieces of at most `size`."""
-    counts = -((spans[:, 0] - spans[:, 1]) // size)
-    starts, ends = np.repeat(spans, counts, axis=0).T
-    starts = starts + size * (np.arange(len(starts)) - np.repeat(counts.cumsum() - counts, counts))
-    return np.column_stack((starts, np.minimum(starts + size, ends)))
+    rows = spans.tolist()
+    return as_spans(
+        [(at, min(at + size, end)) for start, end in rows for at in range(start, end, size)]
+    )
 
 
 def groups(spans: Spans, size: int) -> list[slice]:
@@ -116,6 +117,7 @@ def _frozen(values: Codes) -> Codes:
 
 @compiled
 def _runs(values: Codes, value: int, equal: bool, within: Spans, max_gap: int) -> list[int]:
+    """Return the start and end of each run in turn: of `value` if `equal`, or else of any other."""
     edges = []
     for span in range(len(within)):
         offset = within[span, 0]
@@ -134,35 +136,37 @@ def _runs(values: Codes, value: int, equal: bool, within: Spans, max_gap: int) -
 
 
 @compiled
-def _dense_segments(
-    codes: Codes, within: Spans, min_length: int, hidden: Codes, hide: int
-) -> list[int]:
+def _cpgs(codes: Codes) -> NDArray[np.int64]:
+    """Return the place of each CpG. These loops do not branch, which makes them much faster."""
+    count = 0
+    for at in range(len(codes) - 1):
+        count += (codes[at] == C) & (codes[at + 1] == G)
+    places, count = np.empty(count + 1, np.int64), 0
+    for at in range(len(codes) - 1):
+        places[count] = at
+        count += (codes[at] == C) & (codes[at + 1] == G)
+    return places[:count]
+
+
+@compiled
+def _dense_segments(codes: Codes, within: Spans, min_length: int) -> list[int]:
+    """Return the start and end of each segment in turn, going from one CpG to the next."""
     edges = []
     for span in range(len(within)):
         offset = within[span, 0]
-        part = codes[offset : within[span, 1]]
-        # Only the CpGs matter, and they are one base in a hundred: list them without branching.
-        count = 0
-        for at in range(len(part) - 1):
-            count += (part[at] == C) & (part[at + 1] == G)
-        places, count = np.empty(count + 1, np.int64), 0
-        for at in range(len(part) - 1):
-            places[count] = offset + at
-            count += (part[at] == C) & (part[at + 1] == G)
-
+        places = _cpgs(codes[offset : within[span, 1]])
         first = 0
-        while first < count:
-            peak, score, best = first, 0, 0
-            for cpg in range(first, count):
-                if cpg > first:
-                    score -= places[cpg] - places[cpg - 1] - 1
-                    if score <= 0:
-                        break
-                score += -1 if hidden[places[cpg]] == hide else CPG_SCORE
+        while first < len(places):
+            peak, score, best = first, CPG_SCORE, CPG_SCORE
+            for cpg in range(first + 1, len(places)):
+                score -= places[cpg] - places[cpg - 1] - 1
+                if score <= 0:
+                    break
+                score += CPG_SCORE
                 if score > best:
                     best, peak = score, cpg
-            if best and places[peak] + 2 - places[first] >= min_length:
-                edges.append(places[first])
-                edges.append(places[peak] + 2)
+            if places[peak] + 2 - places[first] >= min_length:
+                edges.append(offset + places[first])
+                edges.append(offset + places[peak] + 2)
             first = peak + 1  # The slope down from the peak may hold lesser segments of its own.
     return edges

@@ -1,6 +1,7 @@
 """Learning from examples: label every base, count on both strands, and smooth the counts."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from numbers import Integral
 
 import numpy as np
@@ -9,8 +10,7 @@ from applications.dna.batches import Batch
 from applications.dna.choices import MAX_ORDER
 from applications.dna.decode import observations
 from applications.dna.intervals import Intervals
-from applications.dna.labelling import Example
-from applications.dna.spans import covered, cut, end_to_end, gather, groups, lengths
+from applications.dna.spans import Spans, covered, cut, end_to_end, gather, groups, lengths
 from applications.dna.symbols import BASES, C, Codes, G, T
 from hmmcore import HMM, Conditional, Counts, InputError, Sequences, count_labelled
 from hmmcore.support import Floats, thread_map
@@ -24,6 +24,16 @@ GC_TILE = 200
 GC_RICH_SHARE = 0.55
 BACKOFF = 30  # A context borrows this many counts from the context that is one base shorter.
 PIECE = 1 << 18  # Bases counted at once. The few that open a piece serve only as context.
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    """A batch, and the places of its islands, of all that meets UCSC's rule, and of its repeats."""
+
+    batch: Batch
+    islands: Spans
+    by_rule: Spans
+    repeats: Spans
 
 
 def learn(

@@ -16,9 +16,11 @@ from applications.dna.batches import Batch, batches
 from applications.dna.choices import FORMATS, SUFFIXES, Format, check_choice
 from applications.dna.islands import COLUMNS, PERCENT, Island
 from applications.dna.model import IslandModel
-from applications.dna.read import Source, read_records
+from applications.dna.read import read_records
 from applications.dna.regions import Region
 from applications.dna.search import screened
+from applications.dna.sources import Source
+from applications.dna.spans import as_spans
 from applications.terminal import printable
 from hmmcore import InputError
 from hmmcore.support import FilePath, atomic_write
@@ -75,11 +77,12 @@ def write_bedgraph(
 
     def lines(batch: Batch) -> Iterator[str]:
         for start, tile in model.posterior_tiles(batch, threads):
-            (name,), ((first, _),) = batch.locate(np.array([[start, start]]))
+            names, located = batch.locate(as_spans([(start, start + len(tile))]))
+            name, first = names[0], located[0, 0]
             percent = np.rint(tile * PERCENT).astype(np.uint8)
-            changes = np.flatnonzero(percent[1:] != percent[:-1]) + 1
-            edges = (np.concatenate(([0], changes, [len(tile)])) + first).tolist()
-            values = (percent[np.concatenate(([0], changes))] / PERCENT).tolist()
+            starts = np.append(0, np.flatnonzero(percent[1:] != percent[:-1]) + 1)
+            edges = (first + np.append(starts, len(tile))).tolist()
+            values = (percent[starts] / PERCENT).tolist()
             rows = zip(edges, edges[1:], values, strict=False)
             yield "".join([f"{name}\t{left}\t{right}\t{value:g}\n" for left, right, value in rows])
 

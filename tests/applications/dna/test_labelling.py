@@ -6,7 +6,14 @@ import numpy as np
 import pytest
 from Bio.Seq import reverse_complement
 
-from applications.dna import IslandModel, evaluate_islands, labelling, read_records, repeats
+from applications.dna import (
+    Intervals,
+    IslandModel,
+    evaluate_islands,
+    labelling,
+    read_records,
+    repeats,
+)
 from applications.dna.spans import end_to_end
 from applications.dna.symbols import as_array, to_codes
 from hmmcore import InputError, InputWarning
@@ -58,7 +65,7 @@ def test_a_long_genome_is_counted_in_sections_none_of_them_small(genome, monkeyp
     letters, known = genome
     monkeypatch.setattr(labelling, "BLOCK_SIZE", 30_300)
     monkeypatch.setattr(labelling, "SECTION", 13 * 30_300)  # One unit would be left over.
-    examples = labelling.self_labelled(read_records(letters), None, any_genome=False)
+    examples = labelling.self_labelled(read_records(letters), Intervals.of([]), any_genome=False)
     starts = [span[0] for each in examples for span in each.batch.locate(each.islands)[1].tolist()]
     assert starts == [start for _, start, _ in known]
 

@@ -3,7 +3,9 @@ import re
 import numpy as np
 import pytest
 
-from applications.dna import spans
+from applications.dna import Rules, calling, read_records, spans
+from applications.dna.batches import Batch
+from applications.dna.composition import composition
 from applications.dna.symbols import as_array, to_codes
 
 
@@ -32,10 +34,29 @@ def test_dense_segments_are_the_maximal_scoring_ones(dna):
         assert spans.dense_segments(*whole(letters), 0).tolist() == maximal_segments(scores)
 
 
-def test_hidden_cpgs_count_as_any_other_pair():
-    codes, within = whole("CG" * 30)
-    hidden = np.repeat(np.uint8([1, 0, 1]), 20)
-    assert spans.dense_segments(codes, within, 0, hidden, hide=1).tolist() == [[20, 40]]
+def test_cpgs_in_a_repeat_do_not_extend_an_island():
+    batch = Batch.of(list(read_records("CG" * 30)))
+    labels = np.repeat(np.uint8([calling.REPEAT, calling.ISLAND, calling.REPEAT]), 20)
+    decoded = calling.Decoded(batch.stretches, batch.array, labels, np.zeros(60, np.uint8))
+    (island,) = calling.call_islands(batch, decoded, Rules(min_length=0))
+    assert (island.start, island.end) == (20, 40)
+
+
+@pytest.mark.parametrize("window", [1, 7, 50])
+@pytest.mark.parametrize("with_masked", [False, True])
+def test_composition_matches_counting_the_letters(window, with_masked):
+    letters = "ACGcgNCGRCgTTCGCGacgtCCGG-C"
+    counted = letters.upper() if with_masked else letters
+    expected = [
+        [
+            len(re.findall("[ACGT]", part := counted[at : at + window])),
+            part.count("C"),
+            part.count("G"),
+            counted[at : at + window + 1].count("CG"),
+        ]
+        for at in range(0, len(letters), window)
+    ]
+    assert composition(as_array(to_codes(letters, True)), window, with_masked).tolist() == expected
 
 
 def test_two_unknown_bases_are_a_gap_and_one_is_not():
