@@ -3,21 +3,18 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from itertools import takewhile
+from itertools import chain, takewhile
 from typing import Any
 from urllib.parse import unquote
 
 from applications.dna.intervals import Intervals
-from applications.tables import Row, Table, is_number, read_rows, read_source, read_table
+from applications.tables import Row, cell_at, read_rows, read_source, read_table, readings
 from hmmcore import InputError
 from hmmcore.support import FilePath
 
 Annotation = Intervals | FilePath | Iterable[Any]
 
-# A position is whole, so a mark before three digits can only group thousands. R writes 1e+05.
-_POSITION = re.compile(
-    r"(\d{1,15}|\d(?:\.\d)?e\+0\d)(?:[.,]00?)?|\d{1,3}(?:[,.' \xa0\u202f]\d{3}){1,4}", re.ASCII
-)
+_GFF_EXTRAS = re.compile(r"^##FASTA[\s\S]*|^#[#!].*", re.MULTILINE)  # Sequences and directives.
 _REMARK = re.compile(r"#|(track|browser)\b|(?i:total)$")
 _HEADINGS = (
     ("chrom", "chr", "chromosome", "genoname", "seqnames"),
@@ -28,30 +25,32 @@ _HEADINGS = (
 
 @dataclass(frozen=True)
 class _Layout:
-    """The columns of a table that hold an interval, and the number given to the first base."""
+    """The columns of the name, the start and the end, and the number given to the first base."""
 
     kind: str
-    name: int
-    start: int
-    end: int
+    columns: tuple[int, ...]
     origin: int = 0
+    sign: str = ""  # How its rows begin, where the positions alone might be another format's.
 
     def read(self, row: Row) -> tuple[str, int, int] | None:
         """Return the interval in a row, if it has one, counted as BED does."""
-        if len(row) <= max(self.name, self.start, self.end) or len(row[self.name].split()) != 1:
-            return None
-        start, end = _position(row[self.start]), _position(row[self.end])
-        if start is None or end is None:
-            return None
-        name = unquote(row[self.name]) if self is _GFF else row[self.name]
-        return name, start - self.origin, end
+        # Tabs and spaces may mix. An empty cell stays, so that no column shifts.
+        for cells in (row, tuple(word for cell in row for word in cell.split() or [""])):
+            name, *ends = (cell_at(cells, at) for at in self.columns)
+            start, end = map(_position, ends)
+            if start is not None and end is not None and len(name.split()) == 1:
+                return unquote(name) if self.kind == "GFF" else name, start - self.origin, end
+        return None
 
 
-_BED = _Layout("BED", 0, 1, 2)
-_UCSC = _Layout("a UCSC table", 1, 2, 3)  # Its first column is an index, "bin".
-_GFF = _Layout("GFF", 0, 3, 4, origin=1)
-_RMSK = _Layout("UCSC's rmsk table", 5, 6, 7)
-_REPEAT_MASKER = _Layout("RepeatMasker's output", 4, 5, 6, origin=1)
+_LAYOUTS = (
+    _Layout("RepeatMasker's output", (4, 5, 6), 1, sign=r"(\S+\t){7}\("),
+    _Layout("UCSC's rmsk table", (5, 6, 7), sign=r"\d+\t(\S+\t){8}[-+](\t|$)"),
+    _Layout("a UCSC table", (1, 2, 3), sign=r"(\S+\t){4}CpG"),  # Its first column is "bin".
+    _Layout("BED", (0, 1, 2)),
+    _Layout("a UCSC table", (1, 2, 3)),
+    _Layout("GFF", (0, 3, 4), 1),
+)
 
 
 def read_intervals(source: Annotation) -> Intervals:
@@ -75,72 +74,45 @@ def read_intervals(source: Annotation) -> Intervals:
 
 def _from_file(file: FilePath) -> Intervals:
     source = read_source(file)
-    text = source.text.partition("\n##FASTA")[0]  # GFF3's sequences follow.
-    source = replace(source, text=re.sub(r"(?m)^#[#!].*", "", text))
+    source = replace(source, text=_GFF_EXTRAS.sub("", source.text))
     table = read_rows(source, loose_quotes=True)
-    header = next(filter(_headed, takewhile(lambda row: not _layout_of(row), table)), None)
+    header = next(filter(_headed, takewhile(lambda row: not _layout_of(row), table.rows)), ())
     if header and not header[0].startswith("#"):  # A remark need not name every column.
-        table = read_table(source, lambda row: row == header, loose_quotes=True, ragged=True)
-        header = table.headings
-    layout, intervals = _headed(header or ()), []
-    for index, row in enumerate(table):
+        table = read_table(source, header, ragged=True)
+    layout, intervals = _headed(table.headings or header), []
+    for at, row in enumerate(table.rows):
         if _REMARK.match(row[0]):
             continue
-        if layout := layout or _layout_of(row) or _layout_of(_words(row)):
-            intervals.append(_interval(table, index, row, layout))
-        elif sum(map(is_number, row[1:5])) >= (2 if table.separator == " " else 1):
-            # A damaged first row is not a title.
-            _interval(table, index, row, _BED if any(map(is_number, row[1:3])) else _GFF)
+        layout = layout or _layout_of(row)
+        if layout and (found := layout.read(row)):
+            if not 0 <= found[1] <= found[2]:
+                early = f"{layout.kind} counts from 1, but this starts at 0"
+                fault = early if found[1] < 0 else "the interval ends before it starts"
+                raise InputError(f"{table.place(at)}: {fault}")
+            intervals.append(found)
+        # Unlike a damaged first row, a title has no cell that is a number, unless spaces split it.
+        elif layout or len([*filter(readings, row[1:5])]) >= (2 if table.separator == " " else 1):
+            fault = f"expected a name and two whole positions, not {' '.join(row)!r:.80}"
+            raise InputError(f"{table.place(at)}: {fault}")
     if layout is None:
-        expected = "expected BED (name, start, end), GFF or a UCSC table"
-        raise InputError(f"{table.name}: found no intervals; {expected}")
+        raise InputError(f"{table.name}: found no intervals; expected BED, GFF or a UCSC table")
     how = f"{len(intervals):,} interval(s), read as {layout.kind}, counted from {layout.origin}"
     return replace(Intervals.of(intervals), description=f"{table.name}: {how}")
 
 
 def _headed(row: Row) -> _Layout | None:
     cells = [cell.lstrip("# ").casefold().replace("_", "") for cell in row]
-    found = [[cells.index(word) for word in words if word in cells] for words in _HEADINGS]
-    if not all(found):
-        return None
-    name, start, end = (each[0] for each in found)
-    origin = int(cells[name] == "seqnames")  # Bioconductor's ranges count from 1.
-    return _Layout("a table with a header", name, start, end, origin)
+    found = [[cells.index(word) for word in words if word in cells][:1] for words in _HEADINGS]
+    origin = int("seqnames" in cells)  # Bioconductor's ranges count from 1.
+    return _Layout("a table with a header", tuple(chain(*found)), origin) if all(found) else None
 
 
 def _layout_of(row: Row) -> _Layout | None:
-    if _REPEAT_MASKER.read(row) and "".join(row[7:8]).startswith("("):
-        return _REPEAT_MASKER
-    # Under Ensembl's names, "585 20 100 400 CpG: 9" would pass for BED as well.
-    if _UCSC.read(row) and (not _BED.read(row) or "".join(row[4:5]).startswith("CpG")):
-        return _UCSC
-    if _RMSK.read(row) and row[0].isdecimal() and row[9:10] in (("+",), ("-",)):
-        return _RMSK
-    return next((layout for layout in (_BED, _GFF) if layout.read(row)), None)
-
-
-def _words(row: Row) -> Row:
-    """Split a row at spaces too, as BED may be. An empty cell stays, so that no column shifts."""
-    return tuple(word for cell in row for word in cell.split() or [""])
-
-
-def _interval(table: Table, index: int, row: Row, layout: _Layout) -> tuple[str, int, int]:
-    found = layout.read(row) or layout.read(_words(row))
-    if found is None:
-        fault = (
-            f"expected a name in column {layout.name + 1} and whole positions in columns "
-            f"{layout.start + 1} and {layout.end + 1}, not {' '.join(row)[:80]!r}"
-        )
-    elif found[1] < 0:
-        fault = f"{layout.kind} counts from 1, but this starts at 0"
-    elif found[1] > found[2]:
-        fault = "the interval ends before it starts"
-    else:
-        return found
-    raise InputError(f"{table.place(index)}: {fault}")
+    fitting = (each for each in _LAYOUTS if each.read(row) and re.match(each.sign, "\t".join(row)))
+    return next(fitting, None)
 
 
 def _position(cell: str) -> int | None:
-    if not (match := _POSITION.fullmatch(cell)):
-        return None
-    return round(float(match[1])) if match[1] else int(re.sub(r"\D", "", cell))
+    """A position is whole, so the mark in 1.000 can only group thousands."""
+    number = float(cell) if cell.isdecimal() else max(readings(cell).values(), default=-1.0)
+    return int(number) if 0 <= number < 1e15 and number.is_integer() else None

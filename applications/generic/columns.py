@@ -99,7 +99,7 @@ def steps_of(table: Grid, columns: Columns, kinds: Sequence[Kind | None] = ()) -
         found, order = {WIDE_STREAM: unrolled}, np.arange(len(rows))
         ids = ids or [str(row + 1) for row in range(len(table))]
     else:
-        found = {table.headings[at]: table.at(at) for at in map(table.position, columns.names)}
+        found = {table.headings[at]: table.column(at) for at in map(table.position, columns.names)}
         if len(found) < len(columns.names):
             raise InputError("a column is named twice")
         rows, lengths, ids = _grouped(ids, len(table))
@@ -113,7 +113,7 @@ def steps_of(table: Grid, columns: Columns, kinds: Sequence[Kind | None] = ()) -
     place, missing = step_place if span else table.place, columns.missing
     for name, kind in zip(found, kinds_for(list(found.values()), kinds, missing), strict=True):
         title = f"{table.name}: {name!r}"
-        kind, values = read_stream(found[name], kind, missing, place, table.separator, title)
+        kind, values = read_stream(found[name], kind, missing, place, table.decimal_marks, title)
         streams[name] = values[order]
         chosen.append(kind)
     return Steps(table.name, streams, chosen, lengths, ids, step_place, rows, span)
@@ -135,14 +135,14 @@ def steps_of_lines(data: Observations, kind: Kind | None) -> Steps:
         kind = "symbols" if len(data.symbols) <= max(5 * MOST_NUMBERED, len(codes) / 2) else None
     stream: Coded | Floats = Coded(data.symbols, codes)
     if kind != "symbols":
-        kind, values = read_stream(data.symbols, kind, (), first_place, ",", data.name)
+        kind, values = read_stream(data.symbols, kind, (), first_place, ".,", data.name)
         stream = stream if isinstance(values, Coded) else np.append(values, np.nan)[codes]
     return Steps(data.name, {WIDE_STREAM: stream}, [kind], data.codes.lengths, data.labels, place)
 
 
 def filled(table: Grid, column: str) -> list[str]:
     """Return a column as text, having made sure that no cell of it is empty."""
-    cells = as_text(table.at(table.position(column)))
+    cells = as_text(table.column(column))
     if "" in cells:
         raise InputError(f"{table.place(cells.index(''))}: the row has no {column!r}")
     return cells
@@ -152,7 +152,7 @@ def labels_of(table: Grid, column: str, steps: Steps, missing: Sequence[str]) ->
     """Return the known state of each step."""
     if steps.span:
         raise InputError("labels need a row for each step, so the table cannot be wide")
-    labels = Coded.of(as_text(table.at(table.position(column))), missing)
+    labels = Coded.of(as_text(table.column(column)), missing)
     if labels.missing.any():
         raise InputError(f"{table.place(int(labels.missing.argmax()))}: the row has no {column!r}")
     return labels if steps.rows is None else labels[steps.rows]
@@ -160,7 +160,7 @@ def labels_of(table: Grid, column: str, steps: Steps, missing: Sequence[str]) ->
 
 def weights_of(table: Grid, column: str, steps: Steps) -> Floats:
     """Return the weight of each sequence, on which all its rows must agree."""
-    weights = parse_numbers(filled(table, column), table.place, table.separator)
+    weights = parse_numbers(filled(table, column), table.place, table.decimal_marks)
     if not (valid := weights >= 0).all():
         raise InputError(f"{table.place(int(valid.argmin()))}: a weight must be 0 or more")
     if steps.span:
@@ -193,7 +193,7 @@ def _span(table: Grid, columns: Columns) -> range:
 
 def _unrolled(table: Grid, span: range, missing: Sequence[str]) -> tuple[Ints, Ints, list[str]]:
     """Return each step's row, each row's length, and the cells. A row ends with its last value."""
-    cells = np.array([as_text(table.at(at)) for at in span], object).T
+    cells = np.array([as_text(table.column(at)) for at in span], object).T
     present = np.logical_and.reduce([cells != mark for mark in ("", *missing)])
     within = np.logical_or.accumulate(present[:, ::-1], axis=1)[:, ::-1]
     return within.nonzero()[0], within.sum(axis=1), cells[within].tolist()

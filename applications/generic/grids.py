@@ -23,17 +23,17 @@ class Grid(Protocol):
     @property
     def headings(self) -> Row: ...
     @property
-    def separator(self) -> str: ...
+    def decimal_marks(self) -> str: ...
     def __len__(self) -> int: ...
-    def at(self, position: int) -> Cells: ...
+    def column(self, column: str | int) -> Cells: ...
     def place(self, row: int) -> str: ...
-    def position(self, column: str) -> int: ...
+    def position(self, column: str, /) -> int: ...
 
 
 class FrameGrid:
     """A DataFrame as a `Grid`."""
 
-    name, separator = "the table", ","
+    name, decimal_marks = "the table", "."
 
     def __init__(self, frame: "pd.DataFrame") -> None:
         if not hasattr(frame, "iloc") or frame.ndim != 2:
@@ -43,11 +43,11 @@ class FrameGrid:
     def __len__(self) -> int:
         return len(self.frame)
 
-    def at(self, position: int) -> Cells:
-        column = self.frame.iloc[:, position]
-        if column.dtype.kind == "f":
-            return np.asarray(column.to_numpy(float, na_value=np.nan))
-        return list(map(str, column.astype(object).where(column.notna(), "").tolist()))
+    def column(self, column: str | int) -> Cells:
+        cells = self.frame.iloc[:, self.position(column) if isinstance(column, str) else column]
+        if cells.dtype.kind == "f":
+            return np.asarray(cells.to_numpy(float, na_value=np.nan))
+        return list(map(str, cells.astype(object).where(cells.notna(), "").tolist()))
 
     def place(self, row: int) -> str:
         return f"row {self.frame.index[row]} of the table"

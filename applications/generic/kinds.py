@@ -51,7 +51,7 @@ def read_stream(
     kind: Kind | None,
     missing: Sequence[str],
     place: Callable[[int], str],
-    separator: str,
+    marks: str,
     title: str,
 ) -> tuple[Kind, Coded | Floats]:
     """Return the kind of some cells, and their values."""
@@ -64,7 +64,7 @@ def read_stream(
         kind = "symbols" if whole or not _are_numbers(cells, missing) else None
     if kind == "symbols":
         return kind, Coded.of(as_text(cells), missing)
-    numbers = _numbers(cells, missing, place, separator)
+    numbers = _numbers(cells, missing, place, marks)
     present = ~np.isnan(numbers)
     fractional = present & (numbers != np.floor(numbers))
     if kind == "counts" and (wrong := fractional | (numbers < 0)).any():
@@ -81,12 +81,12 @@ def read_stream(
 
 
 def _numbers(
-    cells: Cells, missing: Sequence[str], place: Callable[[int], str], separator: str
+    cells: Cells, missing: Sequence[str], place: Callable[[int], str], marks: str
 ) -> Floats:
     if isinstance(cells, list):
-        cells = parse_numbers(cells, place, separator, missing)
+        cells = parse_numbers(cells, place, marks, missing)
     if (infinite := np.isinf(cells)).any():
         raise InputError(f"{place(int(infinite.argmax()))}: the value is infinite")
     # A marker such as -999 may be written as -999.0.
-    markers = [parse_numbers([mark], str, ",")[0] for mark in missing if is_number(mark)]
+    markers = [parse_numbers([mark], str, ".")[0] for mark in missing if is_number(mark)]
     return np.where(np.isin(cells, markers), np.nan, cells) if markers else cells

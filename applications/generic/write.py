@@ -56,7 +56,7 @@ def decoded_rows(found: Input, answers: dict[str, Array]) -> NamedColumns:
         answers = {name: values[order] for name, values in answers.items()}
     kept = [at for at in range(len(table.headings)) if at not in (steps.span or ())]
     headings = beside([table.headings[at] for at in kept], list(answers))
-    cells = [np.array(table.at(at), object)[rows] for at in kept]
+    cells = [np.array(table.column(at), object)[rows] for at in kept]
     own = list(zip(headings, cells, strict=True)) or [("sequence", rows + 1)]
     return [*own, *answers.items()]
 

@@ -7,8 +7,8 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
-from applications.market.columns import Column, choose_column
-from applications.market.zones import check_utc_days, exchange_days
+from applications.market.columns import choose_column, words_of
+from applications.tables import check_utc_days, parse_dates
 from hmmcore import InputError
 
 Prices: TypeAlias = "pd.Series | pd.DataFrame"
@@ -87,7 +87,7 @@ def traded_returns(prices: Prices) -> pd.Series:
 
 def name_words(prices: pd.Series) -> str:
     """Return the words of the series' name, in lower case."""
-    return Column(0, (str(prices.name),)).words
+    return words_of(str(prices.name))
 
 
 def values_of(prices: Prices) -> str:
@@ -150,18 +150,18 @@ def refuse_intraday(stamps: Iterable[Hashable], days: pd.DatetimeIndex) -> None:
 
 
 def _closes(frame: pd.DataFrame) -> pd.Series:
-    columns = [
-        Column(at, tuple(map(str, label if isinstance(label, tuple) else [label])))
+    columns = {
+        at: tuple(map(str, label if isinstance(label, tuple) else [label]))
         for at, (label, dtype) in enumerate(frame.dtypes.items())
         if pd.api.types.is_numeric_dtype(dtype)
-    ]
+    }
     try:
-        chosen = choose_column(columns, None, "the table")
+        at, name = choose_column(columns, None, "the table")
     except InputError:
         raise InputError(
             "the table has several tickers, or no column of closing prices; pass one column of it"
         ) from None
-    return frame.iloc[:, chosen.position].rename(chosen.name)
+    return frame.iloc[:, at].rename(name)
 
 
 def _days(index: pd.Index) -> pd.DatetimeIndex:
@@ -169,7 +169,7 @@ def _days(index: pd.Index) -> pd.DatetimeIndex:
     if isinstance(index, pd.PeriodIndex):
         index = index.to_timestamp(how="end")
     elif len(index) and index.inferred_type in ("string", "date", "datetime"):
-        index = exchange_days(list(map(str, index)), lambda row: f"row {row} of the index")
+        index = parse_dates(list(map(str, index)), lambda row: f"row {row} of the index")
     if not isinstance(index, pd.DatetimeIndex) or index.hasnans:
         raise InputError("every price needs a date in the index, as from frame.set_index('Date')")
     times = index.tz_localize(None)

@@ -1,23 +1,23 @@
 """Price files as brokers, data vendors and spreadsheets export them."""
 
 import re
+from textwrap import shorten
 
 import numpy as np
 import pandas as pd
 
-from applications.market.columns import Column, choose_column
+from applications.market.columns import UNKNOWN, choose_column, rank_of
 from applications.market.prices import refuse_intraday
 from applications.market.values import Splits, as_prices, named_column, values_with_signs
-from applications.market.zones import exchange_days
 from applications.reading import about
-from applications.tables import SAMPLE_ROWS, Row, Table, is_date, is_number, read_table
+from applications.tables import Row, Table, cell_at, is_date, is_number, parse_dates, read_table
 from hmmcore import InputError
 from hmmcore.support import FilePath
 
 _DATE_HEADING = re.compile(r"<?(\w+[ _])?(date|datum|day|(date)?time(stamp)?)>?", re.IGNORECASE)
 _TICKER_HEADING = re.compile(r"\W*(tickers?|symbols?|tic|isin|permno)\W*", re.IGNORECASE)
 _UNIX_TIME = re.compile(r"1\d{9}(\d{3}){0,3}(\.0*)?")  # From 2001 to 2033, in any unit.
-_NO_VALUE = ("-99.99", "-999")  # In Kenneth French's data library.
+_NO_VALUE = (-99.99, -999)  # In Kenneth French's data library.
 
 
 def read_prices(
@@ -50,26 +50,22 @@ def read_prices(
         26.0
     """
     table = read_table(file, _is_header)
-    sample = table.take(slice(None, None, len(table) // SAMPLE_ROWS + 1))
-    cells = [list(filter(None, sample.at(at))) for at in range(sample.widths.max(initial=0))]
-    date = _date_column(table, cells)
-    header = [row for row in table.above[-3:] if _names_tickers(row, date)] + [table.headings]
-    columns = [
-        Column(at, tuple("".join(row[at : at + 1]) for row in header))
-        for at in range(len(cells))
-        if at != date and any(map(is_number, cells[at]))
-    ]
-    rows, column = _one_ticker(table, date, columns, None if column is None else str(column))
-    chosen = choose_column(columns, column or named_column(columns, values), table.name)
-    amounts = rows.numbers(chosen.position, _NO_VALUE)
-    priced = rows.take(~np.isnan(amounts))
+    date = _date_column(table)
+    # yfinance puts a row of tickers above or below the headings.
+    header = [row for row in table.above[-3:] if _TICKER_HEADING.fullmatch(cell_at(row, date))]
+    numeric = (at for at in table.mostly(is_number) if at != date)
+    columns = {at: tuple(cell_at(row, at) for row in (*header, table.headings)) for at in numeric}
+    rows, column = _one_ticker(table, date, None if column is None else str(column))
+    at, name = choose_column(columns, column or named_column(columns, values), table.name)
+    amounts = rows.numbers(at, guess=values in (None, "prices"))  # Their scale changes no return.
+    priced = rows.take(known := ~np.isnan(amounts) & ~np.isin(amounts, _NO_VALUE))
     if not len(priced):
-        raise InputError(f"{table.name}: {chosen.name!r} holds no prices; pass another --column")
-    dates = exchange_days(priced.column(date), priced.place, date_order, time_zone)
+        raise InputError(f"{table.name}: {name!r} holds no prices; pass another --column")
+    dates = parse_dates(priced.column(date), priced.place, date_order, time_zone)
     with about(table.name):
-        series = pd.Series(amounts[~np.isnan(amounts)], dates, name=chosen.name)
+        series = pd.Series(amounts[known], dates, name=name)
         refuse_intraday(priced.column(date), dates)
-        values = values_with_signs(values, priced.column(chosen.position))
+        values = values_with_signs(values, priced.column(at))
         prices = as_prices(series, values, splits, priced.lines.tolist())
     prices.attrs.update(skipped=len(rows) - len(priced), description=table.description)
     return prices
@@ -77,41 +73,26 @@ def read_prices(
 
 def _is_header(row: Row) -> bool:
     """Tell the row of headings from one of tickers or of notes."""
-    named = any(_DATE_HEADING.fullmatch(cell) or Column(0, (cell,)).is_price for cell in row)
-    return named and not any(map(is_date, row)) and not any(map(is_number, row[1:2]))
+    named = any(_DATE_HEADING.fullmatch(cell) or rank_of(cell) < UNKNOWN for cell in row)
+    return named and not any(map(is_date, row)) and not is_number(cell_at(row, 1))
 
 
-def _names_tickers(row: Row, date: int) -> bool:
-    return bool(_TICKER_HEADING.fullmatch("".join(row[date : date + 1])))
-
-
-def _date_column(table: Table, cells: list[list[str]]) -> int:
+def _date_column(table: Table) -> int:
     """Return the position of the dates. Bare numbers need a heading, unless they are Unix times."""
     header = (table.headings, *table.above[-1:])
     headed = [at for row in header for at, cell in enumerate(row) if _DATE_HEADING.fullmatch(cell)]
-    everywhere = range(len(cells))
-    for test, positions in (
-        (is_date, [*headed, *everywhere]),
-        (is_number, headed),
-        (_UNIX_TIME.fullmatch, everywhere),
-    ):
-        for at in filter(everywhere.__contains__, positions):
-            if 2 * sum(bool(test(cell)) for cell in cells[at]) > len(cells[at]):
-                return at
-    raise InputError(
-        f"{table.name}: found no dates; each row needs a date, such as 2024-01-31, and a price"
-    )
+    found = table.mostly(is_date) or [at for at in table.mostly(is_number) if at in headed]
+    if not (found := found or table.mostly(_UNIX_TIME.fullmatch)):
+        need = "each row needs a date, such as 2024-01-31, and a price"
+        raise InputError(f"{table.name}: found no dates; {need}")
+    return max(found, key=headed.__contains__)
 
 
-def _one_ticker(
-    table: Table, date: int, numeric: list[Column], wanted: str | None
-) -> tuple[Table, str | None]:
+def _one_ticker(table: Table, date: int, wanted: str | None) -> tuple[Table, str | None]:
     """Narrow a file with a column of tickers to one; return its rows and the column wanted."""
-    days, numbers = table.column(date), [column.position for column in numeric]
-    for at in range(table.widths.max()):
-        named = _names_tickers(table.headings, at)
-        if at == date or (at in numbers and not named):
-            continue
+    days, headings = table.column(date), enumerate(table.headings)
+    named = [at for at, cell in headings if _TICKER_HEADING.fullmatch(cell) and at != date]
+    for at in named or sorted(set(range(table.width)) - set(table.valued)):
         names = [cell.upper() for cell in table.column(at)]
         tickers = list(filter(None, dict.fromkeys(names)))
         if wanted and wanted.upper() in tickers:
@@ -119,8 +100,6 @@ def _one_ticker(
         # Under any heading, a column holds tickers if it tells apart the rows of one date.
         apart = len(set(days)) < len(set(zip(days, names, strict=True))) == len(days)
         if len(tickers) > 1 and (named or (apart and tickers[0][0].isalpha())):
-            raise InputError(
-                f"{table.name}: there are several tickers ({', '.join(tickers[:12])}"
-                f"{', ...' if tickers[12:] else ''}); choose one, as in --column {tickers[0]}"
-            )
+            listed = f"there are several tickers ({shorten(', '.join(tickers), 200)})"
+            raise InputError(f"{table.name}: {listed}; choose one, as in --column {tickers[0]}")
     return table, wanted

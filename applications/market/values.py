@@ -9,7 +9,7 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
-from applications.market.columns import Column
+from applications.market.columns import Columns, words_of
 from applications.market.prices import TELLING_LENGTH, Prices, clean_prices, name_words, values_of
 from applications.market.splits import without_splits
 from hmmcore import InputError, InputWarning
@@ -97,11 +97,12 @@ def how_read(prices: pd.Series) -> str:
     return "; ".join(filter(None, parts))
 
 
-def named_column(columns: Sequence[Column], values: str | None) -> str | None:
+def named_column(columns: Columns, values: str | None) -> str | None:
     """Return the number of the only column whose heading names these values, if there is one."""
     pattern = _HEADINGS.get(values or "")
-    named = [column for column in columns if pattern and re.search(pattern, column.words)]
-    return str(named[0].position + 1) if len(named) == 1 else None
+    words = {at: words_of(" ".join(headings)) for at, headings in columns.items()}
+    named = [at for at in columns if pattern and re.search(pattern, words[at])]
+    return str(named[0] + 1) if len(named) == 1 else None
 
 
 def values_with_signs(values: str | None, cells: Sequence[str]) -> str | None:

@@ -1,10 +1,10 @@
-"""CoNLL-U, the format of Universal Dependencies. Each parser takes numbered lines."""
+"""CoNLL-U, the format of Universal Dependencies. Each parser takes lines with their places."""
 
 import re
 from collections.abc import Iterable, Iterator
 
 from applications.pos.corpus import TaggedSentence
-from applications.pos.formats import Line, LineError
+from applications.pos.formats import Line
 from hmmcore import InputError
 from hmmcore.support import FilePath
 
@@ -46,23 +46,25 @@ def blocks(lines: Iterable[Line]) -> Iterator[list[Line]]:
         yield block
 
 
-def words(block: list[Line]) -> Iterator[tuple[int, list[str]]]:
-    """Yield the line number and the fields of each word: not comments, ranges or empty nodes."""
+def words(block: list[Line]) -> Iterator[tuple[str, list[str]]]:
+    """Yield the place and the fields of each word: not comments, ranges or empty nodes."""
     expected = 1
-    for number, line in block:
+    for place, line in block:
         if line.startswith("#"):  # A word that begins with "#" has its ID in front.
             continue
         fields = line.split("\t")
         if len(fields) < len(FIELDS) or "".join(fields[len(FIELDS) :]).strip():
-            raise LineError(number, f"CoNLL-U has 10 fields separated by tabs; found {len(fields)}")
+            raise InputError(
+                f"{place}: CoNLL-U has 10 fields separated by tabs; found {len(fields)}"
+            )
         if fields[0] == str(expected):
             if not fields[FORM]:
-                raise LineError(number, "the word is empty")
+                raise InputError(f"{place}: the word is empty")
             expected += 1
-            yield number, fields
+            yield place, fields
         elif fields[0].isdecimal() or not _ID.fullmatch(fields[0]):
             hint = "; a blank line must end each sentence" if fields[0] == "1" else ""
-            raise LineError(number, f"expected the ID {expected}, not {fields[0]!r:.40}{hint}")
+            raise InputError(f"{place}: expected the ID {expected}, not {fields[0]!r:.40}{hint}")
 
 
 def parse_conllu(lines: Iterable[Line], field: str) -> Iterator[TaggedSentence]:
@@ -70,9 +72,9 @@ def parse_conllu(lines: Iterable[Line], field: str) -> Iterator[TaggedSentence]:
     column, other = FIELDS.index(field), {"upos": "xpos", "xpos": "upos"}.get(field)
     for block in blocks(lines):
         sentence = []
-        for number, fields in words(block):
+        for place, fields in words(block):
             if other and fields[column] in ("_", ""):
                 cause = f"{fields[FORM]!r:.40} has no {field.upper()} tag"
-                raise LineError(number, f"{cause}; fill it in, or use the tag set {other}")
+                raise InputError(f"{place}: {cause}; fill it in, or use the tag set {other}")
             sentence.append((fields[FORM], fields[column]))
         yield sentence

@@ -2,40 +2,23 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from itertools import filterfalse
 
 from applications.pos.corpus import TaggedSentence
-from applications.reading import name_of
 from applications.tables import FORMULA
 from hmmcore import InputError
-from hmmcore.support import FilePath
 
-Line = tuple[int, str]  # Its number, from 1, and its text without the line end.
+Line = tuple[str, str]  # Its place, with which to begin a message, and its text.
 
 _LEAF = re.compile(r"\(([^\s()]+)\s+([^\s()]+)\s*\)")
 _TREE_START = re.compile(r"\(\s*(\(|[A-Z][^\s()]* *($|\())")
 _JOINED = {"/": re.compile(r".+/[^\d/][^/]*"), "_": re.compile(r".+_[^\d_][^_]*")}
 
 
-class LineError(InputError):
-    """A malformed line. The caller, who knows the file, puts its name in front."""
-
-    def __init__(self, number: int, cause: str) -> None:
-        super().__init__(f"line {number}: {cause}")
-
-
-@contextmanager
-def naming(file: FilePath) -> Iterator[None]:
-    """Put the name of a file before any complaint about one of its lines."""
-    try:
-        yield
-    except LineError as error:
-        raise InputError(f"{name_of(file)}, {error}") from None
-
-
-def numbered(lines: Iterable[str]) -> Iterator[Line]:
-    """Number lines, and strip their ends and the byte-order marks that `cat` leaves."""
-    return enumerate((line.removeprefix("\ufeff").rstrip("\r\n") for line in lines), 1)
+def placed(lines: Iterable[str], name: str) -> Iterator[Line]:
+    """Give lines their places, and strip their ends and the byte-order marks that `cat` leaves."""
+    for number, line in enumerate(lines, 1):
+        yield f"{name}, line {number}", line.removeprefix("\ufeff").rstrip("\r\n")
 
 
 def has_trees(head: list[str]) -> bool:
@@ -54,31 +37,27 @@ def joining_mark(head: list[str]) -> str | None:
 
 def parse_trees(lines: Iterable[Line]) -> Iterator[TaggedSentence]:
     """Read the leaves of Penn Treebank trees, without the traces, which are not words."""
-    depth, tree, first = 0, [], 0
-    for number, line in lines:
-        if depth == 0:
-            first = number
-        tree.append(line)
+    depth, tree = 0, []
+    for place, line in lines:
+        tree.append((place, line))
         depth += line.count("(") - line.count(")")
         if depth < 0:
-            raise LineError(number, "a bracket closes that never opened")
+            raise InputError(f"{place}: a bracket closes that never opened")
         if depth == 0:
-            yield [(word, tag) for tag, word in _LEAF.findall(" ".join(tree)) if tag != "-NONE-"]
+            leaves = _LEAF.findall(" ".join(text for _, text in tree))
+            yield [(word, tag) for tag, word in leaves if tag != "-NONE-"]
             tree = []
-    if depth:
-        raise LineError(first, "the tree that begins here never closes")
+    if tree:
+        raise InputError(f"{tree[0][0]}: the tree that begins here never closes")
 
 
 def parse_joined(lines: Iterable[Line], mark: str) -> Iterator[TaggedSentence]:
     """Read a sentence from each line, with `mark` between each word and its tag."""
-    for number, line in lines:
-        sentence = []
-        for item in line.split():
-            word, _, tag = item.rpartition(mark)  # A word may hold the mark itself.
-            if not (word and tag):
-                raise LineError(number, f"expected word{mark}TAG, not {item!r:.40}")
-            sentence.append((word, tag))
-        yield sentence
+    for place, line in lines:
+        items = [item.rpartition(mark) for item in line.split()]  # A word may hold the mark itself.
+        if (bad := next(filterfalse(all, items), None)) is not None:
+            raise InputError(f"{place}: expected word{mark}TAG, not {''.join(bad)!r:.40}")
+        yield [(word, tag) for word, _, tag in items]
 
 
 def guarded(cell: str) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal, TextIO
 
 from applications.pos import boundaries, conllu
-from applications.pos.formats import naming, numbered
+from applications.pos.formats import placed
 from applications.pos.text import Sentence, split_line, split_sentences
 from applications.reading import name_of, open_text
 
@@ -25,9 +25,9 @@ def from_files(
 ) -> Iterator[Sentence]:
     """Yield the sentences of each file in turn. With `named`, each has its file as its origin."""
     for file in files:
-        with naming(file), open_text(file, live=True) as text:
+        with open_text(file, live=True) as text:
             own = layout or ("conllu" if conllu.is_named(file) else None)
-            sentences = from_text(text, own, english)
+            sentences = from_text(text, own, english, name_of(file))
             origin = {"file": name_of(file)}
             yield from (replace(each, origin=origin) for each in sentences) if named else sentences
 
@@ -38,16 +38,19 @@ def from_table(
     """Yield the sentences in a column. Their origin is the cell under `by`, or all the others."""
     text_at = table.position(column)
     kept = [table.position(by)] if by else [n for n in range(len(table.headings)) if n != text_at]
-    cells = {table.headings[at] or f"column_{at + 1}": table.at(at) for at in kept}
+    cells = {table.headings[at] or f"column_{at + 1}": table.column(at) for at in kept}
     cells = cells if by else {"row": [str(row + 1) for row in range(len(table))]} | cells
-    for row, text in enumerate(table.at(text_at)):
+    for row, text in enumerate(table.column(text_at)):
         origin = {name: values[row] for name, values in cells.items()}
         lines = (line + "\n" for line in text.splitlines())
-        for sentence in list(_sentences(lines, layout or "text", english)) or [Sentence([])]:
+        sentences = list(_sentences(lines, layout or "text", english, table.place(row)))
+        for sentence in sentences or [Sentence([])]:
             yield replace(sentence, origin=origin)
 
 
-def from_text(text: TextIO, layout: Layout | None, english: bool = True) -> Iterator[Sentence]:
+def from_text(
+    text: TextIO, layout: Layout | None, english: bool = True, name: str = "the text"
+) -> Iterator[Sentence]:
     """Yield the sentences of a stream: without `layout`, raw text unless it is CoNLL-U."""
     head = []
     while layout is None:  # Read no further than need be: a pipe may be waiting for an answer.
@@ -61,11 +64,13 @@ def from_text(text: TextIO, layout: Layout | None, english: bool = True) -> Iter
             layout = "text"
     if layout == "text":
         lines = _pieces(chain(head, iter(lambda: text.readline(PIECE), "")))
-        return _sentences(lines, layout, english)
-    return _sentences(chain(head, text), layout, english)
+        return _sentences(lines, layout, english, name)
+    return _sentences(chain(head, text), layout, english, name)
 
 
-def _sentences(lines: Iterable[str], layout: Layout, english: bool) -> Iterator[Sentence]:
+def _sentences(
+    lines: Iterable[str], layout: Layout, english: bool, name: str
+) -> Iterator[Sentence]:
     if layout == "text":
         yield from split_sentences(lines, boundaries.shipped(english))
     elif layout == "lines":
@@ -73,7 +78,7 @@ def _sentences(lines: Iterable[str], layout: Layout, english: bool) -> Iterator[
     elif layout == "tokens":
         yield from (Sentence(line.split()) for line in lines)
     else:
-        for block in conllu.blocks(numbered(lines)):
+        for block in conllu.blocks(placed(lines, name)):
             words = [fields[conllu.FORM] for _, fields in conllu.words(block)]
             yield Sentence(words, lines=[line for _, line in block])
 

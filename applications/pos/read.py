@@ -88,20 +88,19 @@ def _read_file(path: Path, wanted: Tagset | None, column: str | None) -> Corpus:
 
     source = read_source(path)
     name, texts = source.name, source.text.split("\n")
-    lines, head = formats.numbered(texts), texts[:SAMPLE_LINES]
+    lines, head = formats.placed(texts, name), texts[:SAMPLE_LINES]
     filled = [text for text in head if text.strip() and not text.startswith("# ")]
-    with formats.naming(path):
-        if conllu.is_named(path) or any(map(conllu.is_conllu, head)):
-            field = conllu.field_named(column) if column else wanted or "upos"
-            corpus = _corpus(name, conllu.parse_conllu(lines, field))
-            description = f"{name}: CoNLL-U, with the tags from {field.upper()}"
-            return Corpus(corpus, "upos" if field == "upos" else "xpos", description=description)
-        if formats.has_trees(filled) or not filled:
-            _refuse_column(name, column)
-            return _corpus(name, formats.parse_trees(lines))
-        if mark := formats.joining_mark(filled):
-            _refuse_column(name, column)
-            return _corpus(name, formats.parse_joined(lines, mark))
+    if conllu.is_named(path) or any(map(conllu.is_conllu, head)):
+        field = conllu.field_named(column) if column else wanted or "upos"
+        corpus = _corpus(name, conllu.parse_conllu(lines, field))
+        description = f"{name}: CoNLL-U, with the tags from {field.upper()}"
+        return Corpus(corpus, "upos" if field == "upos" else "xpos", description=description)
+    if formats.has_trees(filled) or not filled:
+        _refuse_column(name, column)
+        return _corpus(name, formats.parse_trees(lines))
+    if mark := formats.joining_mark(filled):
+        _refuse_column(name, column)
+        return _corpus(name, formats.parse_joined(lines, mark))
     sentences, description = parse_columns(source, column, wanted)
     return replace(_corpus(name, sentences), description=description)
 
@@ -136,9 +135,8 @@ def _treebank(place: Path) -> Iterator[TaggedSentence]:
         root: Any = place if place.is_dir() else zipfile.Path(place, "treebank/")
         for file in sorted((root / "combined").iterdir(), key=lambda file: file.name):
             if file.name.endswith(".mrg"):
-                with formats.naming(str(file)):
-                    lines = file.read_text(encoding="utf-8").splitlines()
-                    yield from formats.parse_trees(formats.numbered(lines))
+                lines = file.read_text(encoding="utf-8").splitlines()
+                yield from formats.parse_trees(formats.placed(lines, str(file)))
     except zipfile.BadZipFile as error:
         raise InputError(f"{place}: the archive is damaged; delete it and try again") from error
 

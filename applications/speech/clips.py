@@ -44,7 +44,7 @@ def read_transcripts(file: FilePath) -> list[Clip]:
 
 def transcript_table(file: FilePath) -> Table:
     """Read a table of transcripts. A row of noise may end before its empty cell."""
-    return read_table(file, ["file", "words"], loose_quotes=True, ragged=True)
+    return read_table(file, ["file", "words"], ragged=True, words=True)
 
 
 def clips_in(table: Table, folder: Path) -> list[Clip]:

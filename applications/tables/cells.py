@@ -18,9 +18,9 @@ _DECORATION = re.compile(
 )
 _WITH_POINT = re.compile(r"[-+]?((\d+|[1-9]\d{0,2}(,\d\d\d?)*,\d{3})(\.\d*)?|\.\d+)([eE][-+]?\d+)?")
 _DECIMAL_POINT = re.compile(r"\.(?!\d{3}\b)|\b0\.|\d{4}\.")  # One that cannot group thousands.
+_SWAP_MARKS = str.maketrans(",.", ".,")
 # What a spreadsheet would compute, and not a plain "-", "-5" or "@name". Writers put "'" before it.
 FORMULA = re.compile(r'"?(=.*\w|[-+@](?=.*\w).*[(|!=+*^&])')
-_SWAP_MARKS = str.maketrans(",.", ".,")
 MONTH = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 _CLOCK = re.compile(r"[t\s,]+\d\d?:\d\d[^\t;|,]*(,\d+$)?|^(mon|tue|wed|thu|fri|sat|sun)[a-z]*")
 _DATE = re.compile(
@@ -39,8 +39,7 @@ def is_missing(cell: str) -> bool:
 
 def is_number(cell: str) -> bool:
     """Tell whether a cell is a number, with either decimal mark."""
-    text = _bare(cell)
-    return bool(_WITH_POINT.fullmatch(text) or _WITH_POINT.fullmatch(text.translate(_SWAP_MARKS)))
+    return bool(readings(cell))
 
 
 def is_date(cell: str) -> bool:
@@ -59,11 +58,12 @@ def without_clock(cell: str) -> str:
 
 
 def parse_numbers(
-    cells: list[str], place: Place, separator: str, missing: Collection[str] = ()
+    cells: list[str], place: Place, marks: str, missing: Collection[str] = (), guess: bool = False
 ) -> Floats:
-    """Return the numbers in a column, which may carry a currency and marks between thousands.
+    """Return the numbers in a column, with NaN for each missing value.
 
-    A missing value gives NaN. A semicolon as the file's `separator` suggests decimal commas.
+    If all are like 1.200, the file's decimal `marks` decide. If they cannot, that is an error,
+    unless the caller does not need the scale and allows a `guess`.
     """
     cells = ["" if cell in missing else cell for cell in cells] if missing else cells
     joined = " ".join(cells)
@@ -71,29 +71,36 @@ def parse_numbers(
         with suppress(ValueError):  # Most columns need no more than this.
             if not np.isinf(numbers := np.array([cell or "nan" for cell in cells], float)).any():
                 return numbers
-    texts = {cell: _bare(cell) for cell in set(cells) if not is_missing(cell)}
-    absent = np.array([cell not in texts for cell in cells])
-    readings = []
-    for marks in (_SWAP_MARKS, {}) if separator == ";" and "," in joined else ({}, _SWAP_MARKS):
-        values = {cell: _number(text.translate(marks)) for cell, text in texts.items()}
-        readings.append(np.array([values.get(cell, np.nan) for cell in cells]))
-    if whole := [numbers for numbers in readings if (np.isfinite(numbers) | absent).all()]:
-        # 1,234 can be read in two ways. Beside a 998, the wrong one leaps a thousandfold.
-        return min(whole, key=_largest_leap)
-    row = int((max(np.isfinite(readings), key=np.sum) | absent).argmin())
+    read = {c: dict.fromkeys(".,", np.nan) if is_missing(c) else readings(c) for c in set(cells)}
+    point, comma = (np.array([read[cell].get(mark, np.inf) for cell in cells]) for mark in ".,")
+    best = min(point, comma, key=lambda numbers: np.isinf(numbers).sum())
+    if np.isinf(best).any():
+        row = int(np.isinf(best).argmax())
+        raise InputError(
+            f"{place(row)}: {cells[row][:40]!r} is not a number, or is not written as the others "
+            "are; correct it or leave the cell empty"
+        )
+    if np.isinf([point, comma]).any() or not (differs := np.abs(point - comma) > 0).any():
+        return best
+    mark, decimal, grouped = (".", point, comma) if "." in joined else (",", comma, point)
+    # Beside a 998, 1.002 as a decimal would leap a thousandfold.
+    if mark not in marks or (marks != mark and _largest_leap(grouped) < _largest_leap(decimal)):
+        return grouped
+    if mark == marks[0] or guess:
+        return decimal if mark == marks[0] else min(point, comma, key=_largest_leap)
+    row = int(differs.argmax())
     raise InputError(
-        f"{place(row)}: {cells[row][:40]!r} is not a number, or is not written as the others are; "
-        "correct it or leave the cell empty"
+        f"{place(row)}: {cells[row]!r} may be {decimal[row]:g} or {grouped[row]:g}, and nothing in "
+        "the file shows which; remove the marks between thousands, or add a decimal 0 here"
     )
 
 
-def _bare(cell: str) -> str:
+def readings(cell: str) -> dict[str, float]:
+    """Return a cell's number under each decimal mark that makes it one. In accounts, (5) is -5."""
     text = _DECORATION.sub("", unicodedata.normalize("NFKC", cell[:80])).replace("−", "-")
-    return f"-{text[1:-1]}" if text.startswith("(") and text.endswith(")") else text
-
-
-def _number(text: str) -> float:
-    return float(text.replace(",", "")) if _WITH_POINT.fullmatch(text) else np.nan
+    text = f"-{text[1:-1]}" if text.startswith("(") and text.endswith(")") else text
+    spellings = {".": text, ",": text.translate(_SWAP_MARKS)}.items()
+    return {m: float(s.replace(",", "")) for m, s in spellings if _WITH_POINT.fullmatch(s)}
 
 
 def _largest_leap(numbers: Floats) -> float:

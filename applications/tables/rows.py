@@ -9,62 +9,46 @@ from statistics import mode
 import numpy as np
 
 from applications.tables.cells import is_value
-from applications.tables.source import Source, read_source
-from applications.tables.table import SEPARATORS, Row, Table, find_heading
+from applications.tables.source import Source
+from applications.tables.table import SAMPLE_ROWS, SEPARATORS, Row, Table, find_heading
 from hmmcore import InputError
-from hmmcore.support import FilePath
 
-SAMPLE_ROWS = 200  # The layout is detected from this many; titles are far fewer.
 ONE_COLUMN = "\x1f"  # A separator that no text holds.
-_EXCEL_HINT = re.compile(r'\A"?sep=(.)"?[,;\t]*$', re.IGNORECASE | re.MULTILINE)
 _QUOTABLE = {" ": r'[^"\s]', ONE_COLUMN: r'[^"]'}  # What loose quotation marks may wrap.
 _STRAY_MARK = re.compile(r'[;|,"](?! )')  # In prose, a space follows.
 
 
 def read_rows(
-    file: FilePath | Source,
+    source: Source,
     separators: Iterable[str] = SEPARATORS,
     names: Collection[str] = (),
     *,
     loose_quotes: bool = False,
 ) -> Table:
-    """Split a file into the rows that hold anything, titles and header included.
+    """Split a text into the rows that hold anything, titles and header included.
 
     Of `separators`, the one that gives a row with the headings `names` is used, and among equals
-    the one that gives the most regular table. The other arguments are those of `read_table`.
+    the one that gives the most regular table. With `loose_quotes`, a quotation mark is an
+    ordinary character unless a pair wraps a cell.
     """
-    source = read_source(file)
-    text = re.sub(r"(?s)\A```\w*(\n.*)```\s*\Z", r"\1", source.text)  # Pasted from Markdown.
-    if source.sheet:
-        separator, loose_quotes = "\t", False
-    elif hint := _EXCEL_HINT.match(text):
-        separator, text = hint[1], text[hint.end() :]
-    else:
-        head = text[: csv.field_size_limit() // 2].lstrip().split("\n")[:SAMPLE_ROWS]
-        separator = max(separators, key=lambda mark: _merit(head, mark, names))
-    stream = io.StringIO(_as_csv(text, separator, loose_quotes or separator == ONE_COLUMN))
+    head = source.text[: csv.field_size_limit() // 2].lstrip().split("\n")[:SAMPLE_ROWS]
+    separator = source.separator or max(separators, key=lambda mark: _merit(head, mark, names))
+    stream = io.StringIO(_as_csv(source.text, separator, loose_quotes or separator == ONE_COLUMN))
     reader = csv.reader(stream, delimiter=separator, skipinitialspace=True, strict=True)
-    cells: list[str] = []
-    widths, lines, gaps, line, gap = [], [], [], 1, False
+    rows, lines, line = [], [], 1
     try:
-        for row in reader:
-            if not row or (not row[0] and len(row) > 1 and not "".join(row).strip()):
-                gap = True
-            else:
-                cells += row
-                widths.append(len(row))
+        for cells in reader:
+            if any(row := tuple(map(str.strip, cells))) or cells == [""]:  # A lone missing value.
+                rows.append(row)
                 lines.append(line)
-                gaps.append(gap)
-                gap = False
             line = reader.line_num + 1
     except csv.Error as error:
         cause = f"a quotation mark is misplaced or never closes ({error})"
         raise InputError(f"{source.name}, line {line}: {cause}") from None
-    if not cells:
+    if not rows:
         raise InputError(f"{source.name}: the file is empty")
-    flat, sizes = np.array([*cells, ""], object), np.array(widths)
-    starts = sizes.cumsum() - sizes
-    return Table(source, separator, flat, starts, sizes, np.array(lines), np.array(gaps))
+    found, starts = np.fromiter(rows, object), np.array(lines)
+    return Table(source.name, source.text, separator, source.is_workbook, rows=found, lines=starts)
 
 
 def count_names(row: Row, names: Collection[str]) -> int:
@@ -93,9 +77,8 @@ def _merit(lines: list[str], mark: str, names: Collection[str]) -> tuple[int, in
 
 def _is_whole(cell: str) -> bool:
     """Tell whether a cell looks like one, as "1,5" and "sun, then rain" do and "1 sun" does not."""
-    if len(cell) < 2 or is_value(cell):
-        return True
-    return not _STRAY_MARK.search(cell) and not any(map(is_value, cell.split()))
+    several = _STRAY_MARK.search(cell) or any(map(is_value, cell.split()))
+    return len(cell) < 2 or not several or is_value(cell)
 
 
 def _as_csv(text: str, separator: str, loose_quotes: bool) -> str:

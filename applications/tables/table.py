@@ -1,75 +1,80 @@
 """The cells of a file, by row, by column and by heading."""
 
-from collections.abc import Collection, Iterator, Sequence
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from itertools import dropwhile
-from operator import not_
-from typing import Any, Self
+from functools import cached_property
+from itertools import compress, zip_longest
+from statistics import mode
+from typing import Self
 from unicodedata import normalize
 
 import numpy as np
 
-from applications.tables.cells import parse_numbers
+from applications.tables.cells import is_missing, parse_numbers, readings
 from applications.tables.source import Source
 from hmmcore import InputError
 from hmmcore.support import Array, Flags, Floats, Ints, counted
 
+SAMPLE_ROWS = 200  # The layout is detected from this many; titles are far fewer.
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 
 Row = tuple[str, ...]
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Table:
-    """Rows of cells, which may differ in length. A million rows are one array, for speed.
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Table(Source):
+    """A text split into rows, which may differ in length. A space separates as any run does.
 
     Attributes:
-        source: The text that was split.
-        separator: What separates the cells; a space stands for any run of spaces and tabs.
-        cells: Every cell of the file, unquoted, and then an empty one.
-        starts: Where each row begins in `cells`.
-        widths: How many cells each row has.
+        rows: A `Row` of cells for each, unquoted and stripped.
         lines: The line on which each row starts, counted from 1.
-        after_blank: Whether an empty line or row comes just before each row.
+        valued: The positions of the columns that hold numbers or dates.
         headings: The name of each column, or nothing if the file has no header.
         above: All the rows above the data: titles, the header, units.
         header_line: The line of the header, or 0.
     """
 
-    source: Source
-    separator: str
-    cells: Array
-    starts: Ints
-    widths: Ints
+    rows: Array
     lines: Ints
-    after_blank: Flags
+    valued: Sequence[int] = ()
     headings: Row = ()
-    above: tuple[Row, ...] = ()
+    above: Sequence[Row] = ()
     header_line: int = 0
 
     def __len__(self) -> int:
-        return len(self.lines)
+        return len(self.rows)
 
-    def __iter__(self) -> Iterator[Row]:
-        spans = zip(self.starts.tolist(), (self.starts + self.widths).tolist(), strict=True)
-        return (tuple(map(str.strip, self.cells[start:stop].tolist())) for start, stop in spans)
+    @cached_property
+    def width(self) -> int:
+        """The number of headings, or else the commonest number of cells, without padding."""
+        rows = self.rows[:SAMPLE_ROWS][::-1]  # In a tie, the later rows lie below the titles.
+        return len(self.headings) or min(mode(map(len, rows)), max(map(len, map(trimmed, rows))))
 
-    @property
-    def name(self) -> str:
-        """What messages call the file."""
-        return self.source.name
+    @cached_property
+    def decimal_marks(self) -> str:
+        """The decimal marks that the file may use, the likelier first."""
+        cells = set().union(*self.rows[:: len(self) // SAMPLE_ROWS + 1])
+        if len(shown := {"".join(readings(cell)) for cell in cells} & {".", ","}) == 1:
+            return shown.pop()
+        if self.separator == ";":
+            return ",."
+        # Only where commas separate lists, and so mark no decimals, is 1,200 put in quotes.
+        return "." if self.is_workbook or re.search(r',\d{3}"', self.text) else ".,"
+
+    @cached_property
+    def after_gap(self) -> Flags:
+        """Whether empty lines lie between each row and the one before it."""
+        return np.diff(self.lines, prepend=self.lines[:1]) > 1
 
     @property
     def description(self) -> str:
         """One line that says how the file was read."""
-        width = int(self.widths.max(initial=0))
-        parts = [f"{self.name}: {counted(len(self), 'row')} of {counted(width, 'column')}"]
-        if self.source.sheet:
-            parts.append(f"from the sheet {self.source.sheet!r}")
-        elif width > 1:
+        parts = [f"{self.name}: {counted(len(self), 'row')} of {counted(self.width, 'column')}"]
+        if self.width > 1 and not self.is_workbook:
             parts.append(f"separated by {SEPARATORS.get(self.separator, repr(self.separator))}")
         parts.append(f"header on line {self.header_line}" if self.headings else "no header")
-        if width == 1 and self.after_blank[1:].any():
+        if self.width == 1 and self.after_gap.any():
             parts.append("empty lines skipped")
         return ", ".join(parts)
 
@@ -77,46 +82,39 @@ class Table:
         """Return the file and line of a row, with which to begin a message."""
         return f"{self.name}, line {self.lines[row]}"
 
-    def row(self, row: int) -> Row:
-        """Return the cells of a row."""
-        return tuple(map(str.strip, self.cells[self.starts[row] :][: self.widths[row]]))
+    def take(self, rows: slice | Array) -> Self:
+        """Return the rows that a slice or a mask selects."""
+        return replace(self, rows=self.rows[rows], lines=self.lines[rows])
 
-    def at(self, position: int) -> list[str]:
-        """Return each row's cell at a position, counted from 0; a short row gives ""."""
-        where = np.where(position < self.widths, self.starts + position, -1)
-        return list(map(str.strip, self.cells[where].tolist()))
-
-    def take(self, rows: Any) -> Self:
-        """Return the rows that indices, a mask or a slice select."""
-        fields = ("starts", "widths", "lines", "after_blank")
-        return replace(self, **{field: getattr(self, field)[rows] for field in fields})
+    def mostly(self, test: Callable[[str], object]) -> list[int]:
+        """Return the positions, from 0, of the columns in which most cells pass a test."""
+        columns = zip_longest(*self.rows[:: len(self) // SAMPLE_ROWS + 1], fillvalue="")
+        passes = ([bool(test(cell)) for cell in cells if not is_missing(cell)] for cells in columns)
+        return [at for at, each in enumerate(passes) if 2 * sum(each) >= len(each) > 0]
 
     def find(self, *headings: str) -> int | None:
-        """Return the position of the first of these headings that the table has."""
+        """Return the position, from 0, of the first of these headings that the table has."""
         found = (find_heading(self.headings, heading) for heading in headings)
         return next((at for at in found if at is not None), None)
 
-    def position(self, column: str | int) -> int:
-        """Return the position, from 0, of the one column that has this heading or position."""
-        if isinstance(column, int):
-            return column
-        rows = (self.headings, *(row for row in self.above if len(row) == len(self.headings)))
-        places = (find_heading(row, column) for row in rows)  # A header may have several rows.
-        if (at := next((at for at in places if at is not None), None)) is None:
-            found = ", ".join(map(repr, (self.headings or self.row(0))[:20]))
-            cause = f"no column is called {column!r}; the first row has {found}"
+    def position(self, heading: str) -> int:
+        """Return the position of the one column that has this heading."""
+        if (at := self.find(heading)) is None:
+            found = ", ".join(map(repr, (self.headings or self.rows[0])[:20]))
+            cause = f"no column is called {heading!r}; the first row has {found}"
             raise InputError(f"{self.name}: {cause}")
         if self.headings.count(self.headings[at]) > 1:
-            raise InputError(f"{self.name}: several columns are called {column!r}; rename one")
+            raise InputError(f"{self.name}: several columns are called {heading!r}; rename one")
         return at
 
     def column(self, column: str | int) -> list[str]:
-        """Return the cells under a heading, in any letter case, or at a position from 0."""
-        return self.at(self.position(column))
+        """Return the cells under a heading or at a position; a short row gives ""."""
+        at = self.position(column) if isinstance(column, str) else column
+        return [row[at] if at < len(row) else "" for row in self.rows.tolist()]
 
-    def numbers(self, column: str | int, missing: Collection[str] = ()) -> Floats:
-        """Return a column as numbers, with NaN for empty cells, NA and the like, and `missing`."""
-        return parse_numbers(self.column(column), self.place, self.separator, missing)
+    def numbers(self, column: str | int, *, guess: bool = False) -> Floats:
+        """Return a column as numbers; see `parse_numbers`."""
+        return parse_numbers(self.column(column), self.place, self.decimal_marks, guess=guess)
 
 
 def find_heading(cells: Sequence[str], heading: str) -> int | None:
@@ -127,6 +125,11 @@ def find_heading(cells: Sequence[str], heading: str) -> int | None:
     return folded.index(wanted) if wanted in folded else None
 
 
+def cell_at(row: Row, at: int) -> str:
+    """Return the cell at a position, or "" if the row ends before it."""
+    return row[at] if at < len(row) else ""
+
+
 def trimmed(row: Row) -> Row:
     """Return a row without the empty cells with which a spreadsheet pads it."""
-    return row if not row or row[-1] else tuple(dropwhile(not_, row[::-1]))[::-1]
+    return row if row[-1] else row[: max(compress(range(1, len(row) + 1), row), default=0)]

@@ -35,7 +35,7 @@ def read_frame(file: FilePath) -> pd.DataFrame:
     """Read a table as the commands do. A column is numbers or text, and NaN where it is empty."""
     table, columns = read_table(file), {}
     print(table.description)
-    for at, heading in enumerate(table.headings or range(len(table.row(0)))):
+    for at, heading in enumerate(table.headings or range(table.width)):
         cells = table.column(at)
         if all(is_number(cell) or is_missing(cell) for cell in set(cells)):
             columns[heading] = table.numbers(at)

@@ -1,18 +1,25 @@
 import math
 import zipfile
 from datetime import datetime
+from pathlib import Path
 
 import openpyxl
 import pytest
 
-from applications.tables import Source, read_rows, read_table
+from applications.tables import Source, read_rows, read_table, trimmed
 from hmmcore import InputError, InputWarning
 
 pytestmark = pytest.mark.filterwarnings("error")
 
 
+@pytest.fixture(autouse=True)
+def in_a_folder_of_its_own(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
 def table(text, *header, **options):
-    return read_table(Source("t.csv", text), header, **options)
+    Path("t.csv").write_text(text, encoding="utf-8")
+    return read_table("t.csv", header, **options)
 
 
 @pytest.mark.parametrize("separator", [",", ";", "\t", "|", ", ", " ", "   "])
@@ -46,7 +53,7 @@ def test_any_separator_gives_the_same_column(separator, title, header):
     ],
 )
 def test_marks_inside_cells_are_not_taken_for_the_separator(text, last):
-    assert table(text).row(-1) == last
+    assert trimmed(table(text).rows[-1]) == last
 
 
 @pytest.mark.parametrize(
@@ -73,6 +80,7 @@ def test_marks_inside_cells_are_not_taken_for_the_separator(text, last):
         ("x,n\ngood,1\npoor,3\nfair,2\naverage,3\n", "x", ["good", "poor", "fair", "average"]),
         ("n,x\n1,add\n2,mul\n3,total\n", "x", ["add", "mul", "total"]),
         ("n,x\nlow,a\n1,b\n2,a\n3,b\n", "x", ["a", "b", "a", "b"]),
+        ("x,y\nso it was,\nhe said: go on,\n", "x", ["so it was", "he said: go on"]),
         ("x,remark\na,odd\nb\nc\n", "x", ["a", "b", "c"]),
     ],
 )
@@ -94,6 +102,10 @@ def test_every_row_of_data_is_kept_in_its_column(text, heading, cells):
         "| who | sky |\n|:---|---:|\n| ann | a |\n| bob | b |\n| cy | a |\n",
         "who,sky\nann,a\nwho,sky\nbob,b\nann,a\n",
         "who,sky\nann,a\nbob,b\nann,a\n\nSource: the roof\n",
+        "who,sky\nann,a\nbob,b\nann,a\n* read by eye,\n",
+        ",who,sky\n,ann,a\n,bob,b\n,ann,a\n,Source: the roof,\n",
+        "sky,mm\na,1\nb,4\nTotal,5\nsky,mm\na,2\n",
+        "day,sky\r\r\n1,a\r\r\n2,b\r\r\nday,sky\r\r\n3,a\r\r\n",
         "May\nday,sky\n1,a\n2,b\n3,a\n\nForecast\nday,sky\n1,b\n",
     ],
 )
@@ -125,7 +137,7 @@ def test_what_does_not_fit_is_refused(text, message):
 
 def test_rows_keep_their_lines():
     read = table('sep=,\nTitle,,\n\na,b,c\n,,\n"two\nlines",2,3\nx,5,6\n')
-    assert (read.lines.tolist(), read.after_blank.tolist()) == ([6, 8], [True, False])
+    assert read.lines.tolist() == [6, 8]
     assert read.place(1) == "t.csv, line 8"
     assert read.description == "t.csv: 2 rows of 3 columns, separated by commas, header on line 4"
 
@@ -134,14 +146,14 @@ def test_rows_keep_their_lines():
 def test_loose_quotes(separator):
     text = '"|``\n"so"|RB\n,|,\n5"|CD\n"|"\n'.replace("|", separator)
     rows = read_rows(Source("t", text), loose_quotes=True)
-    assert list(rows) == [('"', "``"), ("so", "RB"), (",", ","), ('5"', "CD"), ('"', '"')]
+    assert list(rows.rows) == [('"', "``"), ("so", "RB"), (",", ","), ('5"', "CD"), ('"', '"')]
     assert rows.lines.tolist() == [1, 2, 3, 4, 5]
-    assert not rows.after_blank.any()
+    assert not rows.after_gap.any()
 
 
 def test_loose_quotes_leave_a_quoted_cell_whole():
     rows = read_rows(Source("t", 'a,b\n"x,""y""",1\n",",2\n"z,3\n'), loose_quotes=True)
-    assert rows.at(0) == ["a", 'x,"y"', ",", '"z']
+    assert rows.column(0) == ["a", 'x,"y"', ",", '"z']
 
 
 @pytest.mark.parametrize(
@@ -164,6 +176,37 @@ def test_a_bad_number_is_placed(cell):
         table(f"n;x\n1;1.5\n2;0.25\n3;{cell}\n4;1.5\n5;2\n", "x").numbers("x")
 
 
+@pytest.mark.parametrize(
+    ("text", "numbers"),
+    [
+        ("x;y\n1.200;0,5\n15;2\n3.400;1\n", [1200, 15, 3400]),
+        ("x;y\n1.200;1.000.000\n3.400;1\n", [1200, 3400]),
+        ("x;y\n1.200;a\n950;b\n", [1200, 950]),
+        ("x;y\n1.200;0.5\n3.400;1\n", [1.2, 3.4]),
+        ("x;y\n1,200;a\n3,400;b\n", [1.2, 3.4]),
+        ("x\ty\n1,200\t0,5\n3,400\t1\n", [1.2, 3.4]),
+        ("x,y\n1.200,a\n3.400,b\n", [1.2, 3.4]),
+        ('x\n"1,200"\n"3,400"\n', [1200, 3400]),
+    ],
+)
+def test_the_rest_of_the_file_decides_a_mark_before_three_digits(text, numbers):
+    assert table(text, "x").numbers("x").tolist() == numbers
+
+
+@pytest.mark.parametrize("text", ["x;y\n1.200;a\n15;b\n", "x\ty\n1,200\ta\n3,400\tb\n"])
+def test_a_mark_that_nothing_decides_is_refused(text):
+    with pytest.raises(InputError, match=r"line 2: '1.200' may be 1\.2 or 1200"):
+        table(text, "x").numbers("x")
+
+
+def test_a_heading_that_recurs_in_a_single_column():
+    with pytest.warns(InputWarning, match="line 4: left out"):
+        assert table("x\n1\n2\nx\n3\n4\n", "x").column("x") == ["1", "2", "3", "4"]
+    with pytest.raises(InputError, match="line 4: 'sky' is also the heading"):
+        table("sky\nsun\nfog\nsky\nsun\n", "sky")
+    assert table("rain\ndry\nrain\nrain\ndry\n", "rain").column(0) == ["dry", "rain", "rain", "dry"]
+
+
 def test_a_workbook_gives_its_sheet_of_data(tmp_path):
     book = openpyxl.Workbook()
     book.active.append(["About these data"])
@@ -171,8 +214,8 @@ def test_a_workbook_gives_its_sheet_of_data(tmp_path):
     for row in [["Rain"], [], ["day", "mm"], *[[datetime(2024, 1, 31), 1.002], ['a\n"b', 998]] * 2]:
         sheet.append(row)
     book.save(tmp_path / "t.xlsx")
-    with pytest.warns(InputWarning, match="only 'Data' is read"):
-        read = read_table(tmp_path / "t.xlsx", ["mm"])
+    read = read_table("t.xlsx", ["mm"])
+    assert read.description == "t.xlsx (sheet 'Data'): 4 rows of 2 columns, header on line 3"
     assert read.column("day")[:2] == ["2024-01-31", 'a "b']
     assert read.numbers("mm").tolist() == [1.002, 998] * 2
     assert read.lines.tolist() == [4, 5, 6, 7]

@@ -34,9 +34,11 @@ def row_drawings(table: Table) -> Iterator[Found]:
 
 def _layout(table: Table) -> tuple[list[int], int | None]:
     """Return the columns of x1, y1, x2, ..., and the column of the label."""
-    names = table.headings or table.row(0)
+    names = table.headings or table.rows[0]
     present = [
-        at for at, name in enumerate(names) if name or (not table.headings and any(table.at(at)))
+        at
+        for at, name in enumerate(names)
+        if name or (not table.headings and any(table.column(at)))
     ]
     matches = {at: _COORDINATE.fullmatch(heading) for at, heading in enumerate(table.headings)}
     named = sorted((int(m[2]), m[1].lower(), at) for at, m in matches.items() if m)

@@ -52,6 +52,7 @@ LAYOUTS = {
     "nasdaq": export("Date, Close/Last, Volume", "{d:%m/%d/%Y}, ${p}, {o}", -1),
     "titles": export("Oil, daily\n\nDate\tClose", "{d:%d-%b-%y}\t{p}") + "Total\t1\nSource: me\n",
     "metadata": export("Exported,2024-01-01\nDate,Close\n,USD", "{d:%F},{p}"),
+    "metadata alone": export("Site,Roof\nExported,2024-01-01\n", "{d:%F},{p}"),
     "adjusted": export("Date,Close,Adj Close", "{d.month}/{d.day}/{d.year},{o},{p}"),
     "tiingo": export("date,close,adjOpen,adjClose", "{d:%F}T00:00:00.000Z,{o},{o},{p}"),
     "quantmod": export("Index X.Open X.Close X.Adjusted", "{d:%F} {o} {o} {p}"),

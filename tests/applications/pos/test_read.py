@@ -212,6 +212,26 @@ def test_the_column_of_entities_is_found(tmp_path, text):
     ]
 
 
+@pytest.mark.parametrize(
+    ("header", "copies"), [("Wort\tWortart", 1), ("mot\tPOS", 1), ("text\tlabel", 1), ("A\tB", 60)]
+)
+def test_a_header_with_names_of_its_own_is_no_token(tmp_path, header, copies):
+    (tmp_path / "c.txt").write_text(header + "\nder\tART\nHund\tNN\n" * copies)
+    corpus = read_corpus(tmp_path / "c.txt")
+    assert list(corpus) == [[("der", "ART"), ("Hund", "NN")]] * copies
+    assert "header on line 1" in corpus.description
+
+
+def test_the_tag_column_shows_the_header(tmp_path):
+    (tmp_path / "c.txt").write_text("Wort Art Form2\nder ART x\nHund NN y\n")
+    assert read_corpus(tmp_path / "c.txt", tag_column="Art")[0] == [("der", "ART"), ("Hund", "NN")]
+
+
+def test_a_first_tag_that_occurs_once_in_a_small_corpus_is_a_tag(tmp_path):
+    (tmp_path / "c.txt").write_text("The Det\ndog N\nbarks V\n")
+    assert read_corpus(tmp_path / "c.txt")[0][0] == ("The", "Det")
+
+
 def test_words_above_many_numbers_are_no_header(tmp_path):
     (tmp_path / "c.txt").write_text("Final JJ\nscores NNS\n" + "3 CD\n" * 9)
     assert read_corpus(tmp_path / "c.txt")[0][:2] == [("Final", "JJ"), ("scores", "NNS")]
