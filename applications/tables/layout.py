@@ -134,15 +134,15 @@ def _repeated_headers(table: Table) -> list[int]:
 def _ends_in_remark(table: Table) -> bool:
     """Tell whether the last row is a line of text that cannot be a row of data cut short."""
     start = min(table.mostly(bool), default=0)  # A sheet's first columns may be empty.
-    (text, *rest), apart = table.rows[-1][start:] or ("",), table.lines[-1] > table.lines[-2] + 1
+    text, *rest = table.rows[-1][start:] or [""]
     if is_missing(text) or text[0].isdigit() or any(map(is_value, (text, *rest))):
         return False
     if start in table.valued:  # A sentence may hold the separator.
-        return apart or not any(rest) or " " in text or ":" in text
+        return not any(rest) or " " in text or ":" in text
+    # Padded with empty cells, it may be data, unless it is wordier than its column.
     labels = table.column(start)[: len(table) // 2]
-    if any(rest) or text in labels or (rest and any(label.count(" ") > 1 for label in labels)):
-        return False
-    return apart or ": " in text or text.count(" ") > bool(rest)
+    wordy = (": " in text or text.count(" ") > 1) and all(cell.count(" ") < 2 for cell in labels)
+    return not any(rest) and (wordy or (" " in text and not rest)) and text not in labels
 
 
 def _ends_in_total(table: Table) -> bool:
