@@ -34,10 +34,15 @@ def list_datasets(as_json: Json = False) -> None:
 @app.command()
 def fetch(
     names: Annotated[list[str], typer.Argument(metavar="NAME...", help="As in `hmm data list`.")],
+    as_json: Json = False,
 ) -> None:
     """Download and verify a corpus, unless it is on disk, and print its path."""
+    paths = {}
     for name in names:
-        path = hmm_datasets.fetch(name)
+        paths[name] = hmm_datasets.fetch(name)
         dataset = hmm_datasets.CATALOGUE[name]
         note(f"{dataset.credit}. Terms: {dataset.licence}.")
-        say(path)
+        if not as_json:
+            say(paths[name])
+    if as_json:
+        say_json(paths)

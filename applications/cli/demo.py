@@ -8,13 +8,13 @@ import typer
 from applications.options import Json
 from applications.registry import DOMAINS
 
-NAMES = [domain.name for domain in DOMAINS]
+DEMOS = {domain.name: domain for domain in DOMAINS}
 
 
 def demo(
     names: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[NAME]...", help=f"Any of {', '.join(NAMES)}; by default, all."),
+        typer.Argument(metavar="[NAME]...", help=f"Any of {', '.join(DEMOS)}; by default, all."),
     ] = None,
     download: Annotated[
         bool, typer.Option("--download", help="Fetch the full corpora that are not on disk.")
@@ -25,13 +25,13 @@ def demo(
     as_json: Json = False,
 ) -> None:
     """Show each application at work, and write a report."""
-    wanted = [name.lower() for name in names or NAMES]
+    wanted = [name.lower() for name in names or DEMOS]
     for name in wanted:
-        if name not in NAMES:
-            raise typer.BadParameter(f"no demo is called {name!r}; choose from {', '.join(NAMES)}")
+        if name not in DEMOS:
+            raise typer.BadParameter(f"no demo is called {name!r}; choose from {', '.join(DEMOS)}")
 
     from applications.demos.runner import run_demos
 
-    domains = [DOMAINS[NAMES.index(name)] for name in dict.fromkeys(wanted)]
+    domains = [DEMOS[name] for name in dict.fromkeys(wanted)]
     if not run_demos(domains, out, download=download, as_json=as_json):
         raise typer.Exit(1)

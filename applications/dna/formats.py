@@ -27,7 +27,7 @@ UNNAMED = "sequence"
 _TWO_BIT = (b"\x43\x27\x41\x1a", b"\x1a\x41\x27\x43")  # Its signature, in either byte order.
 _BASES_PER_BYTE = 4
 _FIRST_RECORD = re.compile(
-    r"(?P<fastq>\A@)|(?P<bare>\A[\d\s]{0,99}(?i:[ACGTUN-] ?){10})"
+    r"(?P<fastq>\A@)|(?P<bare>\A[\d\s]{0,99}(?i:(?:[ACGTUN-] ?){10}|[ACGTUN ]{1,20}\s*\Z))"
     r"|(?:^|\r)(?:(?P<FASTA>>)|(?P<GenBank>LOCUS {7})|(?P<EMBL>ID {3}))",
     re.MULTILINE,
 )
@@ -111,8 +111,8 @@ def _text_format(sample: str, name: str) -> str:
     match = _FIRST_RECORD.search(sample)
     if not match or not match.lastgroup or match["fastq"]:
         raise InputError(
-            f"{name}: the format is not FASTA, GenBank, EMBL or 2bit; "
-            "a FASTA record starts with a line such as '>name'"
+            f"{name}: the format is not FASTA, GenBank, EMBL or 2bit, nor bases alone: it starts "
+            f"with {sample.strip()[:20]!r}, and a FASTA record with a line such as '>name'"
         )
     return match.lastgroup
 

@@ -1,5 +1,6 @@
 import errno
 import io
+import json
 import os
 import shlex
 import shutil
@@ -70,6 +71,10 @@ def test_errors_become_one_line(hmm, monkeypatch, error, code, message):
     assert (outcome.code, outcome.out) == (code, "")
     assert outcome.err.startswith(message)
     assert outcome.err.count("\n") == bool(message)
+
+
+def test_fetched_paths_as_json(hmm):
+    assert json.loads(hmm("data", "fetch", "wti", "--json").out) == {"wti": str(embedded("wti"))}
 
 
 def test_a_fault_of_ours_is_not_disguised_as_bad_input(hmm, monkeypatch):

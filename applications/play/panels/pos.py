@@ -18,8 +18,9 @@ def tag(form: Form) -> Answer:
     sentences = tagger.tag_text(form.text("text", MOST_CHARACTERS))
     if not sentences:
         raise InputError("there are no words to tag")
-    meanings = tag_meanings(sorted({tag for sentence in sentences for _, tag in sentence}))
     trellis = plot_tag_probabilities(tagger, [word for word, _ in sentences[0]])
+    drawn = {label.get_text() for label in trellis.axes[0].get_xticklabels()}
+    meanings = tag_meanings(sorted(drawn | {tag for sentence in sentences for _, tag in sentence}))
     caption = "The trellis of the first sentence: how probable each tag is at each word."
     return Answer(
         f"{counted(sum(map(len, sentences)), 'token')} in {counted(len(sentences), 'sentence')}",

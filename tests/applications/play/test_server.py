@@ -109,3 +109,19 @@ def test_a_taught_model_is_a_file_that_the_library_opens(ask, tmp_path):
     assert CharacterRecognizer.load(file).labels == ("dash", "tick")
     tick = json.dumps([[[0, 50], [32, 88], [95, 2]]])
     assert "tick”" in ask("handwriting/recognize", strokes=tick, model=upload(file))["headline"]
+
+
+def test_the_key_explains_tags_that_only_the_trellis_shows(ask):
+    answer = ask("pos/tag", text="She plans to back the plans.")
+    chosen = {tag for _, tag, _ in answer["sentences"][0]}
+    assert {tag for tag, _ in answer["tables"][0]["rows"]} > chosen
+
+
+def test_pasted_dna_may_be_short_and_stray_text_is_quoted(ask):
+    assert ask("dna/find", text="acg t")["headline"] == "0 islands in 4 bases"
+    assert "it starts with \"5'-ACGT" in ask("dna/find", text="5'-" + "ACGT" * 9 + "-3'")["error"]
+
+
+def test_a_rate_moves_in_basis_points(ask):
+    answer = ask("market/describe", prices=upload(embedded("wti")), values="rates")
+    assert answer["lines"][0].endswith(" bp.")
