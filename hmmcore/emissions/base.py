@@ -1,9 +1,8 @@
 """What the rest of the core asks of a kind of emission."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
-from itertools import accumulate
 from typing import Any, Self
 
 import numpy as np
@@ -13,19 +12,24 @@ from hmmcore.engine.kernels.operands import Evidence, aligned, make_table, padde
 from hmmcore.engine.kernels.sampling import emit
 from hmmcore.names import Alphabet
 from hmmcore.sequences import Sequences
-from hmmcore.support import checks, display
+from hmmcore.support import arrays, checks, display
 from hmmcore.support.arrays import Array, Floats, Ints
 
 
 class Emission(ABC):
     """A way for states to produce observations.
 
+    The kernels read the parameters as one *table*, with a column for each state and a row for each
+    symbol of each array. Its last row is all ones, for a missing value.
+
     Attributes:
         parameters: Read-only arrays with a state on the first axis and a symbol on the last.
         memory: How many earlier observations a likelihood depends on.
+        shapes: For each array of parameters whose rows have a stated shape, that shape.
     """
 
     parameters: tuple[Floats, ...]
+    shapes: Mapping[int, Shape] = {}
     memory = 0
 
     @property
@@ -38,14 +42,14 @@ class Emission(ABC):
         """The size of the alphabet; for several streams, of the largest."""
         return max(int(array.shape[-1]) for array in self.parameters)
 
-    @property
-    def shapes(self) -> dict[int, Shape]:
-        """The shape of each array of parameters whose rows are not free, by its index."""
-        return {}
-
     def with_parameters(self, parameters: Sequence[Floats]) -> Self:
-        """Return this emission with other parameters, whose rows need not sum to 1."""
-        return type(self)(*parameters)
+        """Return this emission with other parameters, whose rows need not sum to 1.
+
+        Learning makes one at every update, so they are neither copied nor checked until `check`.
+        """
+        other = object.__new__(type(self))
+        other.parameters, other.memory = tuple(parameters), self.memory
+        return other
 
     def reordered(self, order: Ints) -> Self:
         """Return this emission with its states in another order: new state k is `order[k]`."""
@@ -53,10 +57,14 @@ class Emission(ABC):
 
     def check(self, n_states: int, *, named: bool) -> None:
         """Refuse to serve a model of `n_states`, whose symbols may be `named`, if it cannot."""
-        for s, array in enumerate(self.parameters):
+        checked = []
+        for s, given in enumerate(self.parameters):
             name = f"emission of stream {s}" if len(self.parameters) > 1 else "emission"
+            array = checks.weights(name, given)
             checks.shape(name, array, (n_states, *array.shape[1:]))
             checks.sums_to_one(name, array.sum(axis=-1))
+            checked.append(array)
+        self.parameters = tuple(checked)
 
     @abstractmethod
     def encode(self, data: Sequences, symbols: Alphabet) -> Sequences:
@@ -88,18 +96,15 @@ class Emission(ABC):
 
     def in_words(self) -> str:
         """Return what the states emit, to end "HMM with 2 states and ..."."""
-        order = f", each given the {self.memory} before" * bool(self.memory)
-        return display.counted(self.n_symbols, "symbol") + order
+        return display.counted(self.n_symbols, "symbol")
 
     def tables(self, states: list[str], symbols: Iterable[Hashable] | None) -> list[display.Table]:
         """Return the parameters as tables to show, with a row for each state."""
-        title, array = "emission", self.parameters[0]
-        if array.ndim == 3:
-            title, array = "emission (mean of contexts)", array.mean(axis=1)
-        return [display.Table(title, states, display.labels(symbols, self.n_symbols), array)]
+        names = display.labels(symbols, self.n_symbols)
+        return [display.Table("emission", states, names, self.parameters[0])]
 
     def new_totals(self) -> Floats:
-        """Return zero counts, in the layout of the table of likelihoods."""
+        """Return zero counts, in the layout of the table."""
         totals = aligned(*self._table.shape)
         totals.fill(0.0)
         return totals
@@ -114,22 +119,21 @@ class Emission(ABC):
         return tuple(counts)
 
     @cached_property
-    def _first_rows(self) -> Ints:
-        """Where each parameter array begins in the table."""
-        return np.array([0, *accumulate(array[0].size for array in self.parameters[:-1])])
-
-    @cached_property
     def _table(self) -> Floats:
-        """The parameters with a column for each state, and then a row of ones."""
         rows = [array.reshape(len(array), -1).T for array in self.parameters]
         return make_table(rows[0] if len(rows) == 1 else np.concatenate(rows), log=False)
+
+    @cached_property
+    def _log_table(self) -> Floats:
+        return arrays.log(self._table, out=aligned(*self._table.shape))
 
     def __repr__(self) -> str:
         shapes = ", ".join("×".join(map(str, array.shape)) for array in self.parameters)
         return f"<{type(self).__name__} {shapes}>"
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), self.parameters
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave the tables behind: a copy of them would not be aligned."""
+        return vars(self.with_parameters(self.parameters))
 
 
 def draw_symbols(table: Floats, states: Ints, rng: np.random.Generator, context: int = 0) -> Ints:

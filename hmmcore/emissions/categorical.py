@@ -1,14 +1,10 @@
 """One symbol a step: the textbook's emission matrix."""
 
-from collections.abc import Sequence
-from functools import cached_property
-from typing import Self
-
 import numpy as np
 from numpy.typing import ArrayLike
 
 from hmmcore.emissions.base import Emission, draw_symbols
-from hmmcore.engine.kernels.operands import Evidence, aligned, layout_for
+from hmmcore.engine.kernels.operands import Evidence, layout_for
 from hmmcore.engine.kernels.tables import add_pairs, add_rows
 from hmmcore.names import Alphabet
 from hmmcore.sequences import Sequences
@@ -21,16 +17,6 @@ class Categorical(Emission):
 
     def __init__(self, matrix: ArrayLike) -> None:
         self.parameters = (checks.weights("emission", matrix, ndim=2),)
-
-    def with_parameters(self, parameters: Sequence[Floats]) -> Self:
-        # Learning makes one at every update, so it is neither checked nor copied.
-        other = object.__new__(type(self))
-        other.parameters, other.memory = tuple(parameters), self.memory
-        return other
-
-    def check(self, n_states: int, *, named: bool) -> None:
-        self.parameters = (checks.weights("emission", self.parameters[0]),)
-        super().check(n_states, named=named)
 
     def encode(self, data: Sequences, symbols: Alphabet) -> Sequences:
         return symbols.encode(data)
@@ -48,7 +34,3 @@ class Categorical(Emission):
 
     def sample(self, states: Ints, rng: np.random.Generator) -> Array:
         return draw_symbols(self.parameters[0], states, rng)
-
-    @cached_property
-    def _log_table(self) -> Floats:
-        return arrays.log(self._table, out=aligned(*self._table.shape))

@@ -1,6 +1,7 @@
 """Symbols that depend on the state and on the symbols just before."""
 
 import math
+from collections.abc import Hashable, Iterable
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,7 +12,7 @@ from hmmcore.engine.kernels.operands import Evidence
 from hmmcore.engine.kernels.tables import context_rows
 from hmmcore.errors import InputError
 from hmmcore.sequences import Sequences
-from hmmcore.support import arrays, checks
+from hmmcore.support import arrays, checks, display
 from hmmcore.support.arrays import Array, Floats, Ints
 
 
@@ -46,6 +47,7 @@ class Conditional(Categorical):
         return self.parameters[0]
 
     def evidence(self, data: Sequences, steps: slice, log: bool) -> Evidence:
+        # The steps just before these give the first context. Each sequence starts with none.
         first = max(steps.start - self.order, 0)
         inside = slice(*np.searchsorted(data.offsets, [first, steps.stop]))
         starts = np.concatenate(([first], data.offsets[inside], [steps.stop])) - first
@@ -62,7 +64,7 @@ class Conditional(Categorical):
 
     def forecast(self, states: Floats, transition: Floats, history: Array) -> Floats:
         n_states, n_contexts, n_symbols = self.table.shape
-        context = np.ones(1)
+        context = np.ones(1)  # A weight for each context that the history leaves possible.
         for back in range(self.order, 0, -1):
             known = back <= len(history) and history[-back] < n_symbols
             symbol = np.arange(n_symbols) == history[-back] if known else np.ones(n_symbols)
@@ -78,3 +80,10 @@ class Conditional(Categorical):
             symbols[step] = extended.sum(axis=(0, 1))
             joint = transition.T @ extended.reshape(n_states, n_symbols, n_contexts).sum(axis=1)
         return symbols
+
+    def in_words(self) -> str:
+        return super().in_words() + (f", each given the {self.order} before" if self.order else "")
+
+    def tables(self, states: list[str], symbols: Iterable[Hashable] | None) -> list[display.Table]:
+        names, means = display.labels(symbols, self.n_symbols), self.table.mean(axis=1)
+        return [display.Table("emission (mean of contexts)", states, names, means)]

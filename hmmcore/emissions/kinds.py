@@ -38,7 +38,7 @@ def restore(content: dict[str, Any]) -> Emission | None:
         return None if kind is None else _KINDS[kind](*arrays)
     if "stream_symbols" not in content:  # Format 1 has none.
         return Streams(arrays)
-    names, symbols = _restore_symbols([content["stream_names"], content["stream_symbols"]])
+    names, symbols = _restored(content["stream_names"]), _restored(content["stream_symbols"])
     return Streams(arrays, symbols if names is None else dict(zip(names, symbols, strict=True)))
 
 
@@ -49,7 +49,9 @@ def _describe_symbols(symbols: Any) -> Any:
     return symbols
 
 
-def _restore_symbols(saved: Any) -> Any:
+def _restored(saved: Any) -> Any:
+    """Undo what JSON did to names and symbols: lists were tuples, and dictionaries were shapes."""
     if isinstance(saved, dict):
-        return _SHAPES[saved["shape"]](**{key: saved[key] for key in saved.keys() - {"shape"}})
-    return tuple(map(_restore_symbols, saved)) if isinstance(saved, list | tuple) else saved
+        fields = dict(saved)
+        return _SHAPES[fields.pop("shape")](**fields)
+    return tuple(map(_restored, saved)) if isinstance(saved, list | tuple) else saved

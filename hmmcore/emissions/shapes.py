@@ -111,7 +111,7 @@ class Normal(Shape):
 
     def __post_init__(self) -> None:
         checks.whole("bins", self.bins, FEWEST_BINS, MOST_BINS)
-        checks.whole("size", self.size, 5 * bool(self.size))
+        checks.whole("size", self.size, 5 if self.size else 0)  # `summary` needs three inner bins.
         if not (math.isfinite(self.low) and 0 < self.width < math.inf):
             raise InputError(f"bins cannot start at {self.low} and be {self.width} wide")
 
@@ -119,12 +119,16 @@ class Normal(Shape):
         if self.size:
             return self
         seen = _distinct(values, name)
-        least, span = float(seen[0]), float(seen[-1] - seen[0]) or abs(float(seen[0])) or 1.0
-        quartiles = float(seen[3 * len(seen) // 4] - seen[len(seen) // 4]) or span
-        width = max(min(span, BULK * quartiles) / self.bins, span / MOST_BINS)
-        if (step := float(np.diff(seen).min(initial=span))) > width:  # Bins centre on the values.
-            width = step / math.ceil(FEWEST_BINS * step / span)
-        if width > quartiles:
+        least = float(seen[0])
+        span = float(seen[-1] - least) or abs(least) or 1.0  # Even a constant needs a scale.
+        quartile_range = float(seen[3 * len(seen) // 4] - seen[len(seen) // 4]) or span
+        bulk = min(span, BULK * quartile_range)
+        width = max(bulk / self.bins, span / MOST_BINS)
+        # If the values are rounded, a whole number of bins lies between them, so each is a centre.
+        rounding = float(np.diff(seen).min(initial=span))
+        if rounding > width:
+            width = rounding / math.ceil(FEWEST_BINS * rounding / span)
+        if width > quartile_range:
             warnings.warn(
                 f"the values of {name} run from {least:g} to {seen[-1]:g}, so most of them share "
                 "a few bins; remove the outliers, or take logarithms",
@@ -148,7 +152,7 @@ class Normal(Shape):
 
     def summary(self, rows: Floats) -> dict[str, Floats]:
         # The logarithm of a row is a parabola, so three bins give it, whatever the tails hold.
-        peak = rows[:, 2:-2].argmax(axis=1) + 2
+        peak = rows[:, 2:-2].argmax(axis=1) + 2  # Its neighbours must not be the open ends.
         left, top, right = (np.log(rows[np.arange(len(rows)), peak + i]) for i in (-1, 0, 1))
         variance = 1 / (2 * top - left - right)
         mean = peak + variance * (right - left) / 2
@@ -169,6 +173,7 @@ class Normal(Shape):
         sd = np.maximum(sd, 1.0)
         logs = -0.5 * np.square((self._symbols - mean[:, None]) / sd[:, None])
         rows = np.exp(np.maximum(logs, LEAST_LOG)) / (math.sqrt(2 * math.pi) * sd[:, None])
+        # An outermost bin holds its whole tail.
         for outermost, gaps in ((0, mean - 0.5), (-1, self.size - 1.5 - mean)):
             tails = [math.erfc(z) / 2 for z in (gaps / sd / math.sqrt(2)).tolist()]
             rows[:, outermost] = np.maximum(tails, rows[:, outermost])
@@ -193,7 +198,7 @@ class Poisson(Shape):
     open_ends = (-1,)
 
     def __post_init__(self) -> None:
-        checks.whole("size", self.size, 20 * bool(self.size))
+        checks.whole("size", self.size, 20 if self.size else 0)  # See `_largest_rate`.
 
     def covering(self, values: ArrayLike, name: str = "the data") -> Self:
         if self.size:

@@ -9,7 +9,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hmmcore.emissions.base import Emission, draw_symbols
-from hmmcore.emissions.columns import Column, Declared, as_table, declared_column, stream_titles
+from hmmcore.emissions.columns import (
+    Column,
+    Declared,
+    as_table,
+    declared_column,
+    for_each_stream,
+    is_soft,
+    stream_titles,
+)
 from hmmcore.emissions.shapes import Shape
 from hmmcore.engine.kernels.operands import Evidence, Layout, LogLayout, aligned, layout_for, padded
 from hmmcore.engine.kernels.ranges import FLOOR
@@ -85,21 +93,22 @@ class Streams(Emission):
         matrices: Iterable[ArrayLike],
         symbols: Iterable[Declared] | Mapping[Any, Declared] | None = None,
     ) -> None:
-        self.parameters = _checked(matrices if isinstance(matrices, Iterable) else ())
+        self.parameters = tuple(
+            checks.weights(f"emission of stream {s}", matrix, ndim=2)
+            for s, matrix in enumerate(matrices if isinstance(matrices, Iterable) else ())
+        )
         if len({len(matrix) for matrix in self.parameters}) != 1:
             raise InputError("Streams needs one matrix or more, each with a row for every state")
         sizes, self.names = [matrix.shape[1] for matrix in self.parameters], None
         if isinstance(symbols, Mapping):
             self.names = Alphabet.checked("stream", len(symbols), list(symbols)).names
-            symbols = symbols.values()
-        declared = [None] * len(sizes) if symbols is None else list(symbols)
-        if len(declared) != len(sizes):
-            raise InputError(f"symbols has {len(declared)} entries for {len(sizes)} stream(s)")
+        declared = for_each_stream(symbols, len(sizes))
         titles = stream_titles(self.names, len(sizes))
         self.columns = tuple(
             declared_column(title, size if each is None else each)
             for title, size, each in zip(titles, sizes, declared, strict=True)
         )
+        self.shapes = {s: each for s, each in enumerate(self.columns) if isinstance(each, Shape)}
 
     @property
     def matrices(self) -> tuple[Floats, ...]:
@@ -111,24 +120,19 @@ class Streams(Emission):
         """For each stream, the names or the number of its symbols, or its `Normal` or `Poisson`."""
         return tuple(c if isinstance(c, Shape) else c.names or c.size for c in self.columns)
 
-    @property
-    def shapes(self) -> dict[int, Shape]:
-        return {s: each for s, each in enumerate(self.columns) if isinstance(each, Shape)}
-
     def summary(self) -> dict[Hashable, dict[str, Floats]]:
         """Return each state's "mean" and "sd", or its "rate", for every stream that has a shape."""
         names = self.names or range(len(self.columns))
         return {names[s]: shape.summary(self.parameters[s]) for s, shape in self.shapes.items()}
 
     def with_parameters(self, parameters: Sequence[Floats]) -> Self:
-        other = object.__new__(type(self))
-        other.parameters, other.names, other.columns = tuple(parameters), self.names, self.columns
+        other = super().with_parameters(parameters)
+        other.names, other.columns, other.shapes = self.names, self.columns, self.shapes
         return other
 
     def check(self, n_states: int, *, named: bool) -> None:
-        self.parameters = _checked(self.parameters)  # `with_parameters` took them on trust.
         super().check(n_states, named=named)
-        if (sizes := [matrix.shape[1] for matrix in self.parameters]) != self._sizes.tolist():
+        if (sizes := [matrix.shape[-1] for matrix in self.parameters]) != self._sizes.tolist():
             raise InputError(f"the streams have {self._sizes} symbols, but their matrices {sizes}")
         for s, shape in self.shapes.items():
             if not shape.describes(self.parameters[s]):
@@ -146,7 +150,7 @@ class Streams(Emission):
         if not len(values):
             return data.with_values(np.empty((0, len(sizes)), np.intp))
         soft = values.dtype.names == SOFT_CODE.names
-        if values.ndim != 2 + soft or values.shape[1] != len(sizes) or not values.size:
+        if values.ndim != (3 if soft else 2) or values.shape[1] != len(sizes) or not values.size:
             raise InputError(
                 f"expected {'soft codes' if soft else 'symbols'} for {len(sizes)} stream(s) at "
                 f"each step, but the observations have shape {values.shape}"
@@ -169,11 +173,24 @@ class Streams(Emission):
                 indices[:, s] = column.encode(own).values
         return data.with_values(indices)
 
+    def require_covered(self, data: Sequences) -> None:
+        """Refuse encoded values in an open-ended bin, from which a mean would come out wrong."""
+        if is_soft(data.values):
+            return
+        for s, shape in self.shapes.items():
+            for end in shape.open_ends:
+                if (beyond := data.values[:, s] == end % shape.size).any():
+                    raise InputError(
+                        f"the value of stream {s} at {data.place(int(beyond.argmax()))} lies "
+                        "beyond the model's bins, so it cannot be learned from; start from a "
+                        "number of states"
+                    )
+
     def evidence(self, data: Sequences, steps: slice, log: bool) -> Evidence:
         values = data.values[steps]
         table = aligned(len(values), padded(self.n_states))
-        if not values.dtype.names:
-            source, form = (self._logs, LogLayout) if log else (self._table, Layout)
+        if not is_soft(values):
+            source, form = (self._log_table, LogLayout) if log else (self._table, Layout)
             layout, symbols = layout_for(self.n_states, form), np.ascontiguousarray(values)
             multiply_streams(layout, source, self._first_rows, self._sizes, symbols, table)
         elif log and self._least_product <= FLOOR:  # It could underflow, so add the logarithms.
@@ -188,7 +205,7 @@ class Streams(Emission):
 
     def add_counts(self, totals: Floats, data: Sequences, steps: slice, posterior: Floats) -> None:
         layout, values = layout_for(self.n_states), data.values[steps]
-        if values.dtype.names:
+        if is_soft(values):
             add_mixtures(layout, self._table, self._first_rows, values, posterior, totals)
             return
         for s in range(len(self.columns)):
@@ -197,6 +214,7 @@ class Streams(Emission):
     def sample(self, states: Ints, rng: np.random.Generator) -> Array:
         pairs = zip(self.columns, self.parameters, strict=True)
         drawn = [column.labels(draw_symbols(matrix, states, rng)) for column, matrix in pairs]
+        # `symbols=Normal()` reads a flat sequence, so that is what it draws.
         one_column = len(drawn) == 1 and self.shapes and not self.names
         return drawn[0] if one_column else np.column_stack(drawn)
 
@@ -238,17 +256,14 @@ class Streams(Emission):
         return np.array([column.size for column in self.columns])
 
     @cached_property
-    def _logs(self) -> Floats:
-        return arrays.log(self._table)
+    def _first_rows(self) -> Ints:
+        """Where each stream begins in the table."""
+        return self._sizes.cumsum() - self._sizes
 
     @cached_property
     def _least_product(self) -> float:
         # A mixture is no smaller than its least row, so a matrix with a zero gives no bound.
         return math.prod(min(float(matrix.min()), 1.0) for matrix in self.parameters)
-
-    def __reduce__(self) -> tuple[object, ...]:
-        state = {"parameters": self.parameters, "names": self.names, "columns": self.columns}
-        return object.__new__, (type(self),), state
 
 
 class SoftCodes(Streams):
@@ -268,7 +283,3 @@ class SoftCodes(Streams):
 
     def forecast(self, states: Floats, transition: Floats, history: Array) -> Floats:
         return states @ self.parameters[0]
-
-
-def _checked(matrices: Iterable[ArrayLike]) -> tuple[Floats, ...]:
-    return tuple(checks.weights(f"emission of stream {s}", m, 2) for s, m in enumerate(matrices))

@@ -3,14 +3,14 @@
 from collections import Counter
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from typing import Any, TypeVar
 
 import numpy as np
 
 from hmmcore.emissions.streams import Streams
 from hmmcore.errors import InputError
-from hmmcore.joining.patterns import Pattern, as_pattern
+from hmmcore.joining.patterns import Pattern, as_pattern, slices
 from hmmcore.model import HMM
 from hmmcore.results import Path
 from hmmcore.sequences import as_sequences
@@ -63,13 +63,17 @@ def segments(path: Path, parts: Mapping[Name, HMM]) -> list[Segment]:
     """
     if not isinstance(path, Path):
         raise InputError("segments reads one Path; for many, call it on each")
-    labels, starts = path.labels, [0] * bool(len(path.states))
-    if labels and not (isinstance(labels[0], tuple) and len(labels[0]) == 3):
+    labels: list[Any] = path.labels
+    if not labels:
+        return []
+    if not (isinstance(labels[0], tuple) and len(labels[0]) == 3):
         raise InputError("segments needs a path of a model that `join` made")
+    starts = [0]
     for step in (np.flatnonzero(np.diff(path.states)) + 1).tolist():
-        before, after = labels[step - 1 : step + 1]
-        assert isinstance(before, tuple) and isinstance(after, tuple)
-        if before[:2] != after[:2] or not _part(after[0], parts).transition[before[2], after[2]]:
+        (part, use, state), (next_part, next_use, next_state) = labels[step - 1 : step + 1]
+        # A move within one use, but which the part itself forbids, has left it and begun it again.
+        same_use = (part, use) == (next_part, next_use)
+        if not (same_use and _part(part, parts).transition[state, next_state]):
             starts.append(step)
     return [Segment(labels[a][0], a, b) for a, b in pairwise([*starts, len(labels)])]
 
@@ -84,6 +88,7 @@ def memberships(model: HMM, data: Any, *, threads: int | None = None) -> Floats:
     if len(names) != model.n_states:
         raise InputError("memberships needs a model that was joined, or learned with clusters=")
     posteriors = model.smooth(as_sequences(data), threads=threads)
+    # An empty sequence has no first step, and keeps the prior.
     firsts, filled = np.tile(model.start, (len(posteriors), 1)), posteriors.lengths > 0
     firsts[filled] = posteriors.values[posteriors.offsets[:-1][filled]]
     belongs = [[own == part for part in dict.fromkeys(names)] for own in names]
@@ -96,6 +101,7 @@ class Stack:
     Attributes:
         parts: The models, by name.
         like: One of them, for its kind of emission and its symbols.
+        n_states: S.
         places: Where the states of each part lie.
         start: (S,) It sums to 1 within each part.
         transition: (S, S) It is zero between parts.
@@ -116,10 +122,10 @@ class Stack:
                 )
             if (part.end is None) != (self.like.end is None):
                 raise InputError(f"of the parts {first!r} and {name!r}, only one has an end")
-        bounds = list(accumulate((part.n_states for part in models), initial=0))
-        size = checks.whole("the number of states in the parts", bounds[-1], 1, checks.MAX_STATES)
+        sizes = [part.n_states for part in models]
+        size = checks.whole("the number of states in the parts", sum(sizes), 1, checks.MAX_STATES)
         self.parts: dict[Hashable, HMM] = dict(zip(parts, models, strict=True))
-        self.places = dict(zip(self.parts, map(slice, bounds, bounds[1:]), strict=True))
+        self.n_states, self.places = size, dict(zip(self.parts, slices(sizes), strict=True))
         self.start = np.concatenate([part.start for part in models])
         self.transition = np.zeros((size, size))
         for place, part in zip(self.places.values(), models, strict=True):
@@ -139,37 +145,26 @@ class Wiring:
     """
 
     def __init__(self, pattern: Pattern, stack: Stack) -> None:
-        self._stack, parts = stack, [_part(name, stack.parts) for name in pattern.uses]
         if stack.end is None and pattern.follow.any():
             raise InputError("a part needs end probabilities to be left: build it with end=True")
         if not pattern.first.any():
             raise InputError("the pattern has no part with a probability above 0")
 
-        # If a part follows itself by a move that it could also make inside, a path would not show
-        # which was meant. Such a use gets a twin, and the two take turns.
-        looping = np.flatnonzero(pattern.follow.diagonal())
-        twinned = np.array([u for u in looping if _restarts_unseen(parts[u])], np.intp)
-        original = np.concatenate((np.arange(len(parts)), twinned))
-        twins = np.arange(len(parts), len(original))
-        self._names = [pattern.uses[u] for u in original]
-        self._first, self._last = pattern.first[original], pattern.last[original]
-        self._follow = pattern.follow[original][:, original]
-        self._first[twins] = self._follow[:, twins] = self._follow[twinned, twinned] = 0.0
-        self._follow[twinned, twins] = pattern.follow[twinned, twinned]
-        self._first /= self._first.sum()  # An HMM cannot be empty, though a pattern may.
+        self._stack, self._pattern = stack, _with_twins(pattern, stack)
+        first = self._pattern.first
+        self._first = first / first.sum()  # An HMM cannot be empty, though a pattern may.
 
-        places = [stack.places[name] for name in self._names]
+        places = [stack.places[name] for name in self._pattern.uses]
         self.source = np.concatenate([np.arange(place.start, place.stop) for place in places])
         checks.whole("the number of joined states", len(self.source), 1, checks.MAX_STATES)
         sizes = [place.stop - place.start for place in places]
-        bounds = list(accumulate(sizes, initial=0))
-        self.uses = list(zip(map(slice, bounds, bounds[1:]), places, strict=True))
+        self.uses = list(zip(slices(sizes), places, strict=True))
         self._use = np.repeat(np.arange(len(places)), sizes)
 
     def names(self) -> list[tuple[Hashable, int, int]]:
         """Return (part, use, state) for each state."""
         names, seen = [], Counter[Hashable]()
-        for name in self._names:
+        for name in self._pattern.uses:
             names += [(name, seen[name], i) for i in range(self._stack.parts[name].n_states)]
             seen[name] += 1
         return names
@@ -184,8 +179,8 @@ class Wiring:
         if end is None:
             return self._first[use] * entering, inside, None
         leaving = end[source]
-        across = leaving[:, None] * self._follow[use][:, use] * entering
-        return self._first[use] * entering, inside + across, leaving * self._last[use]
+        across = leaving[:, None] * self._pattern.follow[use][:, use] * entering
+        return self._first[use] * entering, inside + across, leaving * self._pattern.last[use]
 
     def share_out(
         self, start: Floats, transition: Floats, end: Floats
@@ -206,6 +201,25 @@ def _part(name: Hashable, parts: Mapping[Name, HMM]) -> HMM:
     if not isinstance(part := parts.get(name), HMM):  # type: ignore[arg-type]
         raise InputError(f"{name!r} names no model among the parts {list(parts)!r:.200}")
     return part
+
+
+def _with_twins(pattern: Pattern, stack: Stack) -> Pattern:
+    """Return an equivalent pattern in which a path always shows where a part begins again.
+
+    If a part follows itself by a move that it could also make inside, a path would not show which
+    was meant. Such a use gets a twin, and the two take turns.
+    """
+    parts = [_part(name, stack.parts) for name in pattern.uses]
+    looping = np.flatnonzero(pattern.follow.diagonal())
+    twinned = np.array([use for use in looping if _restarts_unseen(parts[use])], np.intp)
+    original = np.concatenate((np.arange(len(parts)), twinned))
+    twins = np.arange(len(parts), len(original))
+    first, follow = pattern.first[original], pattern.follow[np.ix_(original, original)]
+    # A twin is entered only from its original, and in place of that one's loop.
+    first[twins] = follow[:, twins] = follow[twinned, twinned] = 0.0
+    follow[twinned, twins] = pattern.follow[twinned, twinned]
+    uses = tuple(pattern.uses[use] for use in original)
+    return Pattern(uses, first, follow, pattern.last[original], pattern.empty)
 
 
 def _restarts_unseen(part: HMM) -> bool:

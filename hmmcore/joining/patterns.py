@@ -4,9 +4,10 @@ A pattern is a regular expression with probabilities. It is kept as a small Mark
 states are the uses of parts, that is, the places where the expression names one.
 """
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate, pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -51,6 +52,7 @@ class Pattern:
 def series(*items: Pattern | Hashable) -> Pattern:
     """Return the pattern of some parts, or patterns, one after another."""
     patterns, uses, follow, places = _side_by_side("series", items)
+    # Those of the series so far, to which each turn of the loop adds an item.
     first, last, empty = np.zeros(len(uses)), np.zeros(len(uses)), 1.0
     for pattern, place in zip(patterns, places, strict=True):
         first[place] = empty * pattern.first
@@ -115,6 +117,11 @@ def as_probability(name: str, value: object) -> float:
     return float(value)
 
 
+def slices(sizes: Iterable[int]) -> list[slice]:
+    """Return where blocks of these sizes lie, if they are put one after another."""
+    return [slice(*bounds) for bounds in pairwise(accumulate(sizes, initial=0))]
+
+
 def _side_by_side(
     name: str, items: tuple[Pattern | Hashable, ...]
 ) -> tuple[list[Pattern], tuple[Hashable, ...], Floats, list[slice]]:
@@ -124,9 +131,7 @@ def _side_by_side(
     patterns = list(map(as_pattern, items))
     uses = tuple(use for pattern in patterns for use in pattern.uses)
     checks.whole("the number of parts in a pattern", len(uses), 1, checks.MAX_STATES)
-    follow, places, stop = np.zeros((len(uses), len(uses))), [], 0
-    for pattern in patterns:
-        place = slice(stop, stop := stop + len(pattern.uses))
+    follow, places = np.zeros((len(uses), len(uses))), slices(len(p.uses) for p in patterns)
+    for pattern, place in zip(patterns, places, strict=True):
         follow[place, place] = pattern.follow
-        places.append(place)
     return patterns, uses, follow, places

@@ -1,9 +1,9 @@
 """Training data in a Dask bag. The sequences stay on the workers; parameters and counts travel."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import reduce
-from itertools import accumulate
+from itertools import accumulate, repeat
 from operator import add
 from typing import Any
 
@@ -11,10 +11,19 @@ import dask
 import numpy as np
 from numpy.typing import ArrayLike
 
+from hmmcore.emissions.columns import is_soft
 from hmmcore.engine.inference.problem import Problem
 from hmmcore.errors import InputError
-from hmmcore.learning.counts import NOTHING, require_moves, training_problem
-from hmmcore.learning.data import LocalData, Measure, Result, TrainingData, excerpt
+from hmmcore.learning.data import (
+    NOTHING,
+    LocalData,
+    Measure,
+    Result,
+    TrainingData,
+    require_moves,
+    training_problem,
+)
+from hmmcore.learning.excerpts import concatenated, excerpt
 from hmmcore.learning.rows import Rows
 from hmmcore.learning.templates import Outline
 from hmmcore.model import HMM
@@ -44,7 +53,7 @@ class BagData:
 
     def total(self, measure: Measure[Result], rows: Rows) -> Result:
         shared = dask.delayed(rows, traverse=False)  # One copy for a worker, not one for a task.
-        sums = _each(_measure, self.parts, measure, shared)
+        sums = _each(_measure, self.parts, repeat(measure), repeat(shared))
         while len(sums) > 1:
             groups = (sums[i : i + FAN_IN] for i in range(0, len(sums), FAN_IN))
             sums = [dask.delayed(reduce)(add, group) for group in groups]
@@ -52,9 +61,8 @@ class BagData:
         return result
 
     def on_excerpt(self, work: Callable[[TrainingData], Result], period: int) -> Result:
-        firsts = accumulate(self.sizes, initial=0)
-        pieces = [dask.delayed(excerpt)(p, period, next(firsts)) for p in self.parts]
-        result: Result = dask.delayed(_on_joined)(work, pieces).compute()
+        excerpts = _each(excerpt, self.parts, repeat(period), accumulate(self.sizes, initial=0))
+        result: Result = dask.delayed(_on_all)(work, excerpts).compute()
         return result
 
 
@@ -67,33 +75,28 @@ def prepare_bag(
     if allowed is not None:
         raise InputError("allowed cannot be used with a Dask bag")
     packed = dask.persist(*_each(Sequences, bag.to_delayed()))
-    counts, sizes, longest = np.transpose(dask.compute(*_each(_extent, packed))).tolist()
-    if not sum(sizes):
+    n_sequences, n_steps, longest = zip(*dask.compute(*_each(_extent, packed)), strict=True)
+    if not sum(n_steps):
         raise InputError(NOTHING)
-    if isinstance(plan, Outline):
-        examples = [each for each in dask.compute(*_each(_examples, packed)) if len(each)]
-        gathered = Sequences([each.values for each in examples])
-        gathered.columns = examples[0].columns
-        if any(each.columns != gathered.columns for each in examples):
-            raise InputError("the bag's DataFrames must have the same columns, in the same order")
-        plan = plan.template(gathered)
+    template = plan if isinstance(plan, HMM) else plan.template(_gather_examples(packed))
     if max(longest) == 1:
-        require_moves(np.ones(sum(sizes), int), plan)
+        require_moves(np.ones(sum(n_steps), int), template)
 
-    shares: list[Floats | None] = [None] * len(packed)
+    shares: Iterable[Floats | None] = repeat(None)
     if weights is not None:
         weights = checks.weights("weights", weights, ndim=1)
-        if len(weights) != sum(counts) or not weights.any():
-            raise InputError(f"the bag needs {sum(counts)} weights, not all 0")
-        shares = list(np.split(weights, np.cumsum(counts)[:-1]))
-    pairs = [dask.delayed(tuple)(list(pair)) for pair in zip(packed, shares, strict=True)]
-    parts = dask.persist(*_each(_encoded, pairs, dask.delayed(plan, traverse=False)))
-    return plan, BagData(list(parts), sizes)
+        if len(weights) != sum(n_sequences) or not weights.any():
+            raise InputError(f"the bag needs {sum(n_sequences)} weights, not all 0")
+        shares = np.split(weights, np.cumsum(n_sequences)[:-1])
+    shared = dask.delayed(template, traverse=False)
+    parts = dask.persist(*_each(_encoded, packed, shares, repeat(shared)))
+    return template, BagData(list(parts), list(n_steps))
 
 
-def _each(function: Callable[..., object], parts: Iterable[Any], *arguments: object) -> list[Any]:
+def _each(function: Callable[..., object], *arguments: Iterable[Any]) -> list[Any]:
+    """Return `map(function, *arguments)` as a Dask task for each partition."""
     task = dask.delayed(_in_partition)
-    return [task(i, function, part, *arguments) for i, part in enumerate(parts)]
+    return [task(i, function, *own) for i, own in enumerate(zip(*arguments, strict=False))]
 
 
 def _in_partition(index: int, function: Callable[..., Result], *arguments: object) -> Result:
@@ -108,11 +111,21 @@ def _extent(data: Sequences) -> tuple[int, int, int]:
     return len(data), len(data.values), int(data.lengths.max(initial=0))
 
 
+def _gather_examples(partitions: Iterable[Any]) -> Sequences:
+    """Return the `_examples` of all the partitions, from which to find the symbols and the bins."""
+    examples = [each for each in dask.compute(*_each(_examples, partitions)) if len(each)]
+    gathered = Sequences([each.values for each in examples])
+    gathered.columns = examples[0].columns
+    if any(each.columns != gathered.columns for each in examples):
+        raise InputError("the bag's DataFrames must have the same columns, in the same order")
+    return gathered
+
+
 def _examples(data: Sequences) -> Sequences:
     """Return a few steps that show what each column holds, as sequences of one step."""
     if not (n_steps := len(data.values)):
         return Sequences([])
-    table = data.values["code"] if data.values.dtype.names else data.values
+    table = data.values["code"] if is_soft(data.values) else data.values
     steps = np.unique(np.concatenate([*map(_telling_steps, table.reshape(n_steps, -1).T)]))
     examples = Sequences.packed(data.values[steps], np.ones_like(steps))
     examples.columns = data.columns
@@ -122,7 +135,8 @@ def _examples(data: Sequences) -> Sequences:
 def _telling_steps(column: Array) -> Ints:
     """Return a step for each distinct value; of very many measurements, an even selection."""
     if column.dtype == object:
-        return np.array([*{value: step for step, value in enumerate(column.tolist())}.values()])
+        step_of = {value: step for step, value in enumerate(column.tolist())}
+        return np.array(list(step_of.values()))
     values, steps = np.unique(column, return_index=True)
     if len(steps) > MOST_EXAMPLES and values.dtype.kind == "f" and (values > values // 1).any():
         last = np.count_nonzero(~np.isnan(values)) - 1
@@ -130,21 +144,14 @@ def _telling_steps(column: Array) -> Ints:
     return steps
 
 
-def _encoded(part: tuple[Sequences, Floats | None], model: HMM) -> Problem:
-    data, weights = part
-    problem = training_problem(model, data, None, None)
-    return problem.weighted(weights if len(data) else None)
+def _encoded(data: Sequences, weights: Floats | None, model: HMM) -> Problem:
+    # One partition's weights may all be 0, which `training_problem` would refuse.
+    return training_problem(model, data, None, None).weighted(weights if len(data) else None)
 
 
 def _measure(problem: Problem, measure: Measure[Result], rows: Rows) -> Result:
     return LocalData(problem, 1).total(measure, rows)  # Dask already runs a task on every core.
 
 
-def _on_joined(work: Callable[[TrainingData], Result], pieces: list[Problem]) -> Result:
-    filled = [piece for piece in pieces if piece.n_steps]
-    values = np.concatenate([piece.data.values for piece in filled])
-    lengths = np.concatenate([piece.data.lengths for piece in filled])
-    weights = [piece.weights for piece in filled if piece.weights is not None]
-    data = Sequences.packed(values, lengths)
-    joined = replace(filled[0], data=data, weights=np.concatenate(weights) if weights else None)
-    return work(LocalData(joined, None))
+def _on_all(work: Callable[[TrainingData], Result], excerpts: list[Problem]) -> Result:
+    return work(LocalData(concatenated(excerpts), None))

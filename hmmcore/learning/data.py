@@ -1,21 +1,28 @@
 """Training data, checked and encoded once, and then counted under one estimate after another."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import Protocol, TypeVar
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from hmmcore.emissions.columns import declares_streams, is_soft
+from hmmcore.emissions.likelihoods import Likelihoods
+from hmmcore.emissions.streams import Streams
 from hmmcore.engine.inference.problem import Problem
-from hmmcore.learning.rows import Rows
-from hmmcore.sequences import Sequences
-from hmmcore.support.arrays import Flags
+from hmmcore.errors import InputError
+from hmmcore.learning.excerpts import excerpt
+from hmmcore.learning.rows import Rows, split_moves
+from hmmcore.model import HMM
+from hmmcore.sequences import Sequences, as_sequences
+from hmmcore.support.arrays import Flags, Ints
 from hmmcore.support.threads import stop_if_abandoned
 
 Result = TypeVar("Result")
 Measure = Callable[[Problem, int | None], Result]  # Of a problem and threads. Its results add.
 
-WINDOW = 500  # An excerpt is made of runs of this many steps: long enough to show the dynamics.
+NOTHING = "there is nothing to learn from: the data are empty"
 
 
 class Countable(Protocol):
@@ -62,32 +69,70 @@ class LocalData:
     def total(self, measure: Measure[Result], rows: Rows) -> Result:
         stop_if_abandoned()  # Every climb and every chain comes by here, once an update.
         start, moves, *emission = rows
-        end = None
-        if moves.shape[1] > len(start):
-            moves, end = moves[:, :-1], moves[:, -1]
-        return measure(self.problem.under(start, moves, end, emission), self.threads)
+        transition, end = split_moves(moves)
+        return measure(self.problem.under(start, transition, end, emission), self.threads)
 
     def on_excerpt(self, work: Callable[[TrainingData], Result], period: int) -> Result:
         return work(LocalData(excerpt(self.problem, period), self.threads))
 
 
-def excerpt(problem: Problem, period: int, first_step: int = 0) -> Problem:
-    """Return one window in every `period`, cut also where a sequence ends.
+def is_bag(data: object) -> bool:
+    """Return whether the data are a Dask collection, without importing Dask."""
+    return hasattr(data, "__dask_graph__") and hasattr(data, "npartitions")
 
-    The windows are counted from the start of all the data, of which the problem may be the part
-    that begins at `first_step`; so the excerpt does not depend on how the data are shared out.
+
+def training_sequences(data: Any, symbols: object) -> Sequences:
+    """Return many sequences, or one, as `Sequences` that are not empty.
+
+    `symbols` is what the caller said of the observations, or the model that will read them.
     """
-    if period == 1:
+    sequences = as_sequences(data)
+    if not len(sequences.values):
+        raise InputError(NOTHING)
+    bare_table = isinstance(data, np.ndarray) and data.ndim == 2 and not is_soft(data)
+    if bare_table and not (isinstance(symbols, HMM) or declares_streams(symbols)):
+        raise InputError(
+            f"an array of shape {data.shape} can be read in several ways: pass list(x) if each row "
+            "is a sequence, [x] if each column is a stream, or x.ravel() for one flat column"
+        )
+    return sequences
+
+
+def training_problem(model: HMM, data: Any, allowed: Any, weights: ArrayLike | None) -> Problem:
+    """Check and encode training data: many sequences, one sequence, or `Likelihoods`."""
+    if not isinstance(data, Likelihoods | Sequences):
+        data = as_sequences(data)
+    if allowed is not None and isinstance(data, Sequences):
+        allowed = per_sequence(allowed, data)
+    problem = model.problem(data, allowed)
+    if isinstance(problem.source, Streams):
+        problem.source.require_covered(problem.data)
+    if weights is None:
         return problem
-    stride, offsets = period * WINDOW, problem.data.offsets
-    starts = np.arange(-(first_step % stride), problem.n_steps, stride)
-    steps = (starts[:, None] + np.arange(WINDOW)).ravel()
-    steps = steps[(steps >= 0) & (steps < problem.n_steps)]
-    cuts = np.unique(np.searchsorted(steps, np.concatenate((starts, offsets))))
-    sequences = np.searchsorted(offsets, steps[cuts[:-1]], side="right") - 1
-    return replace(
-        problem,
-        data=Sequences.packed(problem.data.values[steps], np.diff(cuts)),
-        allowed=None if problem.allowed is None else problem.allowed[steps],
-        weights=None if problem.weights is None else problem.weights[sequences],
-    )
+    problem = problem.weighted(weights)
+    if len(problem.data.values) and not problem.total(problem.data.lengths.astype(float)):
+        raise InputError("there is nothing to learn from: the weights are all 0")
+    return problem
+
+
+def require_moves(lengths: Ints, model: HMM) -> None:
+    """Refuse to learn from nothing, or to learn transitions from sequences that have none."""
+    longest = lengths.max(initial=0)
+    if not longest:
+        raise InputError(NOTHING)
+    if longest == 1 and lengths.sum() > 1 and model.n_states > 1 and model.end is None:
+        raise InputError(
+            f"the data have shape ({len(lengths)}, 1): sequences of one step each, with no "
+            "transitions to learn from; if they are one sequence in a column, flatten it"
+        )
+
+
+def per_sequence(labels: Any, data: Sequences) -> Iterable[Any]:
+    """Return `labels` with an entry for each sequence, though one alone may come unwrapped."""
+    is_groupby = hasattr(type(labels), "get_group")
+    wrapped = len(data) != 1 or isinstance(labels, Sequences) or is_groupby
+    if not wrapped and isinstance(labels, list | tuple) and len(labels) == 1:
+        # A list of one entry wraps a sequence's labels, unless it is the label of its only step.
+        wrapped = len(data.values) > 1 or np.ndim(labels[0]) > 0
+    entries: Iterable[Any] = labels if wrapped else [labels]
+    return entries

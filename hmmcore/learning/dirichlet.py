@@ -7,7 +7,7 @@ import numpy as np
 
 from hmmcore.engine.inference.counting import Counts
 from hmmcore.errors import InputError
-from hmmcore.learning.rows import Rows
+from hmmcore.learning.rows import Rows, name_of, split_moves
 from hmmcore.learning.update import Frozen, Prior, Update
 from hmmcore.model import HMM
 from hmmcore.support.arrays import Floats
@@ -30,27 +30,28 @@ class Bayesian(Update):
         concentrations: Those of the prior. They are zero where a parameter is zero or frozen.
     """
 
-    def __init__(self, template: HMM, prior: float | Prior | None, frozen: Frozen | None) -> None:
-        super().__init__(template, prior, frozen)
+    def __init__(
+        self, template: HMM, prior: float | Prior | None, frozen: Frozen | None, default: Prior
+    ) -> None:
+        super().__init__(template, prior, frozen, default)
         if self.shapes:
             raise InputError(
                 "Normal and Poisson rows have no Dirichlet prior: learn them with baum_welch, or "
                 "put the values in a few bins to use a Bayesian learner"
             )
-        self.concentrations = self.proper("prior", self.prior)
+        self.concentrations = self.checked("prior", self.prior)
 
     def posterior(self, counts: Counts) -> Rows:
         """Return the concentrations after seeing some counts; a frozen row is all zero."""
         return list(map(np.add, self.seen(counts), self.concentrations))
 
-    def proper(self, noun: str, given: dict[int, Floats]) -> Rows:
+    def checked(self, noun: str, given: dict[int, Floats]) -> Rows:
         """Return what `spread` gave, having checked that it describes distributions."""
-        rows = [given[i] if i in given else np.zeros_like(a) for i, a in enumerate(self.fixed)]
+        rows = [given[i] if i in given else np.zeros_like(a) for i, a in enumerate(self.initial)]
         for i, array in enumerate(rows):
             if (self.learnable(i) & (array < WEAKEST_PRIOR)).any():
-                name = ("start", "transition", "emission")[min(i, 2)]
                 raise InputError(
-                    f"the {name} {noun} is a concentration, and must be above 0 "
+                    f"the {name_of(i)} {noun} is a concentration, and must be above 0 "
                     f"(at least {WEAKEST_PRIOR:g})"
                 )
         return rows
@@ -59,10 +60,10 @@ class Bayesian(Update):
 def by_name(rows: Rows) -> dict[str, Floats]:
     """Return arrays by the names of their parameters; leading axes, such as draws, are kept."""
     start, moves, *emission = rows
-    n_states = start.shape[-1]
-    named = {"start": start, "transition": moves[..., :n_states]}
-    if moves.shape[-1] > n_states:
-        named["end"] = moves[..., n_states]
+    transition, end = split_moves(moves)
+    named = {"start": start, "transition": transition}
+    if end is not None:
+        named["end"] = end
     if len(emission) == 1:
         return named | {"emission": emission[0]}
     return named | {f"emission_{s}": array for s, array in enumerate(emission)}

@@ -99,7 +99,7 @@ def baum_welch(
     update = Update(template, pseudocount, frozen)
     if given and restarts in (None, 1):
         refuse_identical_states(update, training.allowed)
-        ascent = expectation_maximisation(update.fixed, training, update, stopping)
+        ascent = expectation_maximisation(update.initial, training, update, stopping)
     else:
         ascent = search(training, update, stopping, restarts, seed, given=given)
     return fit_of(ascent, update, stopping, ascent.score)
@@ -139,7 +139,9 @@ def viterbi_training(
     update = Update(template, pseudocount, frozen)
     if isinstance(initial, HMM):
         refuse_identical_states(update, training.allowed)
-        ascent = expectation_maximisation(update.fixed, training, update, stopping, best_path=True)
+        ascent = expectation_maximisation(
+            update.initial, training, update, stopping, best_path=True
+        )
     else:
         soft = search(training, update, stopping, None, seed, given=False)
         ascent = expectation_maximisation(soft.estimate, training, update, stopping, best_path=True)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
@@ -13,7 +12,8 @@ from hmmcore.learning.rows import Rows, flattened, shaped_like
 from hmmcore.learning.update import Update
 from hmmcore.support.arrays import Floats
 
-LONGEST_LEAP = 256  # A leap of length s does the work of up to s * s plain updates.
+# A leap of length s does the work of up to s * s plain updates.
+LEAST_REACH, FIRST_REACH, LONGEST_LEAP = 2.0, 4.0, 256.0
 LEAST_SHARE = 1e-2  # A leap may shrink a number this far. A zero could never grow again.
 # A leap magnifies rounding errors, which depend on how the data are shared among machines.
 # Keeping only this many bits of where it lands removes them.
@@ -39,15 +39,20 @@ class Climb:
 
     def __init__(self, data: Countable, update: Update, start: Rows) -> None:
         self._data, self._update = data, update
-        self.point = self._visit(update.first_estimate(start, partial(data.total, expect)))
-        self.history = [self.point.objective]
-        self._reach = 4.0  # The longest leap to try. It grows while leaps succeed.
+        self.point = self._visit(update.first_estimate(start, data))
+        self.history = [self.objective]
+        self._reach = FIRST_REACH  # The longest leap to try. It grows while leaps succeed.
+
+    @property
+    def objective(self) -> float:
+        """How high it is."""
+        return self.point.objective
 
     def advance(self, stopping: Stopping, tick: Callable[[float], None]) -> "Climb":
         """Go on until `stopping` says so. Its `max_iter` counts the earlier leaps too."""
         while len(self.history) <= stopping.max_iter and not stopping.converged(self.history):
             self.point = self._leap()
-            self.history.append(self.point.objective)
+            self.history.append(self.objective)
             tick(1)
         return self
 
@@ -71,13 +76,10 @@ class Climb:
         """
         middle = self._visit(self._next(self.point))
         plain = self._next(middle)
-        here, first, second = np.sqrt(
-            [*map(flattened, (self.point.estimate, middle.estimate, plain))]
-        )
+        curve = self.point.estimate, middle.estimate, plain
+        here, first, second = (np.sqrt(flattened(estimate)) for estimate in curve)
         step, bend = first - here, second - 2 * first + here
-        # On a coarse grid, so that rounding errors do not reach the length either.
-        ratio = np.square(step).sum() / max(np.square(bend).sum(), 1e-300)
-        length = min(2.0 ** (round(np.log2(max(ratio, 1.0))) / 2), self._reach)
+        length = min(_leap_length(step, bend), self._reach)
         if length > 1:
             landing = np.square(here + 2 * length * step + length**2 * bend)
             landing = _rounded(np.maximum(landing, LEAST_SHARE * np.square(second)))
@@ -86,10 +88,17 @@ class Climb:
             if steadied.objective >= middle.objective:
                 self._reach = min(max(self._reach, 2 * length), LONGEST_LEAP)
                 return steadied
-            self._reach = max(length / 4, 2.0)
+            self._reach = max(length / 4, LEAST_REACH)
         return self._visit(plain)
 
 
+def _leap_length(step: Floats, bend: Floats) -> float:
+    """Return |step| / |bend|, as a power of the root of 2 so that rounding cannot change it."""
+    squared = np.square(step).sum() / max(np.square(bend).sum(), 1e-300)
+    return float(2.0 ** (round(np.log2(max(squared, 1.0))) / 2))
+
+
 def _rounded(values: Floats) -> Floats:
+    """Keep the first `LEAP_BITS` bits of each number."""
     fractions, exponents = np.frexp(values)
     return np.asarray(np.ldexp(np.rint(fractions * 2.0**LEAP_BITS), exponents - LEAP_BITS))

@@ -8,7 +8,7 @@ import numpy as np
 
 from hmmcore.engine.inference.counting import Counts
 from hmmcore.errors import InputError
-from hmmcore.learning.rows import Rows, with_rows
+from hmmcore.learning.rows import EMISSION, Rows, with_rows
 from hmmcore.learning.update import Update
 from hmmcore.model import HMM
 from hmmcore.support import checks
@@ -98,33 +98,41 @@ class Fit:
 
     def __repr__(self) -> str:
         ending = "converged after" if self.converged else "not converged after"
-        starts = f", reached by {self.n_reached} of {self.n_starts} starts" * (self.n_starts > 1)
+        starts = f", reached by {self.n_reached} of {self.n_starts} starts"
         return (
             f"<{type(self).__name__}: {self.model.n_states} states, log-likelihood "
-            f"{self.log_likelihood:.3f}{starts}, {ending} {self.n_iter} updates>"
+            f"{self.log_likelihood:.3f}{starts if self.n_starts > 1 else ''}, "
+            f"{ending} {self.n_iter} updates>"
         )
 
 
 def fit_of(ascent: Ascent, update: Update, stopping: Stopping, log_likelihood: float) -> Fit:
     """Return the `Fit` at the end of an ascent."""
-    counts, n_parameters, steps = ascent.counts, 0, [1.0]
-    for i in range(2 + len(counts.emission)):
-        learnable = update.learnable(i)
-        if i >= 2:
-            frequencies = counts.emission[i - 2].sum(axis=0)
-            steps.append(frequencies.sum())
-        if i in update.shapes:
-            n_parameters += update.shapes[i].n_parameters * int(learnable[:, 0].sum())
-        else:
-            choices = np.count_nonzero(learnable & (frequencies > 0) if i >= 2 else learnable, -1)
-            n_parameters += np.maximum(choices - 1, 0).sum()
+    frequencies = [array.sum(axis=0) for array in ascent.counts.emission]
+    # A missing step is a visit, but no observation. Likelihoods show only the visits.
+    observed = [each.sum() for each in frequencies] or [ascent.counts.visits.sum()]
     return Fit(
         with_rows(update.template, update.parameters(ascent.estimate)),
         log_likelihood,
         np.array(ascent.history),
         stopping.converged(ascent.history),
-        n_parameters=int(n_parameters),
-        n_steps=round(float(max(steps) if counts.emission else counts.visits.sum()), 4),
+        n_parameters=_n_parameters(update, frequencies),
+        n_steps=round(float(max(1.0, *observed)), 4),
         n_starts=ascent.n_starts,
         n_reached=ascent.n_reached,
     )
+
+
+def _n_parameters(update: Update, frequencies: list[Floats]) -> int:
+    """Count the free parameters, given how often each stream's symbols occur."""
+    total = 0
+    for i in range(EMISSION + len(frequencies)):
+        choices = update.learnable(i)
+        if i in update.shapes:
+            total += update.shapes[i].n_parameters * int(choices[:, 0].sum())
+            continue
+        if i >= EMISSION:
+            choices = choices & (frequencies[i - EMISSION] > 0)
+        # A row sums to 1, so it has one parameter fewer than it has choices.
+        total += int(np.maximum(np.count_nonzero(choices, axis=-1) - 1, 0).sum())
+    return total

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,13 +11,14 @@ from numpy.typing import ArrayLike
 from hmmcore.emissions.columns import Labels
 from hmmcore.engine.inference.counting import Counts, count_sampled, log_likelihood
 from hmmcore.errors import InputError
-from hmmcore.learning.data import TrainingData
+from hmmcore.learning.alignment import align
+from hmmcore.learning.data import TrainingData, is_bag
 from hmmcore.learning.dirichlet import Bayesian, Interval, by_name, tails
 from hmmcore.learning.fit import Stopping
-from hmmcore.learning.prepare import is_bag, prepare
+from hmmcore.learning.prepare import prepare
 from hmmcore.learning.rows import Rows, normalised, with_rows
 from hmmcore.learning.search import ROUGH_TOL, search, step_cost, useful_threads
-from hmmcore.learning.symmetry import align, exchangeable
+from hmmcore.learning.symmetry import exchangeable
 from hmmcore.learning.templates import Symbols
 from hmmcore.learning.update import Frozen, Prior, Update
 from hmmcore.model import HMM, Seed
@@ -149,11 +150,11 @@ def gibbs(
     rngs = checks.generator(seed).spawn(checks.whole("chains", chains, 1, MOST_CHAINS))
     given = isinstance(initial, HMM)
     template, training = prepare(
-        data, initial, symbols=symbols, end=end, clusters=clusters,
-        allowed=allowed, weights=weights, threads=threads,
+        data, initial, symbols=symbols, end=end, clusters=None,
+        allowed=allowed, weights=None, threads=threads,
     )  # fmt: skip
     sampler = _Sampler(template, prior, frozen)
-    if (size := chains * draws * sum(a.size for a in sampler.fixed)) > checks.MAX_PARAMETERS:
+    if (size := chains * draws * sum(a.size for a in sampler.initial)) > checks.MAX_PARAMETERS:
         raise InputError(
             f"the draws would hold {size:,} numbers, past the limit of {checks.MAX_PARAMETERS:,}; "
             "keep fewer draws, or use variational Bayes"
@@ -164,20 +165,28 @@ def gibbs(
         rough = Stopping(SEARCH_UPDATES, ROUGH_TOL)
         return search(training, mode, rough, None, rng, given=False).estimate
 
-    starts = [sampler.fixed if given else near_mode(rng) for rng in rngs]
+    starts = [sampler.initial if given else near_mode(rng) for rng in rngs]
     run = _Chains(sampler, training, starts, rngs, draws)
-    run.fill(0, burn_in, thin)
+    run.fill(thin, burn_in=burn_in)
     fit = run.result(given=given)
     most_thin = min(most_thin, int(DRAW_BUDGET / step_cost(sampler, training)))
     while 2 * thin <= most_thin and any((r_hat > MIXED).any() for r_hat in fit.r_hat.values()):
         thin *= 2
-        run.fill(run.halve(), 0, thin)
+        run.halve()
+        run.fill(thin)
         fit = run.result(given=given)
     return fit
 
 
 class _Chains:
-    """Where each chain stands, as the counts along its last path, and the draws that it kept."""
+    """Several chains, which can be run further.
+
+    Attributes:
+        counts: Where each chain stands: the counts along its last path.
+        kept: `Rows` with leading axes for the chains and their draws.
+        scores: (chains, draws) The log-likelihood of each draw.
+        n_kept: How many draws each chain has so far.
+    """
 
     def __init__(
         self,
@@ -188,45 +197,49 @@ class _Chains:
         draws: int,
     ) -> None:
         self.sampler, self.data, self.rngs = sampler, data, rngs
-        self.counts = list(map(partial(_sample_counts, data), starts, rngs))
+        self.counts = [_sample_counts(data, *pair) for pair in zip(starts, rngs, strict=True)]
         self.scores = np.empty((len(rngs), draws))
-        self.kept = [np.empty((*self.scores.shape, *array.shape)) for array in sampler.fixed]
+        self.kept = [np.empty((*self.scores.shape, *array.shape)) for array in sampler.initial]
+        self.n_kept = 0
 
-    def fill(self, first: int, burn_in: int, thin: int) -> None:
-        """Go on sweeping, until every chain has its draws from the `first` onwards."""
+    def fill(self, thin: int, burn_in: int = 0) -> None:
+        """Discard `burn_in` sweeps, and then keep one in every `thin` until the chains are full."""
         chains, draws = self.scores.shape
-        sweeps = range(1 - burn_in, (draws - first) * thin + 1)
 
-        def run(chain: int, tick: Callable[[float], None]) -> None:
-            rng = self.rngs[chain]
-            for sweep in sweeps:
-                rows = self.sampler.draw(self.counts[chain], rng)
-                self.counts[chain] = _sample_counts(self.data, rows, rng)
-                if sweep > 0 and sweep % thin == 0:
-                    place = chain, first + sweep // thin - 1
-                    self.scores[place] = self.counts[chain].log_likelihood
-                    for store, array in zip(self.kept, rows, strict=True):
-                        store[place] = array
-                tick(1)
+        def run(chain: int) -> None:
+            for _ in range(burn_in):
+                self._sweep(chain, tick)
+            for draw in range(self.n_kept, draws):
+                for _ in range(thin):
+                    rows = self._sweep(chain, tick)
+                self.scores[chain, draw] = self.counts[chain].log_likelihood
+                for store, array in zip(self.kept, rows, strict=True):
+                    store[chain, draw] = array
 
-        with progress("Sampling", chains * (sweeps.stop - sweeps.start)) as tick:
-            workers = useful_threads(self.sampler, self.data)
-            list(thread_map(partial(run, tick=tick), list(range(chains)), workers))
+        with progress("Sampling", chains * (burn_in + (draws - self.n_kept) * thin)) as tick:
+            list(thread_map(run, list(range(chains)), useful_threads(self.sampler, self.data)))
+        self.n_kept = draws
 
-    def halve(self) -> int:
-        """Keep every second draw, and return how many that leaves in a chain."""
-        half = self.scores.shape[1] // 2
+    def _sweep(self, chain: int, tick: Callable[[float], None]) -> Rows:
+        """Draw and return parameters given the chain's path, and draw its next path given them."""
+        rows = self.sampler.draw(self.counts[chain], self.rngs[chain])
+        self.counts[chain] = _sample_counts(self.data, rows, self.rngs[chain])
+        tick(1)
+        return rows
+
+    def halve(self) -> None:
+        """Keep every second draw."""
+        self.n_kept //= 2
         for store in (self.scores, *self.kept):
-            store[:, :half] = store[:, 1::2]
-        return half
+            store[:, : self.n_kept] = store[:, 1::2]
 
     def result(self, *, given: bool) -> GibbsFit:
         """Align the states of the draws, and take their mean."""
         sampler, data = self.sampler, self.data
         flat = [array.reshape(self.scores.size, *array.shape[2:]) for array in self.kept]
         groups = exchangeable(sampler, data.allowed)
-        align(flat, int(self.scores.argmax()), groups, sampler.fixed if given else None)
-        means = sampler.repaired([array.mean(axis=0) for array in flat])
+        align(flat, int(self.scores.argmax()), groups, sampler.initial if given else None)
+        means = sampler.distributions([array.mean(axis=0) for array in flat])
         model = with_rows(sampler.template, means)
         return GibbsFit(model, data.total(log_likelihood, means), self.scores, self.kept)
 
@@ -238,10 +251,8 @@ def _sample_counts(training: TrainingData, rows: Rows, rng: np.random.Generator)
 class _Sampler(Bayesian):
     """The rule that draws parameters from their posterior given one path's counts."""
 
-    default_prior = Prior(1.0, 1.0, 1.0)
-
     def __init__(self, template: HMM, prior: float | Prior | None, frozen: Frozen | None) -> None:
-        super().__init__(template, prior, frozen)
+        super().__init__(template, prior, frozen, default=Prior(1.0, 1.0, 1.0))
         self._small = [((a > 0) & (a < SMALL)).any() for a in self.concentrations]
 
     def draw(self, counts: Counts, rng: np.random.Generator) -> Rows:
@@ -250,7 +261,7 @@ class _Sampler(Bayesian):
             _small_gammas(shapes, rng) if small else rng.standard_gamma(shapes)
             for shapes, small in zip(self.posterior(counts), self._small, strict=True)
         )
-        return list(map(normalised, gammas, self.fixed))
+        return list(map(normalised, gammas, self.initial))
 
 
 def _small_gammas(shapes: Floats, rng: np.random.Generator) -> Floats:

@@ -5,6 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hmmcore.emissions.columns import is_soft
+from hmmcore.learning.folds import FOLD_PSEUDOCOUNT, Folds
+from hmmcore.model import HMM
 from hmmcore.sequences import Sequences
 from hmmcore.support.arrays import Floats
 
@@ -28,7 +31,28 @@ class ChainScore:
     held_out: float | None
 
 
-class Transitions:
+def chain_score(
+    reader: HMM, data: Sequences, weights: Floats, folds: Folds | None, n_steps: float, *, end: bool
+) -> ChainScore | None:
+    """Score the likeliest chain on each stream that `reader` reads, if all are plain symbols."""
+    if is_soft(data.values) or (reader.emission_model and reader.emission_model.shapes):
+        return None
+    streams = _streams(reader, data, end)
+    score = sum(stream.log_likelihood(weights, weights) for stream in streams)
+    count = sum(stream.n_parameters for stream in streams)
+    held_out = None
+    if folds is not None:
+        streams = _streams(reader, folds.pieces, end)
+        held_out = sum(
+            stream.log_likelihood(folds.weights * ~held, folds.weights * held, FOLD_PSEUDOCOUNT)
+            for held in folds
+            for stream in streams
+        )
+    aic, bic = 2 * count - 2 * score, math.log(n_steps) * count - 2 * score
+    return ChainScore(count, score, aic, bic, held_out)
+
+
+class _Transitions:
     """The pairs of successive symbols in one stream of indices, of which `size` means missing.
 
     A symbol that begins a sequence, or follows a gap, is drawn from the chain's start.
@@ -41,7 +65,7 @@ class Transitions:
         seen = symbols < size
         before, after, sequence = before[seen], symbols[seen], sequence[seen]
         n_seen = len(np.unique(after))
-        self.n_parameters = n_seen - 1 + n_seen * (n_seen - 1 + end)
+        self.n_parameters = (n_seen - 1) + n_seen * (n_seen - 1 + end)  # The start, and each row.
         if end:  # Stopping is one more symbol.
             lasts = symbols[data.offsets[filled + 1] - 1]
             before, sequence = np.append(before, lasts), np.append(sequence, filled)
@@ -58,11 +82,10 @@ class Transitions:
         return float((scored[used] * np.log(pairs[used] / totals[used])).sum())
 
 
-def chain_score(
-    streams: list[Transitions], weights: Floats, n_steps: float, held_out: float | None
-) -> ChainScore:
-    """Return the scores of the likeliest chain on each stream, taken together."""
-    score = sum(stream.log_likelihood(weights, weights) for stream in streams)
-    count = sum(stream.n_parameters for stream in streams)
-    aic, bic = (cost * count - 2 * score for cost in (2, math.log(n_steps)))
-    return ChainScore(count, score, aic, bic, held_out)
+def _streams(reader: HMM, data: Sequences, end: bool) -> list[_Transitions]:
+    """Return the transitions of each stream. A sequence ends once, so only one counts the ends."""
+    indices = reader.problem(data).data.values.reshape(len(data.values), -1)
+    return [
+        _Transitions(data.with_values(indices[:, s]), array.shape[1], end=end and s == 0)
+        for s, array in enumerate(reader.emission_parameters)
+    ]

@@ -1,9 +1,13 @@
-"""Tied parameters: learning the parts of joined models, each from all of its uses."""
+"""Tied parameters: learning the parts of joined models, each from all of its uses.
+
+The loop is Baum-Welch's. Its estimate is one model that holds the parts side by side, each once.
+After their own states comes an *entry* state for each part, whose moves are that part's start. The
+E-step joins the parts by each sequence's pattern, and adds the counts back into this layout.
+"""
 
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Mapping
 from dataclasses import dataclass, replace
-from itertools import chain
 from typing import Any, Generic, cast
 
 import numpy as np
@@ -16,12 +20,10 @@ from hmmcore.engine.inference.problem import Problem
 from hmmcore.errors import ImpossibleSequenceError, InputError
 from hmmcore.joining.join import Name, Stack, Wiring
 from hmmcore.joining.patterns import Pattern, as_pattern
-from hmmcore.learning.counts import training_problem, training_sequences
-from hmmcore.learning.data import Measure, Result
+from hmmcore.learning.data import Measure, Result, is_bag, training_problem, training_sequences
 from hmmcore.learning.em import expectation_maximisation
 from hmmcore.learning.fit import Stopping
-from hmmcore.learning.prepare import is_bag
-from hmmcore.learning.rows import Rows, with_rows
+from hmmcore.learning.rows import EMISSION, START, Rows, split_moves, with_rows
 from hmmcore.learning.update import Frozen, Prior, Update
 from hmmcore.model import HMM
 from hmmcore.support.arrays import Floats
@@ -92,27 +94,30 @@ def fit_parts(
     problem = training_problem(template, training_sequences(data, template), None, weights)
     tied = _TiedData(stack, problem, _each_pattern(patterns, len(problem.data)), threads)
     update = Update(template, _prior(pseudocount, stack), _frozen(frozen, stack))
-    ascent = expectation_maximisation(update.fixed, tied, update, stopping, best_path=best_path)
+    ascent = expectation_maximisation(update.initial, tied, update, stopping, best_path=best_path)
 
     score = tied.total(counting.log_likelihood, ascent.estimate) if best_path else ascent.score
     _, moves, *emission = ascent.estimate
-    learned = {}
-    for entry, (name, part) in enumerate(parts.items(), len(stack.start)):
-        place = stack.places[name]
-        own = np.column_stack((moves[place, place], moves[place, template.n_states :]))
+    learned, entries = {}, _entries(stack)
+    for name, part in parts.items():
+        place, entry = stack.places[name], entries[name]
+        own = np.column_stack((moves[place, place], moves[place, template.n_states :]))  # Any end.
         learned[name] = with_rows(part, [moves[entry, place], own, *(a[place] for a in emission)])
     return PartsFit(learned, score, np.array(ascent.history), stopping.converged(ascent.history))
 
 
-def _side_by_side(stack: Stack) -> HMM:
-    """Return one model that holds each parameter of the parts once, for the M-step to fill in.
+def _entries(stack: Stack) -> dict[Hashable, int]:
+    """Return the entry state of each part."""
+    return {name: entry for entry, name in enumerate(stack.parts, stack.n_states)}
 
-    After the parts' own states comes an entry state for each part, whose moves are its start.
-    """
-    n_parts, size = len(stack.parts), len(stack.start) + len(stack.parts)
-    transition = np.pad(stack.transition, (0, n_parts))
-    for entry, place in enumerate(stack.places.values(), len(stack.start)):
-        transition[entry, place] = stack.start[place]
+
+def _side_by_side(stack: Stack) -> HMM:
+    """Return the model that holds each parameter of the parts once."""
+    n_parts = len(stack.parts)
+    size, transition = stack.n_states + n_parts, np.pad(stack.transition, (0, n_parts))
+    for name, entry in _entries(stack).items():
+        transition[entry, stack.places[name]] = stack.start[stack.places[name]]
+    # An entry state never emits, but it needs a valid row.
     emission = [np.concatenate((array, array[[0] * n_parts])) for array in stack.emission]
     return stack.like.replace(
         start=np.full(size, 1 / size),
@@ -140,41 +145,41 @@ class _TiedData:
 
     def total(self, measure: Measure[Result], rows: Rows) -> Result:
         _, moves, *emission = rows
-        n_states, size = len(self._stack.start), len(moves)
-        start = moves[n_states:, :n_states].sum(axis=0)
-        end = moves[:, -1] if moves.shape[1] > size else None
+        transition, end = split_moves(moves)
+        n_states = self._stack.n_states
+        start = transition[n_states:, :n_states].sum(axis=0)
 
         def run(group: tuple[Wiring, Problem, list[int]]) -> Result:
             wiring, problem, chosen = group
             own = [array[wiring.source] for array in emission]
+            joined = problem.under(*wiring.chain(start, transition, end), own)
             try:
-                return measure(problem.under(*wiring.chain(start, moves, end), own), self._threads)
+                return measure(joined, self._threads)
             except ImpossibleSequenceError as error:
                 sequence = chosen[error.sequence]
                 message = f"sequence {sequence} is too short for its pattern, or impossible in it"
                 raise ImpossibleSequenceError(message, sequence, error.position) from None
 
         results: Any = thread_map(run, self._groups, self._threads)
-        results = chain([first := next(results)], results)
-        return cast(
-            Result, self._pooled(results, rows) if isinstance(first, Counts) else sum(results)
-        )
+        gives_counts = measure in (counting.expect, counting.count_best_paths)
+        return cast(Result, self._pooled(results, rows) if gives_counts else sum(results))
 
     def _pooled(self, results: Iterable[Counts], rows: Rows) -> Counts:
-        size, score = len(rows[0]), 0.0
+        """Add the counts of every use of a part, in every group, to those of the part."""
+        size, score = len(rows[START]), 0.0
         start, end, transition = np.zeros(size), np.zeros(size), np.zeros((size, size))
-        emission = tuple(map(np.zeros_like, rows[2:]))
+        emission = tuple(map(np.zeros_like, rows[EMISSION:]))
         for (wiring, _, _), counts in zip(self._groups, results, strict=True):
             starts, inside, ends = wiring.share_out(counts.start, counts.transition, counts.end)
-            own = zip((start, end, *emission), (starts, ends, *counts.emission), strict=True)
-            for total, array in own:
-                for joined, place in wiring.uses:
-                    total[place] += array[joined]
-            for joined, place in wiring.uses:
-                transition[place, place] += inside[joined, joined]
+            for use, place in wiring.uses:
+                start[place] += starts[use]
+                transition[place, place] += inside[use, use]
+                end[place] += ends[use]
+                for total, array in zip(emission, counts.emission, strict=True):
+                    total[place] += array[use]
             score += counts.log_likelihood
-        for entry, place in enumerate(self._stack.places.values(), len(self._stack.start)):
-            transition[entry, place] = start[place]
+        for name, entry in _entries(self._stack).items():
+            transition[entry, self._stack.places[name]] = start[self._stack.places[name]]
         return Counts(start, transition, end, emission, score)
 
 
@@ -187,11 +192,12 @@ def _each_pattern(patterns: Pattern | Iterable[Pattern | Hashable], count: int) 
 
 
 def _prior(pseudocount: float | Prior, stack: Stack) -> Prior:
+    """Return pseudocounts in which the entry states' moves get those of the start."""
     prior = pseudocount if isinstance(pseudocount, Prior) else Prior(*[pseudocount] * 3)
     start, moves = (0.0 if each is None else each for each in (prior.start, prior.transition))
     if np.ndim(start) or np.ndim(moves):
         raise InputError("the pseudocounts of parts must be numbers, not arrays")
-    by_row = [[moves]] * len(stack.start) + [[start]] * len(stack.parts)
+    by_row = [[moves]] * stack.n_states + [[start]] * len(stack.parts)
     return Prior(None, np.array(by_row), prior.emission)
 
 
@@ -199,7 +205,10 @@ def _frozen(names: Collection[Hashable], stack: Stack) -> Frozen:
     names = [names] if isinstance(names, str) else names
     if not isinstance(names, Collection) or not set(names) <= stack.parts.keys():
         raise InputError(f"frozen must list names of parts, not {names!r}")
-    states = range(len(stack.start))
-    entries = {name: entry for entry, name in enumerate(stack.parts, len(states))}
-    kept = [state for name in names for state in states[stack.places[name]]]
-    return Frozen(True, kept + [entries[name] for name in names], [*kept, *entries.values()])
+    entries = _entries(stack)
+    states = [state for name in names for state in range(stack.n_states)[stack.places[name]]]
+    return Frozen(
+        start=True,
+        transition=states + [entries[name] for name in names],
+        emission=states + list(entries.values()),
+    )

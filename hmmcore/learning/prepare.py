@@ -8,8 +8,14 @@ from numpy.typing import ArrayLike
 from hmmcore.emissions.columns import Labels
 from hmmcore.emissions.likelihoods import Likelihoods
 from hmmcore.errors import InputError
-from hmmcore.learning.counts import require_moves, training_problem, training_sequences
-from hmmcore.learning.data import LocalData, TrainingData
+from hmmcore.learning.data import (
+    LocalData,
+    TrainingData,
+    is_bag,
+    require_moves,
+    training_problem,
+    training_sequences,
+)
 from hmmcore.learning.templates import Outline, Symbols
 from hmmcore.model import HMM
 from hmmcore.support.threads import thread_count
@@ -27,7 +33,7 @@ def prepare(
     threads: int | None,
 ) -> tuple[HMM, TrainingData]:
     """Return the model to fill in (a flat one, if `initial` is not a model), and the data."""
-    thread_count(threads)
+    thread_count(threads)  # Refuse a bad number even if no thread would be started.
     if isinstance(initial, Mapping):
         raise InputError("parts are learned by fit_parts; no other learner ties parameters")
     if isinstance(initial, str):
@@ -47,8 +53,3 @@ def prepare(
     problem = training_problem(template, data, allowed, weights)
     require_moves(problem.data.lengths, template)
     return template, LocalData(problem, threads)
-
-
-def is_bag(data: object) -> bool:
-    """Return whether the data are a Dask collection, without importing Dask."""
-    return hasattr(data, "__dask_graph__") and hasattr(data, "npartitions")

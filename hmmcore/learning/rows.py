@@ -12,6 +12,12 @@ from hmmcore.model import HMM
 from hmmcore.support.arrays import Floats
 
 Rows = list[Floats]
+START, MOVES, EMISSION = range(3)  # Their places in `Rows`. Stream s is at EMISSION + s.
+
+
+def name_of(place: int) -> str:
+    """Return what a message calls the array at some place in `Rows`."""
+    return ("start", "transition", "emission")[min(place, EMISSION)]
 
 
 def rows_of(model: HMM) -> Rows:
@@ -24,18 +30,22 @@ def rows_of(model: HMM) -> Rows:
 def with_rows(model: HMM, rows: Rows) -> HMM:
     """Return `model` with other parameters."""
     start, moves, *emission = rows
-    return model.replace(
-        start=start,
-        transition=moves[:, : len(start)],
-        end=moves[:, -1] if moves.shape[1] > len(start) else None,
-        emission=model.with_emission_parameters(emission),
-    )
+    transition, end = split_moves(moves)
+    emitter = model.with_emission_parameters(emission)
+    return model.replace(start=start, transition=transition, end=end, emission=emitter)
+
+
+def split_moves(moves: Floats) -> tuple[Floats, Floats | None]:
+    """Return the transition matrix and any end probabilities; leading axes are kept."""
+    if moves.shape[-1] == moves.shape[-2]:
+        return moves, None
+    return moves[..., :-1], moves[..., -1]
 
 
 def normalised(weights: Floats, otherwise: Floats) -> Floats:
     """Scale each row to sum to 1, and take a row that holds nothing from `otherwise`."""
     totals: Floats = np.add.reduce(weights, -1, keepdims=True)
-    if np.count_nonzero(totals) == totals.size:
+    if np.count_nonzero(totals) == totals.size:  # Much quicker than `all` on a small model.
         return weights / totals
     return np.where(totals > 0, weights / np.where(totals > 0, totals, 1.0), otherwise)
 

@@ -12,7 +12,7 @@ from hmmcore.learning import starts
 from hmmcore.learning.data import TrainingData
 from hmmcore.learning.extrapolation import Climb
 from hmmcore.learning.fit import Ascent, Stopping
-from hmmcore.learning.rows import Rows
+from hmmcore.learning.rows import EMISSION, START, Rows
 from hmmcore.learning.symmetry import exchangeable, in_stable_order
 from hmmcore.learning.update import Update
 from hmmcore.model import Seed
@@ -24,7 +24,7 @@ FIRST_LAP = 4  # Updates before the worse half of the starts is dropped. Each la
 ROUGH_TOL = 1e-2  # Gains below this do not change which start is best.
 WORTHWHILE = 0.5  # Objectives closer than this are the same optimum, or as good as.
 MOST_STARTS, FEWEST_STARTS, MOST_RESTARTS = 32, 4, 10_000
-MOVES = 8  # How many moves of a state race in one round.
+RIVALS = 8  # How many rearrangements of the winner's states race in one round.
 AGREEMENT = 0.25  # If this share of the starts ends at the best optimum, there are few others.
 
 # The search is scaled to the cost of an E-step, counted in products of two numbers.
@@ -59,14 +59,15 @@ def search(
     """
     if restarts is not None:
         restarts = checks.whole("restarts", restarts, 1, MOST_RESTARTS)
-    if not given and update.free.keys() - {0}:
+    if not given and update.free.keys() - {START}:
         raise InputError("to freeze transitions or emissions, start from a model that has them")
+    # The exploring may happen in another process, which would not advance the caller's generator.
     key = int(checks.generator(seed).integers(1 << 62))
     explore = partial(_explore, update, stopping, restarts, key, given)
     if given:  # Its zeros may forbid a sequence to begin or end where an excerpt cuts it.
         return explore(data)
 
-    enough = max(EXCERPT_STEPS, STEPS_PER_PARAMETER * _size(update))
+    enough = max(EXCERPT_STEPS, STEPS_PER_PARAMETER * _n_entries(update))
     period = max(data.n_steps // enough, 1)
     best = data.on_excerpt(explore, period)
     if period > 1:
@@ -84,12 +85,12 @@ def useful_threads(update: Update, data: TrainingData) -> int | None:
 def step_cost(update: Update, data: TrainingData) -> int:
     """Return about how many products of two numbers an E-step is worth."""
     per_step = update.template.n_states**2 + STEP_COST
-    return data.n_steps * per_step + PARAMETER_COST * _size(update)
+    return data.n_steps * per_step + PARAMETER_COST * _n_entries(update)
 
 
-def _size(update: Update) -> int:
+def _n_entries(update: Update) -> int:
     """Return the number of entries in the rows that have no stated shape."""
-    return sum(array.size for i, array in enumerate(update.fixed) if i not in update.shapes)
+    return sum(array.size for i, array in enumerate(update.initial) if i not in update.shapes)
 
 
 def _explore(
@@ -100,39 +101,32 @@ def _explore(
     given: bool,
     data: TrainingData,
 ) -> Ascent:
+    """Race the starts, challenge the winner, and take the best to its end."""
     n_states, rng = update.template.n_states, np.random.default_rng(key)
     affordable = int(BUDGET / step_cost(update, data))
-    count = restarts or (min(max(affordable, FEWEST_STARTS), MOST_STARTS) if n_states > 1 else 1)
-    counts = data.total(expect, update.fixed)
-    # Weights that are shares shrink every gain, and with them what is worth having.
+    usual = min(max(affordable, FEWEST_STARTS), MOST_STARTS) if n_states > 1 else 1
+    n_starts = restarts or usual
+
+    # Weights that are shares shrink every count and gain, and with them what is worth having.
+    counts = data.total(expect, update.initial)
     scale = min(round(float(counts.visits.sum()) / data.n_steps, 12), 1.0)
-    seen, margin = [array / (scale or 1.0) for array in update.seen(counts)], WORTHWHILE * scale
-    places = [update.fixed] * given + starts.random_starts(update, seen, count - given, rng)
+    seen = [array / (scale or 1.0) for array in update.seen(counts)]
+    places = [update.initial] if given else []
+    places += starts.random_starts(update, seen, n_starts - len(places), rng)
 
     with progress("Trying starts") as tick:
-        race = _Race(data, update, replace(stopping, tol=ROUGH_TOL * scale), tick)
+        rough = replace(stopping, tol=ROUGH_TOL * scale)
+        race = _Race(data, update, rough, WORTHWHILE * scale, tick)
         best, ends = race.run(places)
-        if not given and restarts != 1 and len(update.fixed) > 2:
-            # Where the starts disagree, try twice as many moves as starts before giving up.
-            patience = (
-                1 if _reached(best, ends, margin) >= AGREEMENT * count else 2 * count // MOVES
-            )
-            groups, failures = exchangeable(update, data.allowed), 0
-            for _round in range(min(patience + 2 * n_states, affordable // MOVES)):
-                if not (places := starts.moves(update, best.point.counts, groups, MOVES, rng)):
-                    break
-                rival, _ = race.run(places)
-                if rival.point.objective > best.point.objective + margin:
-                    best, failures = rival, 0
-                elif (failures := failures + 1) >= patience:
-                    break
-    # If only moves got there, they did so from one start.
-    reached = max(_reached(best, ends, margin), 1)
-    return replace(_finish(best, stopping), n_starts=count, n_reached=reached)
-
-
-def _reached(best: Climb, ends: list[float], margin: float) -> int:
-    return sum(end > best.point.objective - margin for end in ends)
+        if not given and restarts != 1 and update.initial[EMISSION:]:
+            # Where the starts disagree, try twice as many rivals as starts before giving up.
+            agreed = race.n_level_with(best, ends) >= AGREEMENT * n_starts
+            patience = 1 if agreed else 2 * n_starts // RIVALS
+            rounds = min(patience + 2 * n_states, affordable // RIVALS)
+            best = race.challenge(best, rounds, patience, rng)
+    # If only a rival got there, it did so from one start.
+    n_reached = max(race.n_level_with(best, ends), 1)
+    return replace(_finish(best, stopping), n_starts=n_starts, n_reached=n_reached)
 
 
 def _finish(climb: Climb, stopping: Stopping) -> Ascent:
@@ -142,11 +136,16 @@ def _finish(climb: Climb, stopping: Stopping) -> Ascent:
 
 @dataclass(frozen=True)
 class _Race:
-    """Successive halving: most starts show early that they lead nowhere."""
+    """Successive halving: most starts show early that they lead nowhere.
+
+    Attributes:
+        margin: Objectives closer than this count as level.
+    """
 
     data: TrainingData
     update: Update
     stopping: Stopping
+    margin: float
     tick: Callable[[float], None]
 
     def run(self, places: list[Rows]) -> tuple[Climb, list[float]]:
@@ -157,9 +156,29 @@ class _Race:
         while True:
             stopping = replace(self.stopping, max_iter=min(lap, self.stopping.max_iter))
             run = partial(Climb.advance, stopping=stopping, tick=self.tick)
-            running = sorted(thread_map(run, running, threads), key=lambda c: -c.point.objective)
+            running = sorted(thread_map(run, running, threads), key=lambda c: -c.objective)
             kept = (len(running) + 1) // 2 if len(running) > 2 else 0
-            ends += [climb.point.objective for climb in running[kept:]]
+            ends += [climb.objective for climb in running[kept:]]
             if not kept:
                 return running[0], ends
             running, lap = running[:kept], 2 * lap
+
+    def challenge(self, best: Climb, rounds: int, patience: int, rng: np.random.Generator) -> Climb:
+        """Race rearrangements of the best so far, until `patience` rounds in a row are lost."""
+        groups, failures = exchangeable(self.update, self.data.allowed), 0
+        for _ in range(rounds):
+            places = starts.rearranged(self.update, best.point.counts, groups, RIVALS, rng)
+            if not places:
+                break
+            rival, _ends = self.run(places)
+            if rival.objective > best.objective + self.margin:
+                best, failures = rival, 0
+            else:
+                failures += 1
+                if failures >= patience:
+                    break
+        return best
+
+    def n_level_with(self, best: Climb, ends: list[float]) -> int:
+        """Return how many of the objectives in `ends` are level with the best."""
+        return sum(end > best.objective - self.margin for end in ends)

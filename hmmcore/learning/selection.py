@@ -1,7 +1,8 @@
 """Choosing the number of states: by the likelihood of held-out data, AIC or BIC."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,24 +10,20 @@ from numpy.typing import ArrayLike
 
 from hmmcore.emissions.likelihoods import Likelihoods
 from hmmcore.errors import InputError
-from hmmcore.learning.counts import training_problem, training_sequences
+from hmmcore.learning.data import is_bag, training_problem, training_sequences
 from hmmcore.learning.em import baum_welch
 from hmmcore.learning.fit import Fit
-from hmmcore.learning.markov_chain import ChainScore, Transitions, chain_score
-from hmmcore.learning.prepare import is_bag
+from hmmcore.learning.folds import FOLD_PSEUDOCOUNT, Folds, deal
+from hmmcore.learning.markov_chain import ChainScore, chain_score
 from hmmcore.learning.search import ROUGH_TOL
 from hmmcore.learning.templates import Symbols, one_state_model
 from hmmcore.learning.update import Prior
 from hmmcore.model import HMM, Seed
-from hmmcore.sequences import Sequences
 from hmmcore.support import checks
-from hmmcore.support.arrays import Floats, Ints
+from hmmcore.support.arrays import Floats
 from hmmcore.support.progress_bar import progress
 
 CRITERIA = ("held-out", "aic", "bic")
-PIECES_PER_FOLD = 6  # Long sequences are cut up, so that a fold samples all parts of them.
-SHORTEST_PIECE = 10  # But no finer than this: each cut loses a transition.
-FOLD_PSEUDOCOUNT = 0.1  # Without one, a symbol that only the held-out fold has is impossible.
 FOLD_RESTARTS, FOLD_UPDATES = 8, 40  # A fold's fit is only scored, so a rough one will do.
 STANDARD_ERRORS = 2  # More states must predict better by this much, or the gain may be luck.
 
@@ -75,8 +72,8 @@ class Selection:
         criterion = _checked(criterion or self.criterion, self.candidates[0].held_out is not None)
         if criterion != "held-out":
             return min(self.candidates, key=lambda each: getattr(each, criterion))
-        scores = np.array([(each.held_out, each.held_out_error) for each in self.candidates])
-        close = scores[:, 0] + STANDARD_ERRORS * scores[:, 1] >= scores[:, 0].max()
+        scores, errors = np.array([(c.held_out, c.held_out_error) for c in self.candidates]).T
+        close = scores + STANDARD_ERRORS * errors >= scores.max()
         return self.candidates[int(close.argmax())]
 
     @property
@@ -101,7 +98,7 @@ class Selection:
         lines = [["states", "parameters", "log-likelihood", "AIC", "BIC", "held-out", "±", ""]]
         for each in self.candidates:
             scores = each.fit.log_likelihood, each.aic, each.bic, each.held_out, each.held_out_error
-            mark = f"<- chosen by {self.criterion}" * (each is self.best())
+            mark = f"<- chosen by {self.criterion}" if each is self.best() else ""
             lines.append([str(each.n_states), str(each.n_parameters), *map(_cell, scores), mark])
         if chain := self.chain:
             scores = chain.log_likelihood, chain.aic, chain.bic, chain.held_out, None
@@ -150,109 +147,47 @@ def select_states(
     reader = one_state_model(data, symbols)  # So that every fold has the same symbols and bins.
     checks.model_size(counts[-1], reader.n_symbols)
     shares = training_problem(reader, data, None, weights).weights_of(np.arange(len(data)))
-    options: dict[str, Any] = {
-        "symbols": reader,
-        "end": end,
-        "clusters": clusters,
-        "threads": threads,
-    }
     split = None
     if folds is not None:
         whole = end or clusters is not None  # Ends and clusters belong to whole sequences.
-        split = _Folds.of(data, shares, checks.whole("folds", folds, 2), rng, whole=whole)
+        split = deal(data, shares, checks.whole("folds", folds, 2), rng, whole=whole)
+    learn = partial(baum_welch, symbols=reader, end=end, clusters=clusters, threads=threads)
 
-    fits, held_out = [], []
+    def held_out_scores(split: Folds, count: int) -> Floats:
+        """Return the weighted log-likelihood of each piece under a model that never saw it."""
+        scores = np.empty(len(split.pieces))
+        for held in split:
+            counted = None if weights is None else split.weights[~held]
+            fit = learn(
+                split.pieces[~held], count, FOLD_UPDATES, ROUGH_TOL, rng,
+                pseudocount=FOLD_PSEUDOCOUNT, weights=counted, restarts=FOLD_RESTARTS,
+            )  # fmt: skip
+            scores[held] = fit.model.log_likelihood(split.pieces[held], threads=threads)
+            tick(count)
+        return scores * split.weights
+
+    fits, held_out = {}, {}
     with progress("Choosing the number of states", sum(counts) * (1 + (folds or 0))) as tick:
         for count in counts:
-            fits.append(
-                baum_welch(
-                    data, count, max_iter, tol, seed,
-                    pseudocount=pseudocount, weights=weights, restarts=restarts, **options,
-                )
+            fits[count] = learn(
+                data, count, max_iter, tol, seed,
+                pseudocount=pseudocount, weights=weights, restarts=restarts,
             )  # fmt: skip
             tick(count)
-            if split:
-                held_out.append(split.scores(count, rng, tick, options))
-
-    candidates = []
-    for i, (count, fit) in enumerate(zip(counts, fits, strict=True)):
-        total = error = None
-        if held_out:
-            gaps = held_out[i] - max(held_out, key=np.sum)
-            total, error = float(held_out[i].sum()), float(gaps.std(ddof=1) * len(gaps) ** 0.5)
-        candidates.append(Candidate(fit, count, fit.n_parameters, fit.aic, fit.bic, total, error))
-    chain = None
-    if streams := _transitions(reader, data, end):
-        score = split.chain_score(_transitions(reader, split.pieces, end)) if split else None
-        chain = chain_score(streams, shares, fits[0].n_steps, score)
+            if split is not None:
+                held_out[count] = held_out_scores(split, count)
+    candidates = [_candidate(count, fit, held_out) for count, fit in fits.items()]
+    chain = chain_score(reader, data, shares, split, fits[counts[0]].n_steps, end=end)
     return Selection(candidates, criterion, chain)
 
 
-@dataclass(frozen=True)
-class _Folds:
-    """The data as pieces, each with its sequence's weight, and dealt at random to one fold."""
-
-    pieces: Sequences
-    weights: Floats
-    fold_of: Ints
-
-    @classmethod
-    def of(
-        cls, data: Sequences, weights: Floats, folds: int, rng: np.random.Generator, *, whole: bool
-    ) -> "_Folds":
-        counted = (data.lengths > 0) & (weights > 0)
-        data, weights = data[counted], weights[counted]
-        longest = max(len(data.values) // (folds * PIECES_PER_FOLD), SHORTEST_PIECE)
-        shares = np.ones(len(data), int) if whole else np.maximum(data.lengths // longest, 1)
-        place = np.arange(shares.sum()) - np.repeat(shares.cumsum() - shares, shares)
-        cut = (np.repeat(data.lengths, shares) + place) // np.repeat(shares, shares)
-        if len(cut) < folds:
-            few = f"{len(data)} sequences" if whole else f"{len(data.values)} steps"
-            raise InputError(
-                f"{few} are too few for {folds} folds; use fewer folds, or choose by BIC with none"
-            )
-        pieces = Sequences.packed(data.values, cut)
-        pieces.columns = data.columns
-        return cls(pieces, np.repeat(weights, shares), rng.permutation(len(cut)) % folds)
-
-    def scores(
-        self,
-        n_states: int,
-        rng: np.random.Generator,
-        tick: Callable[[float], None],
-        options: dict[str, Any],
-    ) -> Floats:
-        """Return the weighted log-likelihood of each piece under a model that never saw it."""
-        scores = np.empty(len(self.pieces))
-        for fold in np.unique(self.fold_of):
-            held = self.fold_of == fold
-            weights = None if (self.weights == 1).all() else self.weights[~held]
-            fit = baum_welch(
-                self.pieces[~held], n_states, FOLD_UPDATES, ROUGH_TOL, rng,
-                pseudocount=FOLD_PSEUDOCOUNT, weights=weights, restarts=FOLD_RESTARTS, **options,
-            )  # fmt: skip
-            scores[held] = fit.model.log_likelihood(self.pieces[held], threads=options["threads"])
-            tick(n_states)
-        return scores * self.weights
-
-    def chain_score(self, streams: list[Transitions]) -> float:
-        """Return the sum of the same for Markov chains."""
-        return sum(
-            stream.log_likelihood(self.weights * ~held, self.weights * held, FOLD_PSEUDOCOUNT)
-            for held in self.fold_of == np.unique(self.fold_of)[:, None]
-            for stream in streams
-        )
-
-
-def _transitions(reader: HMM, data: Sequences, end: bool) -> list[Transitions]:
-    """Return the transitions of each stream; or none, if the data are not plain symbols."""
-    if data.values.dtype.names or (reader.emission_model and reader.emission_model.shapes):
-        return []
-    indices = reader.problem(data).data.values.reshape(len(data.values), -1)
-    return [
-        Transitions(data.with_values(indices[:, s]), array.shape[1], end=end and s == 0)
-        for s, array in enumerate(reader.emission_parameters)
-    ]
+def _candidate(count: int, fit: Fit, held_out: dict[int, Floats]) -> Candidate:
+    """Return one of the candidates, given each one's held-out score for every piece."""
+    total = error = None
+    if held_out:
+        gaps = held_out[count] - max(held_out.values(), key=np.sum)
+        total, error = float(held_out[count].sum()), float(gaps.std(ddof=1) * len(gaps) ** 0.5)
+    return Candidate(fit, count, fit.n_parameters, fit.aic, fit.bic, total, error)
 
 
 def _cell(score: float | None) -> str:

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hmmcore.emissions.columns import Labels
+from hmmcore.emissions.columns import Labels, is_soft
 from hmmcore.engine.inference.counting import Counts
 from hmmcore.errors import InputError
-from hmmcore.learning.counts import count_labelled, per_sequence, require_moves, training_sequences
-from hmmcore.learning.prepare import is_bag
+from hmmcore.learning.counts import count_labelled
+from hmmcore.learning.data import is_bag, per_sequence, require_moves, training_sequences
 from hmmcore.learning.templates import Outline, Symbols
-from hmmcore.learning.update import Frozen, Prior, Update, reestimate
+from hmmcore.learning.update import Frozen, Prior, reestimate
 from hmmcore.model import HMM
 from hmmcore.names import Alphabet, is_missing
 from hmmcore.sequences import Sequences
@@ -67,11 +67,11 @@ def fit_supervised(
 
     # Under flat emissions a soft code counts as much as its weight, whatever the template emits.
     counter = template
-    if data.values.dtype.names:
+    if is_soft(data.values):
         flat = [np.full(a.shape, 1 / a.shape[-1]) for a in template.emission_parameters]
         counter = template.replace(emission=template.with_emission_parameters(flat))
     counts = count_labelled(counter, data, labels, weights=weights)
-    _check_allowed(template, counts)
+    _require_possible(template, counts)
     return reestimate(template, counts, pseudocount, frozen)
 
 
@@ -89,11 +89,15 @@ def _states_in(labels: Sequences) -> Labels | Alphabet:
     return Alphabet.found_in("state", labels)
 
 
-def _check_allowed(template: HMM, counts: Counts) -> None:
-    update = Update(template, 0, None)
-    for i, (allowed, seen) in enumerate(zip(update.fixed, update.seen(counts), strict=True)):
-        if len(forbidden := np.argwhere((allowed == 0) & (seen > 0))):
-            name, place = ("start", "transition", "emission")[min(i, 2)], forbidden[0].tolist()
-            if name == "transition" and place[1] == template.n_states:
-                name, place = "end", place[:1]
-            raise InputError(f"the labelled data use {name}{place}, which is zero in the template")
+def _require_possible(template: HMM, counts: Counts) -> None:
+    """Refuse counts of anything that the template rules out."""
+    streams = zip(template.emission_parameters, counts.emission, strict=True)
+    for name, parameter, seen in (
+        ("start", template.start, counts.start),
+        ("transition", template.transition, counts.transition),
+        ("end", template.end, counts.end),
+        *(("emission", *pair) for pair in streams),
+    ):
+        if parameter is not None and len(places := np.argwhere((parameter == 0) & (seen > 0))):
+            entry = f"{name}{places[0].tolist()}"
+            raise InputError(f"the labelled data use {entry}, which is zero in the template")

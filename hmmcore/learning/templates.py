@@ -1,21 +1,23 @@
 """The model that a learner fills in when it is given only data and a number of states."""
 
 import warnings
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Real
-from typing import Any
 
 import numpy as np
 
 from hmmcore.emissions.columns import (
     Column,
+    Declarations,
     Declared,
     Labels,
     as_table,
     declared_alphabet,
     declared_column,
     declares_streams,
+    for_each_stream,
+    is_soft,
     stream_titles,
 )
 from hmmcore.emissions.shapes import Normal, Shape
@@ -30,8 +32,8 @@ from hmmcore.support import checks
 from hmmcore.support.arrays import Array
 from hmmcore.support.repeats import distinct
 
-# What the observations are: one declaration, one for each stream, or what `one_state_model` made.
-Symbols = Declared | Iterable[Declared] | Mapping[Any, Declared] | HMM
+# What the observations are. A `one_state_model` gives several fits the same symbols and bins.
+Symbols = Declarations | HMM
 
 MOST_CODES = 50  # More whole numbers than this in a DataFrame's column may well be measurements.
 SAMPLE, USED_SHARE = 100_000, 0.75  # In so many steps, true indices use most of their range.
@@ -72,50 +74,50 @@ def one_state_model(data: Sequences, symbols: Symbols) -> HMM:
     """Return a flat model that reads the data: their declared symbols, or else those they show."""
     if isinstance(symbols, HMM):
         return symbols
-    values = data.values
-    if values.ndim == 1 and not (isinstance(symbols, Shape | type) or declares_streams(symbols)):
-        found = Alphabet.found_in("symbol", data) if symbols is None else symbols
-        alphabet = declared_alphabet("symbol", found)  # type: ignore[arg-type]
-        checks.model_size(1, alphabet.size)
-        if symbols is None and alphabet.names is None and alphabet.size > MOST_CODES:
-            _warn_of_readings(values, alphabet.size)
-        return HMM([1], [[1]], _flat_row(alphabet), symbols=alphabet)
-
-    names = tuple(symbols) if isinstance(symbols, Mapping) else data.columns
-    if soft := bool(values.dtype.names):  # The largest code of each stream shows its size.
-        values = values["code"].max(axis=(0, -1)).reshape(1, -1)
+    shaped = isinstance(symbols, Shape | type)  # A class is `Normal` without its parentheses.
+    if data.values.ndim > 1 or shaped or declares_streams(symbols):
+        return HMM([1], [[1]], _flat_streams(data, symbols))
+    if symbols is None:
+        alphabet = Alphabet.found_in("symbol", data)
     else:
-        values = as_table(
-            data, names, len(symbols) if isinstance(symbols, list | Mapping) else 1
-        ).values
-    if isinstance(symbols, Mapping):
-        symbols = symbols.values()
-    if values.ndim != 2 or not values.shape[1]:
+        alphabet = declared_alphabet("symbol", symbols)  # type: ignore[arg-type]
+    checks.model_size(1, alphabet.size)
+    if symbols is None and alphabet.names is None and alphabet.size > MOST_CODES:
+        _warn_of_readings(data.values, alphabet.size)
+    return HMM([1], [[1]], _flat_row(alphabet), symbols=alphabet)
+
+
+def _flat_streams(data: Sequences, symbols: Declarations) -> Streams:
+    """Return an emission of one state that has a stream for each column."""
+    names = tuple(symbols) if isinstance(symbols, Mapping) else data.columns
+    if is_soft(data.values):  # The largest code of each stream shows its size.
+        table = data.values["code"].max(axis=(0, -1)).reshape(1, -1)
+    else:
+        n_declared = len(symbols) if isinstance(symbols, list | Mapping) else 1
+        table = as_table(data, names, n_declared).values
+    if table.ndim != 2 or not (n_streams := table.shape[1]):
         raise InputError(
-            f"expected a column for each stream, not the shape {values.shape}; give a sequence's "
+            f"expected a column for each stream, not the shape {table.shape}; give a sequence's "
             "rows as an array or a DataFrame"
         )
-    n_streams = values.shape[1]
-    declared = list(symbols) if isinstance(symbols, Iterable) else [symbols] * n_streams
-    if len(declared) != n_streams:
-        raise InputError(f"symbols has {len(declared)} entries for {n_streams} stream(s)")
+    declared = for_each_stream(symbols, n_streams)
     columns = [
-        _column(title, declared[s], values[:, s], from_frame=data.columns is not None)
+        _column(title, declared[s], table[:, s], from_frame=data.columns is not None)
         for s, title in enumerate(stream_titles(names, n_streams))
     ]
     checks.model_size(1, sum(column.size for column in columns))
     rows = list(map(_flat_row, columns))
-    if soft and data.values.ndim == 2:
-        return HMM([1], [[1]], SoftCodes(rows[0]))
+    if is_soft(data.values) and data.values.ndim == 2:
+        return SoftCodes(rows[0])
     if names and len(set(names)) < n_streams:
         raise InputError(f"the columns {list(names)!r:.200} do not all have different names")
-    by_stream = dict(zip(names, columns, strict=True)) if names else columns
-    return HMM([1], [[1]], Streams(rows, by_stream))
+    return Streams(rows, dict(zip(names, columns, strict=True)) if names else columns)
 
 
 def _warn_of_readings(indices: Array, size: int) -> None:
     """Say so if many different indices leave so many others unused that they may be readings."""
-    if MOST_CODES < (used := len(set(indices[:SAMPLE].tolist()))) < USED_SHARE * size:
+    used = len(set(indices[:SAMPLE].tolist()))
+    if MOST_CODES < used < USED_SHARE * size:
         message = (
             f"{used:,} different whole numbers are taken as indices of {size:,} unordered symbols; "
             f"pass symbols=Normal() for measurements, Poisson() for counts, or {size} to confirm"
@@ -123,16 +125,14 @@ def _warn_of_readings(indices: Array, size: int) -> None:
         warnings.warn(message, InputWarning, stacklevel=2)
 
 
-def _column(
-    title: str, declared: Declared | Hashable, values: Array, *, from_frame: bool
-) -> Column:
+def _column(title: str, declared: Declared, values: Array, *, from_frame: bool) -> Column:
     """Return a stream's declared column, or the one that its values show."""
     if isinstance(declared, Shape):
         return declared.covering(values, title)
     if isinstance(declared, str):
         raise InputError(f"symbols needs a list of names for {title}, not {declared!r}")
     if declared is not None:
-        return declared_column(title, declared)  # type: ignore[arg-type]
+        return declared_column(title, declared)
     present = [value for value in distinct(values) if not is_missing(value)]
     if present and all(isinstance(value, Real) for value in present):
         if any(value % 1 for value in present):

@@ -1,14 +1,16 @@
 """From counts to parameters: the M-step, with priors, frozen rows and rows of a stated shape."""
 
-from collections.abc import Callable, Collection, Hashable
+from collections.abc import Collection, Hashable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from hmmcore.engine.inference.counting import Counts
 from hmmcore.errors import InputError
-from hmmcore.learning.rows import Rows, normalised, rows_of, with_rows
+from hmmcore.learning.data import Countable
+from hmmcore.learning.rows import EMISSION, MOVES, Rows, name_of, normalised, rows_of, with_rows
 from hmmcore.model import HMM
 from hmmcore.support import arrays, checks
 from hmmcore.support.arrays import Flags, Floats
@@ -30,6 +32,9 @@ class Prior:
     emission: ArrayLike | tuple[ArrayLike, ...] | None = None
 
 
+NO_PRIOR = Prior(0.0, 0.0, 0.0)
+
+
 @dataclass(frozen=True)
 class Frozen:
     """The parameters that learning leaves alone: `True` for all rows, or a list of states."""
@@ -47,22 +52,27 @@ class Update:
 
     Attributes:
         template: The model that gives the sizes, the names, the zeros and the frozen rows.
-        fixed: Its parameters.
-        free: By the index of an array that has frozen rows, a mask of its other rows.
-        shapes: By the index of an array whose rows have a stated shape, that shape.
-        prior: By the index of an array that has a prior, what is added to its counts.
+        initial: Its parameters.
+        free: For each place in `Rows` that has frozen rows, a mask of its other rows.
+        shapes: For each place whose rows have a stated shape, that shape.
+        prior: For each place that has a prior, what is added to its counts.
     """
 
-    default_prior = Prior(0.0, 0.0, 0.0)  # For the parts of a prior that are left out.
     empties_states = False  # Whether the objective can gain by leaving a state unused.
 
-    def __init__(self, template: HMM, prior: float | Prior | None, frozen: Frozen | None) -> None:
-        self.template, self.fixed = template, rows_of(template)
+    def __init__(
+        self,
+        template: HMM,
+        prior: float | Prior | None,
+        frozen: Frozen | None,
+        default_prior: Prior = NO_PRIOR,
+    ) -> None:
+        self.template, self.initial = template, rows_of(template)
         self.free = {} if frozen is None else _free_rows(template, frozen)
-        shapes = emission.shapes if (emission := template.emission_model) else {}
-        self.shapes = {2 + s: shape for s, shape in shapes.items()}
+        shapes = template.emission_model.shapes if template.emission_model else {}
+        self.shapes = {EMISSION + s: shape for s, shape in shapes.items()}
         no_prior = isinstance(prior, int | float) and prior == 0
-        self.prior = {} if no_prior else self.spread(prior, self.default_prior)
+        self.prior = {} if no_prior else self.spread(prior, default_prior)
 
     def __call__(self, estimate: Rows, counts: Counts) -> Rows:
         """Return the next estimate: each row in proportion to its counts, if it has any."""
@@ -82,10 +92,11 @@ class Update:
     def seen(self, counts: Counts) -> Rows:
         """Return the counts that bear on the rows that may change."""
         moves = counts.transition
-        if moves.shape != self.fixed[1].shape:
+        if moves.shape != self.initial[MOVES].shape:
             moves = np.column_stack((moves, counts.end))
         # Likelihoods count no emissions.
-        rows = [counts.start, moves, *(counts.emission or map(np.zeros_like, self.fixed[2:]))]
+        emission = counts.emission or map(np.zeros_like, self.initial[EMISSION:])
+        rows = [counts.start, moves, *emission]
         for i, free in self.free.items():
             rows[i] = rows[i] * free
         return rows
@@ -93,21 +104,32 @@ class Update:
     def in_shape(self, rows: Rows) -> Rows:
         """Return `rows` with the nearest row of its stated shape in place of each that has one."""
         for i, shape in self.shapes.items():
-            rows[i] = np.where(self.free.get(i, True), shape.fit(rows[i]), self.fixed[i])
+            rows[i] = np.where(self.free.get(i, True), shape.fit(rows[i]), self.initial[i])
         return rows
+
+    def distributions(self, weights: Rows) -> Rows:
+        """Return the valid parameters that are nearest to some non-negative weights."""
+        kept = [array * self.learnable(i) for i, array in enumerate(weights)]
+        return self.in_shape(list(map(normalised, kept, self.initial)))
 
     def learnable(self, i: int) -> Flags:
-        """Return which entries of the i-th array are neither zero nor frozen."""
-        return (self.fixed[i] > 0) & self.free[i] if i in self.free else self.fixed[i] > 0
+        """Return which entries at place i are neither zero nor frozen."""
+        possible = self.initial[i] > 0
+        return possible & self.free[i] if i in self.free else possible
 
-    def spread(self, prior: float | Prior | None, default: Prior) -> dict[int, Floats]:
-        """Return a prior's value at each learnable entry, for the free arrays where it is not 0."""
-        given = enumerate(_entries(prior, default, self.fixed))
-        return {i: a * self.learnable(i) for i, a in given if a.any() and i not in self.shapes}
+    def spread(self, prior: float | Prior | None, default: Prior = NO_PRIOR) -> dict[int, Floats]:
+        """Return a prior's value at each learnable entry, for the places where it has an effect."""
+        return {
+            i: values * self.learnable(i)
+            for i, values in enumerate(_prior_arrays(prior, default, self.initial))
+            if values.any() and i not in self.shapes
+        }
 
-    def first_estimate(self, rows: Rows, count: Callable[[Rows], Counts]) -> Rows:
-        """Return the estimate to start from, given parameters and a way to get their counts."""
-        return rows
+    # A rule whose estimate is not the parameters themselves overrides these three.
+
+    def first_estimate(self, parameters: Rows, data: Countable) -> Rows:
+        """Return the estimate that stands for some parameters."""
+        return parameters
 
     def parameters(self, estimate: Rows) -> Rows:
         """Return the parameters that an estimate stands for."""
@@ -115,9 +137,7 @@ class Update:
 
     def repaired(self, rough: Rows) -> Rows:
         """Return a valid estimate near to non-negative arrays that no update has made."""
-        return self.in_shape(
-            [normalised(array * self.learnable(i), self.fixed[i]) for i, array in enumerate(rough)]
-        )
+        return self.distributions(rough)
 
 
 def reestimate(
@@ -125,47 +145,50 @@ def reestimate(
 ) -> HMM:
     """Return `model` with each row set in proportion to its counts, plus any pseudocounts."""
     update = Update(model, pseudocount, frozen)
-    return with_rows(model, update(update.fixed, counts))
+    return with_rows(model, update(update.initial, counts))
 
 
-def _entries(prior: float | Prior | None, default: Prior, rows: Rows) -> Rows:
+def _prior_arrays(prior: float | Prior | None, default: Prior, rows: Rows) -> Rows:
+    """Return a prior as a checked array for each place, which broadcasts to the one in `rows`."""
     if not isinstance(prior, Prior):
         prior = Prior(prior, prior, prior)
-    start, transition, emission = (
-        getattr(default, name) if value is None else value for name, value in vars(prior).items()
-    )
-    n_streams = len(rows) - 2
+    start = default.start if prior.start is None else prior.start
+    transition = default.transition if prior.transition is None else prior.transition
+    emission = default.emission if prior.emission is None else prior.emission
+    n_streams = len(rows[EMISSION:])
     streams = emission if isinstance(emission, tuple) else (emission,) * n_streams
     if len(streams) != n_streams:
         raise InputError(f"the prior has {len(streams)} emission entries for {n_streams} stream(s)")
-    names, entries = ["start", "transition", *["emission"] * n_streams], []
-    for name, given, row in zip(names, [start, transition, *streams], rows, strict=True):
-        entries.append(values := checks.weights(f"the {name} prior", given))
-        if values.max(initial=0) > STRONGEST_PRIOR:
-            raise InputError(f"the {name} prior is past the limit of {STRONGEST_PRIOR:g}")
-        try:
-            np.broadcast_to(values, row.shape)
-        except ValueError:
-            message = f"the {name} prior has shape {values.shape}; it must fit {row.shape}"
-            raise InputError(message) from None
-    return entries
+    given: list[Any] = [start, transition, *streams]
+    return [_checked(f"the {name_of(i)} prior", given[i], a.shape) for i, a in enumerate(rows)]
+
+
+def _checked(name: str, prior: ArrayLike, shape: tuple[int, ...]) -> Floats:
+    values = checks.weights(name, prior)
+    if values.max(initial=0) > STRONGEST_PRIOR:
+        raise InputError(f"{name} is past the limit of {STRONGEST_PRIOR:g}")
+    try:
+        np.broadcast_to(values, shape)
+    except ValueError:
+        raise InputError(f"{name} has shape {values.shape}; it must fit {shape}") from None
+    return values
 
 
 def _free_rows(model: HMM, frozen: Frozen) -> dict[int, Flags]:
+    """Return `Update.free`. Each mask broadcasts to its array."""
     if not isinstance(frozen, Frozen):
         raise InputError(f"frozen must be like Frozen(emission=True), not {frozen!r}")
-
-    def free(states: bool | Collection[Hashable]) -> Flags:
-        mask = np.ones(model.n_states, bool)
-        if isinstance(states, bool | np.bool_):
-            mask[:] = not states
-        else:
-            one = isinstance(states, str) or not isinstance(states, Collection)
-            for state in [states] if one else states:
-                mask[model.state_alphabet.index(state, "the frozen rows")] = False
-        return mask
-
-    emitting = free(frozen.emission)
-    masks = [np.array([not frozen.start]), free(frozen.transition)[:, None]]
-    masks += [emitting.reshape(-1, *[1] * (a.ndim - 1)) for a in model.emission_parameters]
+    moving, emitting = _free_states(model, frozen.transition), _free_states(model, frozen.emission)
+    masks = [np.array([not frozen.start]), moving[:, None]]
+    masks += [np.expand_dims(emitting, tuple(range(1, a.ndim))) for a in model.emission_parameters]
     return {i: mask for i, mask in enumerate(masks) if not mask.all()}
+
+
+def _free_states(model: HMM, frozen: bool | Collection[Hashable]) -> Flags:
+    if isinstance(frozen, bool | np.bool_):
+        return np.full(model.n_states, not frozen)
+    is_one_state = isinstance(frozen, str) or not isinstance(frozen, Collection)
+    free = np.ones(model.n_states, bool)
+    for state in [frozen] if is_one_state else frozen:
+        free[model.state_alphabet.index(state, "the frozen rows")] = False
+    return free

@@ -4,7 +4,6 @@ The E-step is the same, run under exp(E[log parameter]). Those weights sum to le
 far less in a row with few counts, which is why a state that the data do not need empties out.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -15,6 +14,7 @@ from scipy.special import betaincinv, digamma, gammaln
 from hmmcore.emissions.columns import Labels
 from hmmcore.engine.inference.counting import Counts, expect, log_likelihood
 from hmmcore.errors import InputError
+from hmmcore.learning.data import Countable
 from hmmcore.learning.dirichlet import Bayesian, Interval, by_name, tails
 from hmmcore.learning.em import expectation_maximisation
 from hmmcore.learning.fit import Fit, Stopping, fit_of
@@ -23,7 +23,7 @@ from hmmcore.learning.rows import Rows, flattened, normalised, shaped_like
 from hmmcore.learning.search import search
 from hmmcore.learning.symmetry import refuse_identical_states
 from hmmcore.learning.templates import Symbols
-from hmmcore.learning.update import Frozen, Prior, Update
+from hmmcore.learning.update import Frozen, Prior
 from hmmcore.model import HMM, Seed
 from hmmcore.support.arrays import Floats
 
@@ -101,21 +101,21 @@ def variational_bayes(
     if posterior is not None:
         if restarts is not None:
             raise InputError("a posterior to start from leaves no room for restarts")
-        start = update.proper("posterior", update.spread(posterior, Update.default_prior))
+        start = update.checked("posterior", update.spread(posterior))
         ascent = expectation_maximisation(start, training, update, stopping)
     elif given and restarts in (None, 1):
         refuse_identical_states(update, training.allowed)
-        start = update.posterior(training.total(expect, update.fixed))
+        start = update.first_estimate(update.initial, training)
         ascent = expectation_maximisation(start, training, update, stopping)
     else:
         ascent = search(training, update, stopping, restarts, seed, given=given)
 
     estimate, visits = ascent.estimate, ascent.counts.visits
     means = update.parameters(estimate)
-    emission = estimate[2] if len(estimate) == 3 else tuple(estimate[2:])
+    first, moves, *streams = estimate
     return VariationalFit(
         **vars(fit_of(ascent, update, stopping, training.total(log_likelihood, means))),
-        posterior=Prior(estimate[0], estimate[1], emission),
+        posterior=Prior(first, moves, streams[0] if len(streams) == 1 else tuple(streams)),
         occupancy=visits / visits.sum(),
         _concentrations=estimate,
         _means=means,
@@ -128,9 +128,10 @@ class _MeanField(Bayesian):
     empties_states = True
 
     def __init__(self, template: HMM, prior: float | Prior | None, frozen: Frozen | None) -> None:
-        self.default_prior = Prior(1 / template.n_states, 1 / template.n_states, 0.5)
-        super().__init__(template, prior, frozen)
-        # The learnable entries are handled as one vector, in which each row is a run.
+        share = 1 / template.n_states
+        super().__init__(template, prior, frozen, default=Prior(share, share, 0.5))
+        # The learnable entries are handled as one vector, in which each row is a run of `_sizes`
+        # entries that begins at one of `_firsts`.
         prior_vector = flattened(self.concentrations)
         self._learnable = slice(None) if prior_vector.all() else prior_vector > 0
         self._prior_vector = prior_vector[self._learnable]
@@ -138,9 +139,6 @@ class _MeanField(Bayesian):
         self._sizes = sizes[sizes > 0].astype(np.intp)
         self._firsts = self._sizes.cumsum() - self._sizes
         self._prior_log_beta = self._totals_and_log_beta(self._prior_vector)[1]
-
-    def first_estimate(self, rows: Rows, count: Callable[[Rows], Counts]) -> Rows:
-        return self.posterior(count(rows))
 
     def __call__(self, estimate: Rows, counts: Counts) -> Rows:
         return self.posterior(counts)
@@ -151,12 +149,15 @@ class _MeanField(Bayesian):
         totals, log_beta = self._totals_and_log_beta(posterior)
         logs = digamma(posterior) - digamma(totals).repeat(self._sizes)
         gain = float(np.einsum("i,i", posterior - self._prior_vector, logs))
-        weights = flattened(self.fixed)
+        weights = flattened(self.initial)
         weights[self._learnable] = np.exp(np.maximum(logs, LEAST_LOG_WEIGHT))
         return shaped_like(estimate, weights), log_beta - self._prior_log_beta - gain
 
+    def first_estimate(self, parameters: Rows, data: Countable) -> Rows:
+        return self.posterior(data.total(expect, parameters))
+
     def parameters(self, estimate: Rows) -> Rows:
-        return list(map(normalised, estimate, self.fixed))
+        return list(map(normalised, estimate, self.initial))
 
     def repaired(self, rough: Rows) -> Rows:
         return list(map(np.maximum, rough, self.concentrations))
