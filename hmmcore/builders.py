@@ -1,8 +1,6 @@
 """Models of common shapes, to start learning from."""
 
 from collections.abc import Hashable, Iterable
-from numbers import Integral
-from typing import Any
 
 import numpy as np
 
@@ -69,15 +67,16 @@ def left_to_right_model(
     moves = (ahead > 0) & (ahead <= 1 + checks.whole("skip", skip))
     transition = (1 - stay) * moves / np.maximum(moves.sum(axis=1, keepdims=True), 1)
     np.fill_diagonal(transition, stay)
+    start, stops = np.zeros((2, n_states))
+    start[0], stops[-1] = 1.0, 1 - stay
     if not end:
         transition[-1, -1] = 1.0
-    first = (np.arange(n_states) == 0).astype(float)
-    stops = (1 - stay) * first[::-1] if end else None
-    return model.replace(start=first, transition=transition, end=stops)
+    return model.replace(start=start, transition=transition, end=stops if end else None)
 
 
-def _sized(labels: Any) -> tuple[Any, tuple[Hashable, ...] | None]:
-    if isinstance(labels, Integral) or not isinstance(labels, Iterable):
+def _sized(labels: Labels) -> tuple[int, tuple[Hashable, ...] | None]:
+    """Return how many states or symbols there are, and any names."""
+    if not isinstance(labels, Iterable):
         return labels, None
     names = tuple(labels)
     return len(names), names

@@ -1,4 +1,8 @@
-"""The state diagram: states as circles, and transitions as arrows."""
+"""The state diagram: states as circles, and transitions as arrows.
+
+Points are complex numbers, so that turning one is a multiplication. An arrow is a cubic Bézier
+curve, given by its four control points.
+"""
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -10,6 +14,7 @@ from hmmcore.errors import InputError
 from hmmcore.model import HMM
 from hmmcore.style import GREY, Picture, colour, styled
 from hmmcore.support import display
+from hmmcore.support.arrays import Array
 
 MOST_STATES = 24
 MOST_LABELLED = 40  # With more arrows than this, the weak ones are faint and have no number.
@@ -25,14 +30,7 @@ def plot_states(model: HMM, least: float = 0.01) -> Picture:
     n_states = model.n_states
     if n_states > MOST_STATES:
         raise InputError(f"a diagram shows at most {MOST_STATES} states; use plot_matrices")
-    # Points are complex numbers, so that turning one is a multiplication.
-    if n_states > 2 and not np.tril(model.transition, -1).any():
-        places, outwards = 0.7 * SPACING * np.arange(n_states) + 0j, np.full(n_states, -1j)
-    else:
-        outwards = -np.exp(-2j * np.pi * np.arange(n_states) / n_states)
-        spacing = SPACING if n_states < 7 else 0.6 * SPACING
-        places = outwards * spacing / (2 * np.sin(np.pi / max(n_states, 2)))
-
+    places, outwards = _layout(model)
     figure = Picture()
     axes = figure.subplots()
     moves = np.argwhere((model.transition >= least) & (model.transition > 0))
@@ -40,14 +38,14 @@ def plot_states(model: HMM, least: float = 0.01) -> Picture:
         points = _loop(places[i], outwards[i]) if i == j else _arc(places[i], places[j])
         _arrow(axes, points, model.transition[i, j], labelled=len(moves) <= MOST_LABELLED)
     for i, name in enumerate(display.labels(model.states, n_states)):
-        centre = places[i].real, places[i].imag
-        axes.add_patch(Circle(centre, RADIUS, fc=to_rgba(colour(i), 0.25), ec=colour(i), lw=2))
-        lines = [display.shortened(name, 10)]
-        lines += [f"start {model.start[i]:.2g}"] * bool(model.start[i] >= least)
-        if model.end is not None and model.end[i] >= least:
-            lines.append(f"end {model.end[i]:.2g}")
-        axes.text(*centre, lines[0], ha="center", va="bottom" if lines[1:] else "center")
-        axes.text(centre[0], centre[1] - 0.03, "\n".join(lines[1:]), ha="center", va="top", size=7)
+        edges = {"start": model.start[i], "end": 0.0 if model.end is None else model.end[i]}
+        notes = [f"{edge} {p:.2g}" for edge, p in edges.items() if p >= least and p > 0]
+        x, y = places[i].real, places[i].imag
+        axes.add_patch(Circle((x, y), RADIUS, fc=to_rgba(colour(i), 0.25), ec=colour(i), lw=2))
+        axes.text(
+            x, y, display.shortened(name, 10), ha="center", va="bottom" if notes else "center"
+        )
+        axes.text(x, y - 0.03, "\n".join(notes), ha="center", va="top", size=7)
 
     corners = axes.dataLim.padded(0.3)
     axes.set(xlim=corners.intervalx, ylim=corners.intervaly, aspect="equal")
@@ -56,23 +54,35 @@ def plot_states(model: HMM, least: float = 0.01) -> Picture:
     return figure
 
 
+def _layout(model: HMM) -> tuple[Array, Array]:
+    """Return the centre of each state, and the direction in which there is room for its loop."""
+    n_states = model.n_states
+    if n_states > 2 and not np.tril(model.transition, -1).any():
+        return 0.7 * SPACING * np.arange(n_states) + 0j, np.full(n_states, -1j)
+    outwards = -np.exp(-2j * np.pi * np.arange(n_states) / n_states)
+    spacing = SPACING if n_states < 7 else 0.6 * SPACING
+    return outwards * spacing / (2 * np.sin(np.pi / max(n_states, 2))), outwards
+
+
 def _loop(centre: complex, outwards: complex) -> list[complex]:
     sides = outwards * np.exp([0.45j, -0.45j])
     return list(centre + RADIUS * np.array([sides[0], 3 * sides[0], 3 * sides[1], sides[1]]))
 
 
 def _arc(source: complex, target: complex) -> list[complex]:
-    span = target - source
-    turn = np.exp(0.3j if abs(span) > 0.75 * SPACING else 0.15j) * span / abs(span)
-    if abs(span) > SPACING * 1.01 and span.imag == 0:  # Clear the states between, in a row.
-        turn = np.exp(0.8j) * span / abs(span)
-    back = turn.conjugate() * (span / abs(span)) ** 2
-    pull = max(abs(span) / 3, 1.5 * RADIUS)
+    distance = abs(target - source)
+    direction = (target - source) / distance
+    if distance > SPACING * 1.01 and direction.imag == 0:  # Clear the states between, in a row.
+        angle = 0.8
+    else:
+        angle = 0.3 if distance > 0.75 * SPACING else 0.15
+    leaving, arriving = direction * np.exp([1j * angle, -1j * angle])
+    pull = max(distance / 3, 1.5 * RADIUS)
     return [
-        source + RADIUS * turn,
-        source + pull * turn,
-        target - pull * back,
-        target - RADIUS * back,
+        source + RADIUS * leaving,
+        source + pull * leaving,
+        target - pull * arriving,
+        target - RADIUS * arriving,
     ]
 
 

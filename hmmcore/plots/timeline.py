@@ -1,5 +1,6 @@
 """Pictures along one sequence: the trellis with its best path, and the posterior."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.ticker import MaxNLocator
 
+from hmmcore.emissions.likelihoods import Likelihoods
 from hmmcore.errors import InputError
 from hmmcore.model import HMM
 from hmmcore.plots.matrices import name_ticks
@@ -57,51 +59,63 @@ def plot_posterior(model: HMM, x: Any, *, allowed: Any = None, truth: Any = None
     n_steps = model.problem(_one(x)).n_steps
     if not n_steps:
         raise InputError("there is nothing to draw: the sequence is empty")
-    stride = -(-n_steps // MOST_COLUMNS)
-    edges = np.append(np.arange(0, n_steps, stride), n_steps)
-    sums = np.zeros((len(edges) - 1, model.n_states))
+    stride = math.ceil(n_steps / MOST_COLUMNS)
+    bounds = np.append(np.arange(0, n_steps, stride), n_steps)
+    sums = np.zeros((len(bounds) - 1, model.n_states))
     for first, block in model.smooth_blocks(x, allowed=allowed):
         columns, starts = np.unique((first + np.arange(len(block))) // stride, return_index=True)
         sums[columns] += np.add.reduceat(block, starts)
-    shares = [sums] if truth is None else [sums, _true_counts(model, truth, n_steps, stride)]
-    shares = [each / np.diff(edges)[:, None] for each in shares]
-    edges, names = edges - 0.5, display.labels(model.states, model.n_states)
+    counts = [sums] if truth is None else [sums, _true_counts(model, truth, n_steps, stride)]
+    shares = [each / np.diff(bounds)[:, None] for each in counts]
+    names = display.labels(model.states, model.n_states)
 
     # Bands of colour need few states, and turn to noise where many steps share a pixel.
-    in_rows = model.n_states > (len(PALETTE) if stride == 1 else 3)
-    height = float(np.clip(0.25 * model.n_states + 1.2, 3, 5.5)) if in_rows else 3
-    ratios = [1, 1 if in_rows else 1 / 8][: len(shares)]
-    figure = Picture(figsize=(9, height * sum(ratios)))
-    panels = figure.subplots(len(ratios), sharex=True, squeeze=False, height_ratios=ratios)[:, 0]
-    for axes, values in zip(panels, shares, strict=True):
-        if in_rows:
-            extent = (edges[0], edges[-1], model.n_states - 0.5, -0.5)
-            image = axes.imshow(
-                values.T, vmin=0, vmax=1, aspect="auto", extent=extent, interpolation="nearest"
-            )
-            name_ticks(axes.yaxis, names)
-        else:
-            levels = np.vstack((values, values[-1])).T
-            bands = axes.stackplot(edges, levels, step="post", colors=PALETTE, linewidth=0)
-            axes.set(xlim=(edges[0], edges[-1]), ylim=(0, 1))
-    if in_rows:
-        figure.colorbar(image, ax=panels, label="probability", pad=0.01)
-    else:
-        # The space keeps a name that starts with "_", which some Matplotlibs would drop.
-        entries = [f" {name}" for name in reversed(names)]
-        panels[0].legend(bands[::-1], entries, loc="upper left", bbox_to_anchor=(1, 1))
-    panels[0].set_ylabel("state" if in_rows else "probability")
-    panels[0].set_title("Posterior of each state" + f" (means of {stride:,} steps)" * (stride > 1))
-    if truth is not None and in_rows:
-        panels[1].set_ylabel("true state")
-    elif truth is not None:
-        panels[1].set_yticks([0.5], ["truth"])
+    draw = _as_rows if model.n_states > (len(PALETTE) if stride == 1 else 3) else _as_bands
+    figure = Picture()
+    panels = draw(figure, shares, bounds - 0.5, names)
+    means = f" (means of {stride:,} steps)" if stride > 1 else ""
+    panels[0].set_title(f"Posterior of each state{means}")
     _name_steps(panels[-1], x, n_steps)
     return figure
 
 
+def _as_rows(figure: Picture, shares: list[Floats], edges: Floats, names: list[str]) -> list[Axes]:
+    """Draw the posterior, and any truth, as heat maps with a row for each state."""
+    figure.set_size_inches(9, float(np.clip(0.25 * len(names) + 1.2, 3, 5.5)) * len(shares))
+    panels = list(figure.subplots(len(shares), sharex=True, squeeze=False).flat)
+    extent = (edges[0], edges[-1], len(names) - 0.5, -0.5)
+    for axes, values, label in zip(panels, shares, ("state", "true state"), strict=False):
+        image = axes.imshow(
+            values.T, vmin=0, vmax=1, aspect="auto", extent=extent, interpolation="nearest"
+        )
+        name_ticks(axes.yaxis, names)
+        axes.set_ylabel(label)
+    figure.colorbar(image, ax=panels, label="probability", pad=0.01)
+    return panels
+
+
+def _as_bands(figure: Picture, shares: list[Floats], edges: Floats, names: list[str]) -> list[Axes]:
+    """Draw the posterior as stacked bands of colour, and any truth as a strip below."""
+    ratios = [1, 1 / 8][: len(shares)]
+    figure.set_size_inches(9, 3 * sum(ratios))
+    panels = list(
+        figure.subplots(len(ratios), sharex=True, squeeze=False, height_ratios=ratios).flat
+    )
+    for axes, values in zip(panels, shares, strict=True):
+        levels = np.vstack((values, values[-1])).T
+        bands = axes.stackplot(edges, levels, step="post", colors=PALETTE, linewidth=0)
+        axes.set(xlim=(edges[0], edges[-1]), ylim=(0, 1))
+    # The space keeps a name that starts with "_", which some Matplotlibs would drop.
+    entries = [f" {name}" for name in reversed(names)]
+    panels[0].legend(bands[::-1], entries, loc="upper left", bbox_to_anchor=(1, 1))
+    panels[0].set_ylabel("probability")
+    for strip in panels[1:]:
+        strip.set_yticks([0.5], ["truth"])
+    return panels
+
+
 def _one(x: Any) -> Any:
-    if isinstance(x, Sequences) or getattr(x, "many", False):
+    if isinstance(x, Sequences) or (isinstance(x, Likelihoods) and x.many):
         raise InputError("a picture shows one sequence; pick one, as in sequences[0]")
     return x
 
@@ -111,13 +125,13 @@ def _true_counts(model: HMM, truth: Any, n_steps: int, stride: int) -> Floats:
     states = model.state_alphabet.encode(Sequences([truth])).values
     if len(states) != n_steps:
         raise InputError(f"truth has {len(states)} steps, but the sequence has {n_steps}")
-    counts = np.zeros((-(-n_steps // stride), model.n_states + 1))  # The last is for missing.
+    counts = np.zeros((math.ceil(n_steps / stride), model.n_states + 1))  # The last is for missing.
     np.add.at(counts, (np.arange(n_steps) // stride, states), 1.0)
     return counts[:, :-1]
 
 
 def _name_steps(axes: Axes, x: Any, n_steps: int) -> None:
-    symbols = None if hasattr(x, "rows") else as_array(x)
+    symbols = None if isinstance(x, Likelihoods) else as_array(x)
     if symbols is None or symbols.ndim > 1 or n_steps > MOST_NAMED_STEPS:
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         axes.xaxis.set_major_formatter("{x:,.0f}")
@@ -125,5 +139,6 @@ def _name_steps(axes: Axes, x: Any, n_steps: int) -> None:
         return
     values = [f"{value:.4g}" if isinstance(value, float) else value for value in symbols.tolist()]
     names = [display.shortened(name, 14) for name in display.labels(values, n_steps)]
-    axes.set_xticks(range(n_steps), names, rotation=90 * (max(map(len, names)) * n_steps > 90))
+    crowded = max(map(len, names)) * n_steps > 90  # About the characters that fit across.
+    axes.set_xticks(range(n_steps), names, rotation=90 if crowded else 0)
     axes.set_xlabel("observation")

@@ -20,7 +20,7 @@ class Emission(Protocol):
 
 
 class Model(Protocol):
-    """What is shown of an `HMM`."""
+    """What is shown of an `HMM`, which imports this module and so cannot be named here."""
 
     @property
     def start(self) -> Floats: ...
@@ -55,12 +55,16 @@ class Table:
         cells = [[self.title, *self.columns[:MOST_SHOWN], *more]]
         for name, row in zip(self.rows[:MOST_SHOWN], self.values, strict=False):
             cells.append([name, *map(write, row[:MOST_SHOWN]), *more])
-        return cells + [["…"] * len(cells[0])] * (len(self.rows) > MOST_SHOWN)
+        if len(self.rows) > MOST_SHOWN:
+            cells.append(["…"] * len(cells[0]))
+        return cells
 
 
 def probability(value: float) -> str:
     """Write a probability so that an exact zero and a very small number look different."""
-    return "0" if value == 0 else f"{value:.3f}" if value >= 0.0005 else f"{value:.0e}"
+    if value == 0:
+        return "0"
+    return f"{value:.3f}" if value >= 0.0005 else f"{value:.0e}"
 
 
 def duration(steps: float) -> str:
@@ -95,7 +99,7 @@ def tables(model: Model) -> list[Table]:
 
 def counted(count: int, noun: str) -> str:
     """Return a number with its noun, as in "1 state" and "2 states"."""
-    return f"{count} {noun}{'s' * (count != 1)}"
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 
 
 def _heading(model: Model) -> str:
