@@ -54,8 +54,9 @@ def for_each_stream(symbols: Declarations, n_streams: int) -> list[Declared]:
 
 def declares_streams(symbols: object) -> bool:
     """Return whether `symbols` can only be an entry for each stream, and not a list of names."""
-    listed = isinstance(symbols, list) and any(isinstance(s, Shape | list | None) for s in symbols)
-    return listed or isinstance(symbols, Mapping)
+    if isinstance(symbols, list | tuple):
+        return any(isinstance(each, Shape | list | None) for each in symbols)
+    return isinstance(symbols, Mapping)
 
 
 def stream_titles(names: Sequence[Hashable] | None, n_streams: int) -> list[str]:

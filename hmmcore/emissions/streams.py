@@ -258,7 +258,7 @@ class Streams(Emission):
     @cached_property
     def _first_rows(self) -> Ints:
         """Where each stream begins in the table."""
-        return self._sizes.cumsum() - self._sizes
+        return np.asarray(self._sizes.cumsum() - self._sizes)
 
     @cached_property
     def _least_product(self) -> float:

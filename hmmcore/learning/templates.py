@@ -93,7 +93,7 @@ def _flat_streams(data: Sequences, symbols: Declarations) -> Streams:
     if is_soft(data.values):  # The largest code of each stream shows its size.
         table = data.values["code"].max(axis=(0, -1)).reshape(1, -1)
     else:
-        n_declared = len(symbols) if isinstance(symbols, list | Mapping) else 1
+        n_declared = len(symbols) if isinstance(symbols, list | tuple | Mapping) else 1
         table = as_table(data, names, n_declared).values
     if table.ndim != 2 or not (n_streams := table.shape[1]):
         raise InputError(

@@ -145,6 +145,10 @@ def reestimate(
 ) -> HMM:
     """Return `model` with each row set in proportion to its counts, plus any pseudocounts."""
     update = Update(model, pseudocount, frozen)
+    found = [array.shape for array in (counts.start, *counts.emission)]
+    needed = [array.shape for array in (model.start, *model.emission_parameters)]
+    if found not in (needed, needed[:1]):  # Likelihoods count no emissions.
+        raise InputError(f"the counts are another model's: their shapes are {found}, not {needed}")
     return with_rows(model, update(update.initial, counts))
 
 
@@ -188,7 +192,11 @@ def _free_states(model: HMM, frozen: bool | Collection[Hashable]) -> Flags:
     if isinstance(frozen, bool | np.bool_):
         return np.full(model.n_states, not frozen)
     is_one_state = isinstance(frozen, str) or not isinstance(frozen, Collection)
+    states = [frozen] if is_one_state else list(frozen)
+    if states and all(isinstance(state, bool | np.bool_) for state in states):  # A mask.
+        if len(states) != model.n_states:
+            raise InputError(f"frozen has {len(states)} booleans for {model.n_states} states")
+        return ~np.array(states, bool)
     free = np.ones(model.n_states, bool)
-    for state in [frozen] if is_one_state else frozen:
-        free[model.state_alphabet.index(state, "the frozen rows")] = False
+    free[[model.state_alphabet.index(state, "the frozen rows") for state in states]] = False
     return free

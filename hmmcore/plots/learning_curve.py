@@ -18,7 +18,11 @@ def plot_learning_curve(*fits: Any, labels: list[str] | None = None) -> Picture:
     axes = figure.subplots()
     lines = []
     for fit in fits:
-        history = np.asarray(getattr(fit, "history", fit), float)
+        try:
+            history = np.asarray(getattr(fit, "history", fit), float)
+        except (TypeError, ValueError):
+            kind = type(fit).__name__
+            raise InputError(f"each argument must be a fit with a history, not a {kind}") from None
         lines += axes.plot(history.T, marker="." if history.size <= 40 else None)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.ticklabel_format(axis="y", useOffset=False)

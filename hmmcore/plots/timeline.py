@@ -1,6 +1,7 @@
 """Pictures along one sequence: the trellis with its best path, and the posterior."""
 
 import math
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,8 @@ MOST_COLUMNS = 1000  # A longer posterior is averaged down to about as many poin
 @styled
 def plot_trellis(model: HMM, x: Any, *, allowed: Any = None) -> Picture:
     """Draw each state at each step, sized by its smoothed posterior, and the Viterbi path."""
-    path = model.viterbi(_one(x), allowed=allowed).states
+    x = _one(x)
+    path = model.viterbi(x, allowed=allowed).states
     n_steps, n_states = len(path), model.n_states
     if not 0 < n_steps * n_states <= MOST_NODES:
         raise InputError(
@@ -56,7 +58,8 @@ def plot_trellis(model: HMM, x: Any, *, allowed: Any = None) -> Picture:
 @styled
 def plot_posterior(model: HMM, x: Any, *, allowed: Any = None, truth: Any = None) -> Picture:
     """Draw P(state | all of x) along a sequence, above the true states if `truth` gives them."""
-    n_steps = model.problem(_one(x)).n_steps
+    x = _one(x)
+    n_steps = model.problem(x).n_steps
     if not n_steps:
         raise InputError("there is nothing to draw: the sequence is empty")
     stride = math.ceil(n_steps / MOST_COLUMNS)
@@ -115,9 +118,10 @@ def _as_bands(figure: Picture, shares: list[Floats], edges: Floats, names: list[
 
 
 def _one(x: Any) -> Any:
+    """Return one sequence, in a form that can be read more than once."""
     if isinstance(x, Sequences) or (isinstance(x, Likelihoods) and x.many):
         raise InputError("a picture shows one sequence; pick one, as in sequences[0]")
-    return x
+    return list(x) if isinstance(x, Iterator) else x
 
 
 def _true_counts(model: HMM, truth: Any, n_steps: int, stride: int) -> Floats:

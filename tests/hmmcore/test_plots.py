@@ -8,6 +8,7 @@ from hmmcore import (
     InputError,
     Normal,
     Streams,
+    baum_welch,
     left_to_right_model,
     plots,
     random_model,
@@ -31,6 +32,11 @@ def test_the_matrices_are_the_models(weather):
 
 def test_the_trellis_shows_the_best_path(weather):
     assert list(plots.plot_trellis(weather, X).axes[0].lines[0].get_ydata()) == [1, 0, 0]
+
+
+@pytest.mark.parametrize("plot", [plots.plot_trellis, plots.plot_posterior])
+def test_an_iterator_is_drawn_as_its_list(plot, weather):
+    assert plot(weather, iter(X)).png(dpi=30) == plot(weather, X).png(dpi=30)
 
 
 def test_a_long_posterior_is_averaged():
@@ -88,3 +94,5 @@ def test_what_cannot_be_read_is_refused():
         plots.plot_states(random_model(40, 2))
     with pytest.raises(InputError, match="plot_posterior"):
         plots.plot_trellis(random_model(2, 2), np.zeros(5000, int))
+    with pytest.raises(InputError, match="not a list"):
+        plots.plot_learning_curve([baum_welch("ab", 1)])

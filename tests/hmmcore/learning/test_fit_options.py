@@ -11,12 +11,17 @@ from hmmcore import (
     HMM,
     Frozen,
     InputError,
+    Normal,
+    Poisson,
+    Prior,
     baum_welch,
+    expected_counts,
     fit_supervised,
     gibbs,
     left_to_right_model,
     memberships,
     random_model,
+    reestimate,
     variational_bayes,
     viterbi_training,
 )
@@ -92,6 +97,30 @@ def test_only_free_parameters_and_observed_steps_count():
     assert (fit.n_parameters, fit.n_steps) == (2 + 2 * 2, 7)
     assert fit.aic == pytest.approx(12 - 2 * fit.log_likelihood)
     assert fit.bic == pytest.approx(6 * math.log(7) - 2 * fit.log_likelihood)
+
+
+@pytest.mark.parametrize("mask", [[True, False, False], np.arange(3) == 0])
+def test_booleans_say_which_rows_are_frozen(mask, draw, assert_same):
+    model, data = random_model(3, 4), draw(random_model(3, 4, 1), 2, 50)
+    fits = [baum_welch(data, model, 2, frozen=Frozen(False, rows, rows)) for rows in (mask, [0])]
+    assert_same(fits[0].model, fits[1].model)
+
+
+def test_streams_may_be_declared_in_a_tuple():
+    x = np.random.default_rng(0).poisson(5, (40, 2))
+    model = baum_welch(x, 1, symbols=[Normal(), Poisson()]).model
+    again = baum_welch(x, 1, symbols=model.emission.symbols).model
+    assert again.log_likelihood(x) == model.log_likelihood(x)
+
+
+def test_a_model_of_one_sequence_can_be_made_to_start_anywhere(separated):
+    x, other = [0] * 30 + [3] * 30 + [1] * 30, [3, 2, 3, 3]
+    likeliest = baum_welch(x, separated(2), pseudocount=Prior(emission=0.5)).model
+    assert likeliest.viterbi(other).labels[0] == 0
+    uniform = fit_supervised(x, np.array(x) // 2, pseudocount=0.5, frozen=Frozen(start=True))
+    assert_allclose(uniform.start, 0.5)
+    for model in (likeliest.replace(start=likeliest.stationary()), uniform):
+        assert model.viterbi(other).labels == [1] * 4
 
 
 def test_a_fit_says_how_many_starts_reached_it(separated, draw):
@@ -170,6 +199,15 @@ def test_each_label_is_one_state(labels, states):
         (lambda x: baum_welch(x, 2, clusters=0), "clusters"),
         (lambda x: gibbs(x, 2, weights=[1, 2]), "takes no weights"),
         (lambda x: gibbs(x, 2, clusters=2), "cannot align clusters"),
+        (lambda x: baum_welch(x, random_model(2, 2), frozen=Frozen(emission=[True])), "1 booleans"),
+        (
+            lambda x: reestimate(random_model(2, 2), expected_counts(random_model(3, 2), x)),
+            "shapes",
+        ),
+        (
+            lambda x: reestimate(random_model(2, 2), expected_counts(random_model(2, 3), x)),
+            "shapes",
+        ),
         (lambda x: memberships(random_model(2, 2), x), "joined"),
     ],
 )
