@@ -5,7 +5,6 @@ from collections.abc import Hashable, Iterable
 import numpy as np
 
 from hmmcore.emissions.columns import Labels
-from hmmcore.joining.patterns import as_probability
 from hmmcore.model import HMM, Seed
 from hmmcore.support import checks
 
@@ -36,7 +35,7 @@ def random_model(states: Labels, symbols: Labels, seed: Seed = 0, *, end: bool =
 def sticky_model(states: Labels, symbols: Labels, seed: Seed = 0, *, stay: float = 0.95) -> HMM:
     """Return a model that keeps its state with probability `stay`, and emits at random."""
     model = random_model(states, symbols, seed)
-    n_states, stay = model.n_states, as_probability("stay", stay)
+    n_states, stay = model.n_states, checks.probability("stay", stay)
     transition = np.full((n_states, n_states), (1 - stay) / max(n_states - 1, 1))
     np.fill_diagonal(transition, stay if n_states > 1 else 1.0)
     return model.replace(start=np.full(n_states, 1 / n_states), transition=transition)
@@ -62,7 +61,7 @@ def left_to_right_model(
         end: Whether a sequence must finish in the last state. If not, that state is never left.
     """
     model = random_model(states, symbols, seed)
-    n_states, stay = model.n_states, as_probability("stay", stay)
+    n_states, stay = model.n_states, checks.probability("stay", stay)
     ahead = np.arange(n_states) - np.arange(n_states)[:, None]
     moves = (ahead > 0) & (ahead <= 1 + checks.whole("skip", skip))
     transition = (1 - stay) * moves / np.maximum(moves.sum(axis=1, keepdims=True), 1)

@@ -432,7 +432,7 @@ class HMM:
         return self.replace(
             start=self.start[order],
             transition=self.transition[np.ix_(order, order)],
-            emission=self._emission.reordered(order) if self._emission else None,
+            emission=self.with_emission_parameters([a[order] for a in self.emission_parameters]),
             end=None if self.end is None else self.end[order],
             states=None if self.states is None else self._states.labels(order),
         )

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from hmmcore.emissions.shapes import Shape
-from hmmcore.engine.kernels.operands import Evidence, aligned, make_table, padded
+from hmmcore.engine.kernels.operands import Evidence, Layout, aligned, make_table, padded, zeros
 from hmmcore.engine.kernels.sampling import emit
 from hmmcore.names import Alphabet
 from hmmcore.sequences import Sequences
@@ -50,10 +50,6 @@ class Emission(ABC):
         other = object.__new__(type(self))
         other.parameters, other.memory = tuple(parameters), self.memory
         return other
-
-    def reordered(self, order: Ints) -> Self:
-        """Return this emission with its states in another order: new state k is `order[k]`."""
-        return self.with_parameters([array[order] for array in self.parameters])
 
     def check(self, n_states: int, *, named: bool) -> None:
         """Refuse to serve a model of `n_states`, whose symbols may be `named`, if it cannot."""
@@ -105,9 +101,7 @@ class Emission(ABC):
 
     def new_totals(self) -> Floats:
         """Return zero counts, in the layout of the table."""
-        totals = aligned(*self._table.shape)
-        totals.fill(0.0)
-        return totals
+        return zeros(self._table.shape, Layout)
 
     def counts(self, totals: Floats) -> tuple[Floats, ...]:
         """Return `totals` shaped like the parameters."""

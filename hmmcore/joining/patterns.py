@@ -78,7 +78,7 @@ def one_of(*items: Pattern | Hashable, weights: ArrayLike | None = None) -> Patt
 
 def optional(item: Pattern | Hashable, probability: float = 0.5) -> Pattern:
     """Return the pattern in which a part, or a pattern, is present with this probability."""
-    inner, present = as_pattern(item), as_probability("probability", probability)
+    inner, present = as_pattern(item), checks.probability("probability", probability)
     empty = 1 - present + present * inner.empty
     return Pattern(inner.uses, present * inner.first, inner.follow, inner.last, empty)
 
@@ -88,7 +88,7 @@ def repeated(item: Pattern | Hashable, again: float = 0.5) -> Pattern:
 
     So every repeat costs -log(again): `again=math.exp(-25)` is a penalty of 25 nats a word.
     """
-    inner, again = as_pattern(item), as_probability("again", again)
+    inner, again = as_pattern(item), checks.probability("again", again)
     if again == 1:
         raise InputError("again must be below 1, or the repeats would never end")
     rounds = 1 / (1 - again * inner.empty)  # Any number of empty rounds may come in between.
@@ -108,13 +108,6 @@ def as_pattern(item: Pattern | Hashable) -> Pattern:
         )
     name = item.item() if isinstance(item, np.generic) else item
     return Pattern((name,), np.ones(1), np.zeros((1, 1)), np.ones(1))
-
-
-def as_probability(name: str, value: object) -> float:
-    """Return an option that must be a probability."""
-    if not (isinstance(value, int | float | np.integer | np.floating) and 0 <= value <= 1):
-        raise InputError(f"{name} must be a probability from 0 to 1, not {value!r}")
-    return float(value)
 
 
 def slices(sizes: Iterable[int]) -> list[slice]:

@@ -1,7 +1,6 @@
 """Training data in a Dask bag. The sequences stay on the workers; parameters and counts travel."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
 from itertools import accumulate, repeat
 from operator import add
@@ -35,21 +34,15 @@ FAN_IN = 8  # Counts are added this many at a time, so that no worker holds all 
 MOST_EXAMPLES = 20_000  # Of a partition's measurements, enough to place their bins.
 
 
-@dataclass(frozen=True)
-class BagData:
+class BagData(TrainingData):
     """`TrainingData` as one encoded `Problem` for each partition, kept in the workers' memory.
 
     Dask remembers how each was made, and makes it again elsewhere if its worker dies.
     """
 
-    parts: list[Any]
-    sizes: list[int]
-    allowed = None
-    threads = None
-
-    @property
-    def n_steps(self) -> int:
-        return sum(self.sizes)
+    def __init__(self, parts: Sequence[Any], sizes: Sequence[int]) -> None:
+        self.parts, self.sizes = parts, sizes
+        self.n_steps, self.allowed, self.threads = sum(sizes), None, None
 
     def total(self, measure: Measure[Result], rows: Rows) -> Result:
         shared = dask.delayed(rows, traverse=False)  # One copy for a worker, not one for a task.
@@ -90,7 +83,7 @@ def prepare_bag(
         shares = np.split(weights, np.cumsum(n_sequences)[:-1])
     shared = dask.delayed(template, traverse=False)
     parts = dask.persist(*_each(_encoded, packed, shares, repeat(shared)))
-    return template, BagData(list(parts), list(n_steps))
+    return template, BagData(parts, n_steps)
 
 
 def _each(function: Callable[..., object], *arguments: Iterable[Any]) -> list[Any]:

@@ -1,7 +1,6 @@
 """Training data, checked and encoded once, and then counted under one estimate after another."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
@@ -35,36 +34,20 @@ class Countable(Protocol):
 class TrainingData(Countable, Protocol):
     """What a search asks of its data, wherever they are."""
 
-    @property
-    def n_steps(self) -> int:
-        """The number of steps in all the sequences."""
-
-    @property
-    def allowed(self) -> Flags | None:
-        """(T, N) limits on the states, if there are any."""
-
-    @property
-    def threads(self) -> int | None:
-        """The threads that the caller allows."""
+    n_steps: int  # In all the sequences.
+    allowed: Flags | None  # (T, N) limits on the states.
+    threads: int | None
 
     def on_excerpt(self, work: Callable[["TrainingData"], Result], period: int) -> Result:
         """Return what `work` makes of one window of the data in every `period`."""
 
 
-@dataclass(frozen=True)
-class LocalData:
+class LocalData(TrainingData):
     """`TrainingData` in this process."""
 
-    problem: Problem
-    threads: int | None
-
-    @property
-    def n_steps(self) -> int:
-        return self.problem.n_steps
-
-    @property
-    def allowed(self) -> Flags | None:
-        return self.problem.allowed
+    def __init__(self, problem: Problem, threads: int | None) -> None:
+        self.problem, self.threads = problem, threads
+        self.n_steps, self.allowed = problem.n_steps, problem.allowed
 
     def total(self, measure: Measure[Result], rows: Rows) -> Result:
         stop_if_abandoned()  # Every climb and every chain comes by here, once an update.

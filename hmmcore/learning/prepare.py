@@ -18,7 +18,6 @@ from hmmcore.learning.data import (
 )
 from hmmcore.learning.templates import Outline, Symbols
 from hmmcore.model import HMM
-from hmmcore.support.threads import thread_count
 
 
 def prepare(
@@ -33,7 +32,6 @@ def prepare(
     threads: int | None,
 ) -> tuple[HMM, TrainingData]:
     """Return the model to fill in (a flat one, if `initial` is not a model), and the data."""
-    thread_count(threads)  # Refuse a bad number even if no thread would be started.
     if isinstance(initial, Mapping):
         raise InputError("parts are learned by fit_parts; no other learner ties parameters")
     if isinstance(initial, str):

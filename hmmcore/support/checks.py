@@ -1,6 +1,6 @@
 """Checks of parameters and options, with messages that name the entry at fault."""
 
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -58,6 +58,13 @@ def whole(name: str, value: Any, least: int = 0, most: int | None = None) -> int
     if most is not None and int(value) > most:
         raise InputError(f"{name} is {int(value):,}, which is past the limit of {most:,}")
     return int(value)
+
+
+def probability(name: str, value: object) -> float:
+    """Return an option that must be a probability."""
+    if not (isinstance(value, Real) and 0 <= float(value) <= 1):
+        raise InputError(f"{name} must be a probability from 0 to 1, not {value!r}")
+    return float(value)
 
 
 def model_size(n_states: Any, n_symbols: Any) -> None:
