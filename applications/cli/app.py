@@ -1,5 +1,7 @@
 """The `hmm` command: the registry of domains, and the one place where errors become messages."""
 
+import atexit
+import gc
 import os
 import sys
 import warnings
@@ -17,6 +19,7 @@ from hmmcore import InputWarning
 FAILURE = 1  # Typer ends with 2 for a mistake in the command line itself.
 INTERRUPTED = 130  # What a shell reports for a process ended by Ctrl-C.
 PIPE_CLOSED = 141  # Likewise for SIGPIPE.
+COLLECT_AFTER = 50_000  # New objects. By default Python would keep rescanning those of Numba.
 
 
 def _show_version(wanted: bool) -> None:
@@ -57,6 +60,9 @@ def build_app() -> typer.Typer:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command line, and return its exit status."""
+    if arguments is None:  # The process is ours, and most of its objects last as long as it does.
+        gc.set_threshold(COLLECT_AFTER)
+        atexit.register(gc.freeze)
     streams.prepare()
     try:
         status = _run(arguments)
