@@ -141,7 +141,10 @@ class Normal(Shape):
 
     def rows(self, mean: ArrayLike, sd: ArrayLike) -> Floats:
         """Return (N, V) rows with these N means and standard deviations."""
-        centres, spreads = np.broadcast_arrays(np.atleast_1d(mean), checks.weights("sd", sd))
+        centres, spreads = np.atleast_1d(mean), checks.weights("sd", sd)
+        if len({centres.size, spreads.size} - {1}) > 1:
+            raise InputError(f"there are {centres.size} means, but {spreads.size} values of sd")
+        centres, spreads = np.broadcast_arrays(centres, spreads)
         return self._rows((centres - self.low) / self.width, spreads / self.width)
 
     def fit(self, counts: Floats) -> Floats:

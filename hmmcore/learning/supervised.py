@@ -57,7 +57,10 @@ def fit_supervised(
     if template is not None and not isinstance(template, HMM):
         raise InputError("the template must be one model; parts are learned by fit_parts")
     data = training_sequences(data, symbols if template is None else template)
-    labels = Sequences(per_sequence(state_sequences, data))
+    try:
+        labels = Sequences(per_sequence(state_sequences, data))
+    except InputError as error:
+        raise InputError(f"the states must be grouped as the data are: {error}") from None
     if template is None:
         named = _states_in(labels) if states is None else states
         template = Outline(named, symbols, end).template(data)

@@ -358,3 +358,8 @@ def test_supervised_learning_smooths_and_leaves_an_unseen_row_uniform():
 def test_bad_labels_are_explained(labels, template, message):
     with pytest.raises(InputError, match=message):
         fit_supervised([0, 1, 1], labels, template)
+
+
+def test_flat_labels_for_several_sequences_are_explained():
+    with pytest.raises(InputError, match="grouped as the data are"):
+        fit_supervised([[0, 1], [1, 0, 1]], [0, 1, 0, 1, 0])

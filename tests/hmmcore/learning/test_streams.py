@@ -210,3 +210,8 @@ def test_whole_readings_do_not_pass_silently_for_indices():
         baum_welch(pd.Series(readings), 2, 1)
     assert baum_welch(readings, 2, 1, symbols=2000).model.n_symbols == 2000
     assert baum_welch(np.arange(200) % 80, 2, 1).model.n_symbols == 80
+
+
+def test_means_and_deviations_must_pair_up():
+    with pytest.raises(InputError, match="2 means, but 3"):
+        Normal().covering(np.arange(9.0), "x").rows([0, 1], [1, 2, 3])
