@@ -50,8 +50,9 @@ REFINEMENTS = {
     "Textbook HMM": Settings.textbook(),
     "+ guessing from spelling": Settings.textbook(guess=True),
     "+ interpolated transitions": Settings.textbook(guess=True, interpolate=True),
-    "+ states for capitals": Settings(word_states=0),
-    "+ states for common words": Settings(),
+    "+ states for capitals": Settings(word_states=0, neighbours=False),
+    "+ states for common words": Settings(neighbours=False),
+    "+ neighbouring words": Settings(),
 }
 
 
@@ -203,12 +204,12 @@ test, without traces. 10-fold: consecutive parts of all of it. The others are th
 English EWT, Greek GDT and Finnish FTB, scored on their test parts; Finnish trains on its
 development part. NLTK's HMM has Lidstone smoothing of 0.1, TnT has `C=True`, and the other two have
 their defaults. Our settings are the same everywhere. They were chosen on EWT's development part and
-on the ends of the other training sets, which the 10-fold column's test sentences partly overlap.
+within the other training sets, so most of the 10-fold column's sentences had a part in the choice.
 
-The test parts were scored seven times during development. One refinement that helped on development
+The test parts were scored eight times during development. One refinement that helped on development
 data, states for word endings, was left out because it lowered the Greek test score, so that score is
-not independent of the design. Some thirty other variants were compared on development data alone,
-and none was clearly better. On Greek, 0.01 of a point is about one token.
+not independent of the design. The last refinement, neighbouring words, was designed by
+cross-validation on the training sets, and then scored once. On Greek, 0.01 of a point is about one token.
 
 {table("Accuracy, % (on unknown words)", scores)}
 

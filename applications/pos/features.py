@@ -12,6 +12,7 @@ from applications.pos.hashing import (
     ABSENT,
     Table,
     hash_letters,
+    inlined,
     look_up,
     look_up_all,
     make_table,
@@ -69,14 +70,14 @@ def _relative_keys(spellings: Spellings) -> Ints:
     return keys
 
 
-@compiled
+@inlined
 def _relative(first: Table, second: Table, key: int, itself: int) -> int:
     """Find a known word by `key`. A word is not its own relative, or training would cheat."""
     word = look_up(first, key)
     return look_up(second, key) if word == itself and word != UNKNOWN else word
 
 
-@compiled
+@inlined
 def find_clues(
     spellings: Spellings,
     chosen: Ints,

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from applications.pos.features import Relatives, find_clues, index_relatives
-from applications.pos.hashing import ABSENT, Table, look_up_all, make_table
+from applications.pos.hashing import ABSENT, Table, inlined, look_up_all, make_table
 from applications.pos.lexicon import Lexicon
 from applications.pos.spelling import Spellings, spell_words
 from hmmcore import InputError
@@ -59,7 +59,12 @@ def learn_weights(
     weights = np.zeros((len(clues), shares.shape[1]), np.float32)
     squares = np.full_like(weights, INITIAL_CAUTION)
     _descend(weights, squares, found, shares, np.sqrt(seen[chosen], dtype=np.float32), order)
-    return {"clues": clues, "weights": np.rint(weights.T / STEP).clip(-127, 127).astype(np.int8)}
+    return {"clues": clues, "weights": in_steps(weights.T)}
+
+
+def in_steps(weights: NDArray[Any]) -> NDArray[np.int8]:
+    """Round weights to one byte each, in units of `STEP`."""
+    return np.asarray(np.rint(weights / STEP).clip(-127, 127), np.int8)
 
 
 def guesser_to_dict(guesser: Guesser) -> dict[str, Any]:
@@ -80,7 +85,7 @@ def guesser_from_dict(content: dict[str, Any] | None, lexicon: Lexicon) -> Guess
     return Guesser(index_relatives(lexicon), rows, np.ascontiguousarray(weights))
 
 
-@compiled
+@inlined
 def guess(
     guesser: Guesser, spellings: Spellings, chosen: Ints, initial: Flags, numbers: Ints
 ) -> Floats:
@@ -101,7 +106,7 @@ def guess(
     return guesses
 
 
-@compiled
+@inlined
 def _add_weights(weights: NDArray[Any], rows: Ints, score: NDArray[Any]) -> None:
     for row in rows:
         if row != ABSENT:

@@ -16,8 +16,10 @@ _ODD = 2_592_223  # Near 2**22 over the golden ratio, which spreads bits well.
 
 Table = Ints  # Rows of (key, value), by open addressing.
 
+inlined = partial(compiled, forceinline=True)  # A word is too little work to pay for a call.
 
-@partial(compiled, signature="int64(int64, int64)")
+
+@partial(inlined, signature="int64(int64, int64)")
 def mix(state: int, value: int) -> int:
     """Return the hash of `value` following whatever gave the hash `state`."""
     state = (state * _ODD) & _BITS
@@ -25,7 +27,7 @@ def mix(state: int, value: int) -> int:
     return state ^ (state >> 20)
 
 
-@partial(compiled, signature="int64(int64, int64[::1], int64, int64)")
+@partial(inlined, signature="int64(int64, int64[::1], int64, int64)")
 def hash_letters(seed: int, letters: Ints, begin: int, end: int) -> int:
     """Return the hash of `letters[begin:end]`."""
     for at in range(begin, end):
@@ -33,7 +35,7 @@ def hash_letters(seed: int, letters: Ints, begin: int, end: int) -> int:
     return seed
 
 
-@compiled
+@inlined
 def _slot(table: Table, key: int) -> int:
     """Return the row that holds `key`, or the empty one where it belongs."""
     last = len(table) - 1
@@ -43,13 +45,13 @@ def _slot(table: Table, key: int) -> int:
     return slot
 
 
-@compiled
+@inlined
 def look_up(table: Table, key: int) -> int:
     """Return the value of `key`, or `ABSENT`."""
     return table[_slot(table, key), 1] if key != ABSENT else ABSENT
 
 
-@compiled
+@inlined
 def look_up_all(table: Table, keys: Ints) -> Ints:
     """Return the value of each key, or `ABSENT`."""
     values = np.empty_like(keys)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from itertools import chain, islice
+from itertools import chain
 from numbers import Integral
 from typing import Any, Self
 
@@ -23,6 +23,7 @@ from applications.pos.counts import count_pairs
 from applications.pos.guesser import guesser_from_dict, guesser_to_dict, learn_weights
 from applications.pos.lexicon import UNKNOWN, Lexicon
 from applications.pos.migration import relearn_guesser
+from applications.pos.neighbours import NO_WEIGHTS, checked_weights
 from applications.pos.settings import Settings
 from applications.pos.spans import inner_labels, mark_spans, outer_tag
 from applications.pos.states import States
@@ -94,9 +95,14 @@ class TaggingModel:
         weights = None
         if settings.guess:
             weights = learn_weights(tokens.forms, tokens.initial, counts, lexicon)
-        scores = WordScores(lexicon, states, guesser_from_dict(weights, lexicon), settings)
+        scores = WordScores(
+            lexicon, states, guesser_from_dict(weights, lexicon), NO_WEIGHTS, settings
+        )
         tagset = sentences.tagset if isinstance(sentences, Corpus) else tagset_of(lexicon.tags)
-        return cls(scores, settings, tagset)
+        tagger = cls(scores, settings, tagset)
+        if settings.neighbours:
+            scores.learn_neighbours(tokens, numbers, tagger.hmm)
+        return tagger
 
     @property
     def hmm(self) -> HMM:
@@ -120,9 +126,7 @@ class TaggingModel:
 
     def likelihoods(self, words: Iterable[str]) -> Likelihoods:
         """Return the evidence that each word of a sentence gives for each state of `hmm`."""
-        forms, opening = read_sentence(as_words(words), self.settings.guess)
-        values, states, bounds = self._scores.sentence_rows(forms, opening)
-        return Likelihoods.listed(values, states, bounds, len(self._tag_names))
+        return self._scores.of_sentence(read_sentence(as_words(words), self.settings.guess))
 
     def knows(self, sentences: Iterable[Iterable[str]]) -> NDArray[np.bool_]:
         """Return, for all the tokens in turn, whether training saw the word."""
@@ -202,6 +206,7 @@ class TaggingModel:
             "lexicon": self._lexicon.to_dict(),
             "states": self._scores.states.to_dict(),
             "guesser": guesser_to_dict(self._scores.guesser),
+            "neighbours": self._scores.neighbours,
         }
         storage.save(file, KIND, content)
 
@@ -221,12 +226,13 @@ class TaggingModel:
 
     @classmethod
     def _from_dict(cls, content: dict[str, Any]) -> Self:
-        settings = Settings(**content["settings"])
+        # A file need not mention neighbours, and then its tagger does without.
+        settings = Settings(**{"neighbours": False} | content["settings"])
+        neighbours = checked_weights(content.get("neighbours", NO_WEIGHTS))
         lexicon = Lexicon.from_dict(content["lexicon"])
         states = States.from_dict(content["states"], lexicon, settings)
-        scores = WordScores(
-            lexicon, states, guesser_from_dict(content["guesser"], lexicon), settings
-        )
+        guesser = guesser_from_dict(content["guesser"], lexicon)
+        scores = WordScores(lexicon, states, guesser, neighbours, settings)
         return cls(scores, settings, tagset_named(content["tagset"]))
 
     @cached_property
@@ -244,10 +250,7 @@ class TaggingModel:
         return index_tokens(sentences, respell=self.settings.guess)
 
     def _evidence(self, sentences: list[list[str]]) -> "Likelihoods[Sequences]":
-        tokens = self._index(sentences)
-        table = self._scores.rows(tokens.forms, tokens.initial)
-        rows = Sequences.packed(tokens.index, tokens.lengths)
-        return Likelihoods.listed(*table, self._hmm.n_states, rows)
+        return self._scores.of_text(self._index(sentences))
 
     def _tag(
         self, sentences: Iterable[Iterable[str]], threads: int | None, *, confidence: bool
@@ -256,11 +259,10 @@ class TaggingModel:
         for batch in self._batches(sentences):
             evidence = self._evidence(batch)
             path = self.hmm.viterbi(evidence, threads=threads).states.values
-            columns = [chain.from_iterable(batch), self._tag_names.take(path).tolist()]
+            columns = [iter(self._tag_names.take(path).tolist())]
             if confidence:
-                columns.append(self._confidences(evidence, path).tolist())
-            tokens = zip(*columns, strict=True)
-            tagged += [list(islice(tokens, len(words))) for words in batch]
+                columns.append(iter(self._confidences(evidence, path).tolist()))
+            tagged += [list(zip(words, *columns)) for words in batch]  # noqa: B905 (each takes its share)
         return tagged
 
     def _confidences(self, evidence: "Likelihoods[Sequences]", path: Ints) -> Floats:

@@ -19,6 +19,7 @@ class Settings:
             added to every count of two states.
         capitals: Give capitalised words states of their own.
         word_states: How many of the commonest words get states of their own.
+        neighbours: Let the two words on each side of a word change its likelihoods.
         pseudocount: The additive smoothing that stands in for `guess` and `interpolate`.
         temperature: What the log-odds of a posterior are divided by to make a confidence. An HMM
             takes correlated evidence for independent, so its posteriors are too sure.
@@ -32,8 +33,9 @@ class Settings:
     interpolate: bool = True
     capitals: bool = True
     word_states: int = 300
+    neighbours: bool = True
     pseudocount: float = 0.1
-    temperature: float = 1.15
+    temperature: float = 1.3
 
     def __post_init__(self) -> None:
         if self.word_states not in range(MAX_WORD_STATES + 1):
@@ -48,5 +50,12 @@ class Settings:
     @classmethod
     def textbook(cls, **refinements: Any) -> "Settings":
         """Return the plain tagger (tags as states, additive smoothing), plus any `refinements`."""
-        plain = cls(guess=False, interpolate=False, capitals=False, word_states=0, temperature=1.0)
+        plain = cls(
+            guess=False,
+            interpolate=False,
+            capitals=False,
+            word_states=0,
+            neighbours=False,
+            temperature=1.0,
+        )
         return replace(plain, **refinements)

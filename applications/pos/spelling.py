@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from applications.pos.hashing import mix
-from hmmcore.support import Ints, compiled
+from applications.pos.hashing import inlined, mix
+from hmmcore.support import Ints
 
 UPPER, LETTER, DIGIT, HYPHEN = map(ord, "Xx0-")
 N_CHARACTERS = 0x20000  # Beyond these lie only ideographs, and characters that are not in use.
@@ -52,7 +52,7 @@ def spell_words(words: Sequence[str]) -> Spellings:
     return spell(encode(words), len(words), characters())
 
 
-@compiled
+@inlined
 def spell(text: bytes, n_words: int, table: NDArray[np.uint32]) -> Spellings:
     """Do `spell_words` from compiled code, given the words' `encode` and the `characters`."""
     codes = np.frombuffer(text, np.uint32)[1:]  # After the byte-order mark.

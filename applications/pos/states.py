@@ -18,7 +18,7 @@ from scipy.sparse import csr_array
 
 from applications.pos.counts import count_pairs, counts_from_dict, counts_to_dict
 from applications.pos.guesser import OPEN_TAGS
-from applications.pos.hashing import ABSENT, Table, hash_letters, look_up, make_table
+from applications.pos.hashing import ABSENT, Table, hash_letters, inlined, look_up, make_table
 from applications.pos.lexicon import UNKNOWN, Lexicon
 from applications.pos.settings import Settings
 from applications.pos.spans import may_follow
@@ -165,22 +165,21 @@ def _class_table(words: Sequence[str]) -> Table:
     return make_table(np.array(keys, np.int64), FIRST_WORD + np.arange(len(words)))
 
 
-@compiled
-def class_of(spellings: Spellings, word: int, common: Table, capitals: bool) -> int:
-    """Do `States.classify` for one word, from compiled code."""
-    letters, kinds, offsets, _ = spellings
-    begin, end = offsets[word], offsets[word + 1]
-    own = look_up(common, hash_letters(0, letters, begin, end))
-    if own != ABSENT:
-        return own
-    return CAPITAL if capitals and end > begin and kinds[begin] == UPPER else LOWER
+@inlined
+def class_of(common: Table, key: int, capital: bool) -> int:
+    """Return the class of a word, from the hash of its letters."""
+    own = look_up(common, key)
+    return own if own != ABSENT else CAPITAL if capital else LOWER
 
 
 @compiled
 def _classes(spellings: Spellings, common: Table, capitals: bool) -> Ints:
-    classes = np.empty(len(spellings.keys), np.intp)
+    letters, kinds, offsets, _ = spellings
+    classes = np.empty(len(offsets) - 1, np.intp)
     for word in range(len(classes)):
-        classes[word] = class_of(spellings, word, common, capitals)
+        begin, end = offsets[word], offsets[word + 1]
+        capital = capitals and end > begin and kinds[begin] == UPPER
+        classes[word] = class_of(common, hash_letters(0, letters, begin, end), capital)
     return classes
 
 

@@ -5,7 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import count
+from itertools import chain, count
 from typing import TypeVar
 
 import numpy as np
@@ -36,7 +36,7 @@ _EMOJI = re.compile("[\u2600-\u27bf\U0001f1e6-\U0001faff]")
 _ODD_LETTER = re.compile(f"{_EMOJI.pattern}|[{''.join(map(chr, _LETTERS))}]")
 _RESPELT = frozenset([*_MARKS, '"', "»"])
 OPENERS = frozenset([OPENING_QUOTE, "“", "„", "«", "‘", "`", "(", "-LRB-"])
-_INITIAL = "\ufdd0"  # A noncharacter, put before a capitalised opening word to count it apart.
+NOWHERE = -1  # The place of a capitalised opening word, in a sentence that has none.
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +45,7 @@ class Tokens:
 
     Attributes:
         forms: The distinct words. One that is capitalised is listed again where it opens a
-            sentence, since there its capital says little.
+            sentence, since there its capital says little. Not every form need occur.
         initial: For each form, whether it is such an opening word.
         index: For each token, the number of its form.
         lengths: For each sentence, the number of its tokens.
@@ -59,29 +59,44 @@ class Tokens:
 
 def index_tokens(sentences: Sequence[list[str]], *, respell: bool) -> Tokens:
     """Number the words of `sentences`; with `respell`, in one standard spelling."""
-    words: list[str] = []
-    for sentence in sentences:
-        forms, opening = read_sentence(sentence, respell)
-        words += forms
-        if opening is not None:
-            words[opening - len(forms)] = _INITIAL + forms[opening]
-    distinct, index = number(words)
-    forms = [word.removeprefix(_INITIAL) for word in distinct]
-    initial = np.array([word[:1] == _INITIAL for word in distinct], np.bool_)
-    return Tokens(forms, initial, index, np.fromiter(map(len, sentences), np.intp))
-
-
-def read_sentence(words: list[str], respell: bool) -> tuple[list[str], int | None]:
-    """Return the words as the tagger spells them, and the place of a capitalised opening word."""
+    sentences, lengths = list(sentences), np.fromiter(map(len, sentences), np.intp)
+    offsets = np.append(0, np.cumsum(lengths))
+    places: defaultdict[str, int] = defaultdict(count().__next__)
     try:
-        text = "".join(words)  # Also the quickest check that all are strings.
+        index = np.fromiter(map(places.__getitem__, chain.from_iterable(sentences)), np.intp)
+        "".join(places)
     except TypeError:
-        raise InputError(f"a sentence must be a list of words, not {words!r:.80}") from None
-    if respell and not (_RESPELT.isdisjoint(words) and (text.isascii() or _is_plain(text))):
-        turned = _turn_quotes(words) if '"' in text or not text.isascii() else words
-        words = [_MARKS.get(word) or (word if word.isascii() else _plain(word)) for word in turned]
-    first = int(len(words) > 1 and words[0] in OPENERS)
-    return words, first if words and words[first][:1].isupper() else None
+        list(map(_joined, sentences))  # Names the sentence at fault.
+        raise
+
+    if respell:  # Few sentences need it, and the distinct words tell which.
+        odd = np.array([word in _RESPELT or not _is_plain(word) for word in places], np.bool_)
+        for at in np.unique(offsets.searchsorted(odd[index].nonzero()[0], "right") - 1).tolist():
+            sentences[at] = _respelt(sentences[at])
+            index[offsets[at] : offsets[at + 1]] = [places[word] for word in sentences[at]]
+
+    openings = np.fromiter(map(find_opening, sentences), np.intp)
+    tokens, words = (offsets[:-1] + openings)[openings != NOWHERE], list(places)
+    openers, among = np.unique(index[tokens], return_inverse=True)
+    index[tokens] = len(words) + among
+    forms = words + [words[word] for word in openers.tolist()]
+    return Tokens(forms, np.arange(len(forms)) >= len(words), index, lengths)
+
+
+def read_sentence(words: list[str], respell: bool) -> list[str]:
+    """Check a sentence's words, and with `respell` give them one standard spelling."""
+    text = _joined(words)
+    return (
+        _respelt(words)
+        if respell and not (_RESPELT.isdisjoint(words) and _is_plain(text))
+        else words
+    )
+
+
+def find_opening(words: list[str]) -> int:
+    """Return the place of the word that opens a sentence, if it is capitalised; or `NOWHERE`."""
+    first = 1 if len(words) > 1 and words[0] in OPENERS else 0
+    return first if words and words[first][:1].isupper() else NOWHERE
 
 
 def as_words(sentence: Iterable[str]) -> list[str]:
@@ -121,6 +136,18 @@ def batches(sentences: Iterable[Iterable[str]], size: int) -> Iterator[list[list
         yield batch
 
 
+def _joined(words: list[str]) -> str:
+    try:
+        return "".join(words)  # Also the quickest check that all are strings.
+    except TypeError:
+        raise InputError(f"a sentence must be a list of words, not {words!r:.80}") from None
+
+
+def _respelt(words: list[str]) -> list[str]:
+    turned = _turn_quotes(words)
+    return [_MARKS.get(word) or (word if word.isascii() else _plain(word)) for word in turned]
+
+
 def _turn_quotes(sentence: Sequence[str]) -> list[str]:
     """Pair up the marks that do not show their side, which is more than an HMM can remember."""
     words = list(sentence)
@@ -142,7 +169,9 @@ def _turn_quotes(sentence: Sequence[str]) -> list[str]:
 
 
 def _is_plain(text: str) -> bool:
-    return not _ODD_LETTER.search(text) and unicodedata.is_normalized("NFC", text)
+    return text.isascii() or (
+        unicodedata.is_normalized("NFC", text) and not _ODD_LETTER.search(text)
+    )
 
 
 def _plain(word: str) -> str:

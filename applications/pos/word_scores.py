@@ -6,6 +6,8 @@ When guessing, the smoothing is one imagined occurrence shared out by P(tag | sp
 unknown word is scored as if it had been seen once. That is right up to a factor that is the same
 for all states, which leaves posteriors and paths alone. Otherwise the smoothing is `pseudocount`
 for each word, and for one more that stands for all unknown words.
+
+Those are a word's likelihoods out of context. See `neighbours` for what its context adds.
 """
 
 from collections.abc import Sequence
@@ -15,13 +17,25 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from applications.pos.features import Relatives
 from applications.pos.guesser import Guesser, guess
-from applications.pos.hashing import Table, look_up_all
+from applications.pos.handle import make_handle
+from applications.pos.hashing import Table, hash_letters, inlined, look_up_all
 from applications.pos.lexicon import UNKNOWN, Lexicon
+from applications.pos.neighbours import (
+    ENDING,
+    N_TRAITS,
+    USUAL_TAG,
+    WORD,
+    Rows,
+    Weights,
+    in_context,
+    learn_corrections,
+)
 from applications.pos.settings import Settings
 from applications.pos.spelling import LETTER, UPPER, characters, encode, spell
 from applications.pos.states import NO_STATE, UNSEEN, States, class_of
+from applications.pos.symbols import Tokens, find_opening
+from hmmcore import HMM, Likelihoods, Sequences
 from hmmcore.support import Flags, Floats, Ints, compiled
 
 WELL_KNOWN = 50  # A word seen more often has shown all the tags that matter.
@@ -29,8 +43,7 @@ NEGLIGIBLE = 1e-3  # A tag with this share of the word's best is dropped, which 
 KNOWN_CELLS = 3_000_000  # Words times tags: bounds the rows that are worked out in advance.
 FLOOR = 1e-20  # Leaves a word some state even when the guess gives all of its class's tags 0.
 
-SparseRows = tuple[Floats, Ints, Ints]  # The values, their states, and where each row begins.
-_NO_ROWS = np.empty(0), np.empty(0, np.intp), np.zeros(1, np.intp)
+_NO_ROWS = Rows(np.empty(0), np.empty(0, int), np.zeros(1, int), np.empty((0, N_TRAITS), int))
 
 
 class _Tables(NamedTuple):
@@ -56,9 +69,15 @@ class WordScores:
     """The emission probabilities of a tagger, worked out for the words that are asked about."""
 
     def __init__(
-        self, lexicon: Lexicon, states: States, guesser: Guesser, settings: Settings
+        self,
+        lexicon: Lexicon,
+        states: States,
+        guesser: Guesser,
+        neighbours: Weights,
+        settings: Settings,
     ) -> None:
         self.lexicon, self.states, self.guesser = lexicon, states, guesser
+        self.neighbours = neighbours
         if settings.guess:
             totals, added, least = states.totals + UNSEEN, FLOOR, NEGLIGIBLE
         else:
@@ -68,7 +87,7 @@ class WordScores:
         counts = lexicon.counts
         # Without the marks, the pull of a missing full stop could make one of the last word.
         lettered = np.array([word[:1].isalpha() for word in (*lexicon.words, "")])
-        tables = _Tables(
+        self._tables = _Tables(
             characters(),
             lexicon.numbers,
             counts.indptr.astype(np.intp),
@@ -84,58 +103,90 @@ class WordScores:
             least,
             lexicon.spare,
         )
-        # Numba takes in plain tuples several microseconds sooner than named ones.
-        self._arrays = tuple(tables), tuple(guesser.relatives), guesser.rows, guesser.weights
 
-    def rows(self, forms: Sequence[str], initial: Flags) -> SparseRows:
-        """Return a row for each form, which holds only the states that the form can have.
+    def learn_neighbours(self, tokens: Tokens, tags: Ints, chain: HMM) -> None:
+        """Finish training, from the training text and the number of each token's tag."""
+        states, rows = self.states, self._rows(tokens.forms, tokens.initial)
+        path = states.table[states.classify(tokens.forms)[tokens.index], tags]
+        self.neighbours = learn_corrections(
+            rows, tokens, path, states.tags, self._tables.totals, chain
+        )
 
-        Args:
-            forms: Words, each of which is worked out afresh.
-            initial: Whether each is capitalised and opens a sentence.
-        """
-        return _rows(encode(forms), len(forms), initial, self._arrays, _NO_ROWS)
+    def of_text(self, tokens: Tokens) -> "Likelihoods[Sequences]":
+        """Return the likelihoods of many sentences. Each distinct word is worked out once."""
+        rows, tags = self._rows(tokens.forms, tokens.initial), self.states.tags
+        table, steps = rows[:3], tokens.index
+        if len(self.neighbours):
+            table = in_context(rows, steps, tokens.lengths, tags, self.neighbours)
+            steps = np.arange(len(steps))
+        sentences = Sequences.packed(steps, tokens.lengths)
+        return Likelihoods.listed(*table, len(tags), sentences, log=True)
 
-    def sentence_rows(self, words: Sequence[str], opening: int | None) -> SparseRows:
-        """Do `rows` for a sentence as `read_sentence` gives it, copying the known words' rows."""
-        initial = np.zeros(len(words), np.bool_)
-        if opening is not None:
-            initial[opening] = True
-        return _rows(encode(words), len(words), initial, self._arrays, self._known_rows)
+    def of_sentence(self, words: list[str]) -> Likelihoods:
+        """Return those of one sentence. The known words are worked out ahead, on the first call."""
+        text, opening = encode(words), find_opening(words)
+        values, states, bounds = _sentence_rows(text, len(words), opening, self._handle)
+        return Likelihoods.listed(values, states, bounds, len(self._tables.totals), log=True)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_handle"}
+
+    def _rows(self, forms: Sequence[str], initial: Flags) -> Rows:
+        return _word_rows(encode(forms), initial, self._tables, self.guesser, _NO_ROWS)
 
     @cached_property
-    def _known_rows(self) -> SparseRows:
+    def _handle(self) -> Any:
         words = self.lexicon.words[: KNOWN_CELLS // len(self.lexicon.tags)]
-        values, states, bounds = self.rows(words, np.zeros(len(words), np.bool_))
-        return values.copy(), states.copy(), bounds
+        known = Rows._make(map(np.copy, self._rows(words, np.zeros(len(words), np.bool_))))
+        return make_handle(self._tables, self.guesser, known, self.states.tags, self.neighbours)
 
 
 @compiled
-def _rows(text: bytes, n_forms: int, initial: Flags, arrays: Any, known: SparseRows) -> SparseRows:
+def _sentence_rows(text: bytes, length: int, opening: int, own: Any) -> tuple[Floats, Ints, Ints]:
     """One compiled call does all the work, since a sentence is too short to pay for several."""
-    tables, guesser = _Tables(*arrays[0]), Guesser(Relatives(*arrays[1]), arrays[2], arrays[3])
+    index = np.arange(length)
+    rows = _word_rows(text, index == opening, own.tables, own.guesser, own.known)
+    return in_context(rows, index, np.full(1, length), own.tags, own.weights)
+
+
+@inlined
+def _word_rows(text: bytes, initial: Flags, tables: _Tables, guesser: Guesser, known: Rows) -> Rows:
+    """Return a row for each word, which holds only the states that the word can have.
+
+    Args:
+        text: The words, from `encode`.
+        initial: Whether each is capitalised and opens a sentence.
+        tables: The tagger's counts.
+        guesser: For the rare words.
+        known: The rows of the lexicon's first words, to be copied.
+    """
+    n_forms = len(initial)
     spellings = spell(text, n_forms, tables.characters)
     numbers = look_up_all(tables.numbers, spellings.keys)
     ready, rare, n_rare = np.empty(n_forms, np.bool_), np.empty(n_forms, np.intp), 0
     for form, word in enumerate(numbers):
-        ready[form] = 0 <= word < len(known[2]) - 1 and not (initial[form] and tables.rare[word])
+        ready[form] = 0 <= word < len(known.traits) and not (initial[form] and tables.rare[word])
         rare[n_rare] = form
         n_rare += int(tables.rare[word] and not ready[form])
     guesses = guess(guesser, spellings, rare[:n_rare], initial, numbers)
 
-    row = np.empty(tables.states.shape[1])
+    row, traits = np.empty(tables.states.shape[1]), np.empty((n_forms, N_TRAITS), np.int64)
     values, states = np.empty(n_forms * len(row)), np.empty(n_forms * len(row), np.intp)
     bounds, size, guessed = np.zeros(n_forms + 1, np.intp), 0, 0
     for form, word in enumerate(numbers):
         if ready[form]:
-            for at in range(known[2][word], known[2][word + 1]):
-                values[size], states[size] = known[0][at], known[1][at]
+            for at in range(known.bounds[word], known.bounds[word + 1]):
+                values[size], states[size] = known.values[at], known.states[at]
                 size += 1
+            for trait in range(N_TRAITS):
+                traits[form, trait] = known.traits[word, trait]
             bounds[form + 1] = size
             continue
+        begin, end = spellings.offsets[form], spellings.offsets[form + 1]
+        key = hash_letters(0, spellings.letters, begin, end)
+        kind = spellings.kinds[begin] if end > begin else 0
         row[:] = tables.added
         if tables.rare[word]:
-            kind = spellings.kinds[spellings.offsets[form]]
             lettered = kind == LETTER or kind == UPPER  # `in` compiles slowly.
             for tag in range(guesses.shape[1]):
                 row[tag] += 0 if lettered & tables.marks[tag] else guesses[guessed, tag]
@@ -143,14 +194,18 @@ def _rows(text: bytes, n_forms: int, initial: Flags, arrays: Any, known: SparseR
         if word != UNKNOWN:
             for at in range(tables.bounds[word], tables.bounds[word + 1]):
                 row[tables.tags[at]] += tables.times[at]
-        own, best = tables.states[class_of(spellings, form, tables.common, tables.capitals)], 0.0
+        own = tables.states[class_of(tables.common, key, tables.capitals and kind == UPPER)]
+        usual, best = 0, 0.0
         for tag in range(len(row)):
             row[tag] = row[tag] if own[tag] != NO_STATE else 0.0
-            best = max(best, row[tag])
+            usual, best = (tag, row[tag]) if row[tag] > best else (usual, best)
         for tag in range(len(row)):  # Writing each and keeping some is quicker than a branch.
             values[size], states[size] = row[tag], own[tag]
             size += (row[tag] > tables.least * best) | (tag == tables.spare)
         for at in range(bounds[form], size):
-            values[at] /= tables.totals[states[at]]
+            values[at] = np.log(values[at] / tables.totals[states[at]])
         bounds[form + 1] = size
-    return values[:size], states[:size], bounds
+        traits[form, WORD] = key
+        traits[form, ENDING] = hash_letters(0, spellings.letters, max(begin, end - 2), end)
+        traits[form, USUAL_TAG] = usual
+    return Rows(values[:size], states[:size], bounds, traits)

@@ -77,7 +77,13 @@ class Likelihoods(Generic[Rows]):
     @overload
     @staticmethod
     def listed(
-        values: ArrayLike, states: ArrayLike, bounds: ArrayLike, n_states: int, rows: Sequences
+        values: ArrayLike,
+        states: ArrayLike,
+        bounds: ArrayLike,
+        n_states: int,
+        rows: Sequences,
+        *,
+        log: bool = False,
     ) -> "Likelihoods[Sequences]": ...
     @overload
     @staticmethod
@@ -87,15 +93,23 @@ class Likelihoods(Generic[Rows]):
         bounds: ArrayLike,
         n_states: int,
         rows: Iterable[Any] | None = None,
+        *,
+        log: bool = False,
     ) -> "Likelihoods[None]": ...
     @staticmethod
     def listed(
-        values: ArrayLike, states: ArrayLike, bounds: ArrayLike, n_states: int, rows: Any = None
+        values: ArrayLike,
+        states: ArrayLike,
+        bounds: ArrayLike,
+        n_states: int,
+        rows: Any = None,
+        *,
+        log: bool = False,
     ) -> "Likelihoods[Any]":
         """Return a sparse table from the three arrays of the CSR format, with no need of SciPy.
 
         Row r allows `states[bounds[r]:bounds[r + 1]]`, which must rise, and the same slice of
-        `values` holds their likelihoods.
+        `values` holds their likelihoods, or with `log` the logarithms of those.
         """
         values, states, bounds = np.array(values, float), np.array(states), np.array(bounds)
         whole = states.dtype is bounds.dtype is arrays.INDEX
@@ -112,7 +126,7 @@ class Likelihoods(Generic[Rows]):
                 f"{n_states - 1}"
             )
         likelihoods: Likelihoods[Any] = object.__new__(Likelihoods)
-        likelihoods._take(values, states, bounds, n_states, rows, False)
+        likelihoods._take(values, states, bounds, n_states, rows, bool(log))
         return likelihoods
 
     def _take(

@@ -283,6 +283,8 @@ def test_listed_likelihoods_are_the_table_that_they_list():
     listed = Likelihoods.listed([2.0, 0.5, 3.0], [0, 2, 1], [0, 2, 3], 3, rows)
     assert model.log_likelihood(listed) == pytest.approx(np.log(0.3 * 3 * 2.5 / 3))
     assert np.allclose(model.smooth(listed), [[0, 1, 0], [1 / 3] * 3, [0.8, 0, 0.2]])
+    logs = Likelihoods.listed(np.log([2.0, 0.5, 3.0]), [0, 2, 1], [0, 2, 3], 3, rows, log=True)
+    assert model.log_likelihood(logs) == pytest.approx(np.log(0.3 * 3 * 2.5 / 3))
 
 
 @pytest.mark.parametrize(

@@ -32,16 +32,16 @@ def in_empty_folder(tmp_path, monkeypatch):
     ("arguments", "stdin", "expected"),
     [
         (
-            ["--text", "Dogs sleep. I can’t."],
+            ["--text", "They sleep. I can’t."],
             "",
-            "Dogs/NNS sleep/VBP ./.\nI/PRP ca/MD n’t/RB ./.\n",
+            "They/PRP sleep/VBP ./.\nI/PRP ca/MD n’t/RB ./.\n",
         ),
         (["--tagset", "Universal"], "\ufeffI\r\nrun", "I/PRON run/VERB\n"),
         (["-", "--input", "tokens"], "I run\n\nyou\n", "I/PRP run/VBP\n\nyou/PRP\n"),
         (["--input", "lines"], "I run\nWe run!\n", "I/PRP run/VBP\nWe/PRP run/VBP !/.\n"),
         (["--format", "tsv"], "I run", "I\tPRP\nrun\tVBP\n\n"),
         (["--format", "jsonl"], "I run", '{"words": ["I", "run"], "tags": ["PRP", "VBP"]}\n'),
-        ([], "# I", "#/NFP I/PRP\n"),
+        ([], "### I", "###/NFP I/PRP\n"),
         ([], "", ""),
     ],
 )

@@ -96,9 +96,8 @@ def test_it_is_an_nltk_tagger(masc):
     result = evaluate_tagger(ours, test)
     assert ours.accuracy(test) == result.accuracy > UnigramTagger(list(train)).accuracy(test)
     assert ours.recall(test)["NN"] == pytest.approx(result.summary()["per_tag"]["NN"]["recall"])
-    assert pickle.loads(pickle.dumps(ours)).tag(["Glorping", "helps"]) == ours.tag(
-        ["Glorping", "helps"]
-    )
+    tagged = ours.tag(["Glorping", "helps"])  # Before pickling, to leave compiled state behind.
+    assert pickle.loads(pickle.dumps(ours)).tag(["Glorping", "helps"]) == tagged
 
 
 def test_batches_change_nothing(tagger, masc, monkeypatch):
@@ -148,6 +147,32 @@ def test_a_known_relative_tells_the_tag():
     train += [[(stem + "o", tag)] for stem, tag in pairs[:300]]
     test = [[(stem + "o", tag)] for stem, tag in pairs[300:]]
     assert evaluate_tagger(TaggingModel.train(train), test).unknown_accuracy > 0.95
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_word_two_places_away_tells_the_tag(step):
+    # All the other tags are alike, so a first-order chain has nothing to go by.
+    train = [[(cue, "C"), ("of", "P"), ("x", tag)][::step] for cue, tag in ("aA", "bB")] * 50
+    plain = TaggingModel.train(train, Settings(neighbours=False))
+    assert evaluate_tagger(plain, train[:2]).accuracy == 5 / 6
+    assert evaluate_tagger(TaggingModel.train(train), train[:2]).accuracy == 1
+
+
+def test_neighbours_help_on_real_text(tagger, masc):
+    train, test = masc
+    plain = TaggingModel.train(train, Settings(neighbours=False))
+    assert evaluate_tagger(tagger, test).accuracy > evaluate_tagger(plain, test).accuracy
+
+
+def test_one_sentence_and_many_are_respelt_alike(penn):
+    lines = ['" Go , " I said', "", "[ Yes ] – it ’s cafe\u0301 😀", "‘ No ’", '"', "“", "£ 5 Go"]
+    sentences = [line.split() for line in lines]
+    together = penn.best_taggings_sents(sentences, 1)
+    for words, (best,) in zip(sentences, together, strict=True):
+        evidence = penn.likelihoods(words)
+        log_odds = penn.hmm.viterbi(evidence).log_prob - penn.hmm.log_likelihood(evidence)
+        assert best.probability == pytest.approx(math.exp(log_odds))
+    assert sentences == [line.split() for line in lines]
 
 
 @pytest.mark.parametrize("marks", ['" " ( )', "“ ” [ ]", "`` '' -LRB- -RRB-", "‘ ’ { }"])
@@ -224,6 +249,8 @@ def test_save_and_load(masc, settings, tmp_path):
         ("states/pairs/columns", lambda columns: columns - 99),
         ("guesser/weights", lambda weights: weights[:, 1:]),
         ("guesser/clues", lambda clues: clues.astype(float)),
+        ("neighbours", lambda weights: weights[1:]),
+        ("neighbours", lambda weights: weights.astype(float)),
         ("settings/temperature", lambda _: 0),
         ("tagset", lambda _: "other"),
     ],

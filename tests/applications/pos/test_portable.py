@@ -72,3 +72,12 @@ def test_format_2_keeps_its_answers():
     assert [tagger.tag([word])[0][1] for word in words] == ["PAST", "GERUND", "NAME", "NUMBER"]
     spans = TaggingModel.load(PINNED / "tagger-spans.hmm")
     assert [tag for _, tag in spans.tag(["Ann", "Zork", "left"])] == ["B-PER", "I-PER", "O"]
+    assert not tagger.settings.neighbours
+
+
+def test_saved_weights_for_neighbours_keep_their_meaning():
+    # Its training text has x/A two words from "a" on either side, and x/B two words from "b".
+    tagger = TaggingModel.load(PINNED / "tagger-neighbours.hmm")
+    for cue in "ab":
+        assert tagger.tag([cue, "of", "x"])[2] == ("x", cue.upper())
+        assert tagger.tag(["x", "of", cue])[0] == ("x", cue.upper())
