@@ -44,7 +44,7 @@ def choose_column(columns: Columns, wanted: str | None, source: str) -> tuple[in
     else:
         cause = "there are several tickers or columns of prices"
     found = shorten(", ".join(repr(names[at]) for at in best or columns), 200)
-    raise InputError(f"{source}: {cause}; pass --column with one of {found}, or its number")
+    raise InputError(f"{source}: {cause}; name or number one of {found} with --column")
 
 
 def rank_of(*headings: str) -> int:

@@ -138,7 +138,8 @@ def _ends_in_remark(table: Table) -> bool:
     if is_missing(text) or text[0].isdigit() or any(map(is_value, (text, *rest))):
         return False
     if start in table.valued:  # A sentence may hold the separator.
-        return not any(rest) or " " in text or ":" in text
+        apart = table.separator == " " and bool(table.after_gap[-1])
+        return apart or not any(rest) or " " in text or ":" in text
     # Padded with empty cells, it may be data, unless it is wordier than its column.
     labels = table.column(start)[: len(table) // 2]
     wordy = (": " in text or text.count(" ") > 1) and all(cell.count(" ") < 2 for cell in labels)
@@ -171,7 +172,8 @@ def _note(table: Table, rows: Sequence[int] | Ints, kinds: str) -> None:
 
 def _has_row_names(table: Table) -> bool:
     """Tell whether each row begins with a name of its own, for which R writes no heading."""
-    if not cell_at(table.headings, 0) or set(map(len, table.rows)) != {table.width + 1}:
+    longer = len(table) > 0 and all(len(row) == table.width + 1 for row in table.rows)
+    if not longer or not cell_at(table.headings, 0):
         return False
     names, first = table.column(0), table.rows[0]
     # Unquoted, the extra cell must not be part of a value, such as 12,5 or "light rain".
