@@ -4,8 +4,9 @@ python -m benchmarks.handwriting             # pendigits
 python -m benchmarks.handwriting --tablets   # UNIPEN, and drawings that are no digit
 """
 
-import runpy
+import sys
 import time
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -27,7 +28,9 @@ from applications.handwriting.symbols import DIRECTION, GRID, N_ANGLES, POSITION
 from benchmarks import harness, hmmlearn_classifier
 from benchmarks.hmmlearn_classifier import HmmlearnClassifier
 
-RECIPE = Path(__file__).parents[1] / "datasets" / "train_handwriting.py"
+sys.path.append(str(Path(__file__).parents[1] / "datasets"))  # Its scripts are not installed.
+recipe, MARKS = import_module("train_handwriting"), import_module("synthetic_strokes").MARKS
+
 FOLDS = {"syn": {"syn"}, "apa, apb, app": {"apa", "apb", "app"}}  # The other owners are a third.
 TURNS = np.linspace(0, 1, 60)
 SHAPES = {
@@ -45,6 +48,18 @@ SHAPES = {
     "E": [[(2, 3), (0, 3), (0, 0), (2, 0)], [(0, 1.5), (1.5, 1.5)]],
     "M": [[(0, 0), (0, 3), (1.5, 1), (3, 3), (3, 0)]],
     "#": [[(1, 3), (1, 0)], [(2, 3), (2, 0)], [(0, 2), (3, 2)], [(0, 1), (3, 1)]],
+}
+UNSEEN = {  # Scored only after the model was fixed.
+    "square": [[(0, 2), (2, 2), (2, 0), (0, 0), (0, 2)]],
+    "diamond": [[(1, 3), (0, 1.5), (1, 0), (2, 1.5), (1, 3)]],
+    "hourglass": [[(0, 3), (2, 3), (0, 0), (2, 0), (0, 3)]],
+    "flag": [[(0, 0), (0, 4), (2, 3), (0, 2)]],
+    "stairs": [[(0, 0), (0, 1), (1, 1), (1, 2), (2, 2), (2, 3), (3, 3)]],
+    "envelope": [[(0, 2), (0, 0), (3, 0), (3, 2), (0, 2)], [(0, 2), (1.5, 1), (3, 2)]],
+    "fish": [np.c_[np.cos(5 * TURNS - 2.5), 0.4 * np.sin(10 * TURNS - 5)]],
+    "U": [[(0, 3), (0, 1), (0.3, 0.3), (1, 0), (1.7, 0.3), (2, 1), (2, 3)]],
+    "R": [[(0, 3), (0, 0)], [(0, 3), (1.4, 2.9), (1.8, 2.3), (1.4, 1.6), (0, 1.5), (2, 0)]],
+    "π": [[(0, 2), (3, 2)], [(1, 2), (0.8, 0)], [(2, 2), (2.2, 0)]],
 }
 
 
@@ -115,7 +130,7 @@ def pendigits(folder):
     seconds = harness.best_of(lambda: recognizer.recognize_many(untold(test, 1), threads=1), 2)
     alone = harness.best_of(lambda: recognizer.recognize(test[0].strokes))
     points = read_drawings(hmm_datasets.embedded("pendigits-8-points"))
-    theirs = runpy.run_path(RECIPE)["rows_of_training_writers"](train, test)
+    theirs = recipe.rows_of_training_writers(train, test)
     seen = {row.points.tobytes() for row in theirs}
     reduced = evaluate_recognizer(recognizer, [p for p in points if p.points.tobytes() not in seen])
     run = harness.run_process(
@@ -140,8 +155,9 @@ y up and {turned.accuracy:.2%} with y down, at a mean confidence of
 {shipped.confidences.mean():.1%}, and {reduced.accuracy:.2%} on the 8-point form of their digits. It
 takes {harness.duration(seconds / len(test))} for a digit in a batch, and {harness.duration(alone)}
 for one alone.
-Five candidates for the shipped model have been scored on these writers. The last, which is shipped,
-was chosen beforehand by cross-validation over the training writers and UNIPEN's tablets.
+Six candidates for the shipped model have been scored on these writers. The last, which is shipped,
+was chosen beforehand by cross-validation over the training writers and UNIPEN's tablets. It is not
+the best of them here: the fifth, which did worse in that cross-validation, scored 99.29%.
 `hmm handwriting evaluate` on the test file takes {harness.duration(run.seconds)} and
 {run.peak_mb:.0f} MB, start-up included.
 
@@ -150,11 +166,12 @@ was chosen beforehand by cross-validation over the training writers and UNIPEN's
     )
 
 
-def strangers(marks):
+def strangers():
     """Return synthetic drawings that are no digit, by kind."""
     rng = np.random.default_rng(1)
     headings = rng.normal(0, 0.6, (300, 80)).cumsum(axis=1) + rng.uniform(0, 7, (300, 1))
-    shapes = {f"{name} †": strokes for name, strokes in marks.items()} | SHAPES
+    shapes = {f"{name} †": strokes for name, strokes in MARKS.items()} | SHAPES
+    shapes |= {f"{name} ‡": strokes for name, strokes in UNSEEN.items()}
     return {
         "Random curves": [Drawing([np.c_[np.cos(a), np.sin(a)].cumsum(axis=0)]) for a in headings],
         "Random zigzags": [Drawing([rng.random((rng.integers(6, 14), 2))]) for _ in range(300)],
@@ -163,14 +180,13 @@ def strangers(marks):
 
 
 def tablets():
-    recipe = runpy.run_path(RECIPE)
-    (pens, reduced), owners = recipe["pendigits"](), recipe["unipen"]()
+    (pens, reduced), owners = recipe.pendigits(), recipe.unipen()
     rest = owners.keys() - set().union(*FOLDS.values())
     columns = {}
     for name, held in (FOLDS | {f"{len(rest)} others": rest}).items():
         train = [d for owner in owners if owner not in held for d in owners[owner]]
         test = [d for owner in owners if owner in held for d in owners[owner]]
-        recognizer = recipe["train"](pens, reduced, train)
+        recognizer = recipe.train(pens, reduced, train)
         told = labels_of(recognizer.recognize_many(test))
         answers = {
             "Told the direction of y": told,
@@ -192,7 +208,7 @@ def tablets():
         rows.append([row, *(f"{part.mean():.2%}" for part in (*parts, np.concatenate(parts)))])
 
     shipped, refused = CharacterRecognizer.shipped(), []
-    for kind, drawings in strangers(recipe["MARKS"]).items():
+    for kind, drawings in strangers().items():
         confidences = np.array([shipped.recognize(drawing).confidence for drawing in drawings])
         refused.append([kind, *(f"{x.mean():.0%}" for x in (confidences == 0, confidences > 0.9))])
     harness.publish(
@@ -211,9 +227,10 @@ peers learn the same real trajectories, without altered copies.
 
 How often the shipped model answers "none of these" for synthetic drawings, given one at a time with
 no direction of y. The named shapes are randomly slanted and stretched. The model learned from
-other copies of those marked †, so their figures flatter it, and from random doodles, which resemble
-several of the rest. All but the last three were looked at while settings were chosen. No real
-drawings of other characters were scored.
+other copies of those marked †, so their figures flatter it. It also learned from random curves,
+polygons and lines, some of which resemble the rest. Those marked ‡ were first scored after the
+model was fixed; the others were looked at while settings were chosen. No real drawings of other
+characters were scored.
 
 {harness.table(["Drawing", "Rejected", "A digit at over 90%"], refused)}
 """,

@@ -10,33 +10,35 @@ Synthetic doodles teach it what is no digit.
 import json
 from collections import defaultdict
 from dataclasses import replace
-from functools import partial
 from itertools import chain
 
 import numpy as np
+from discriminative import refined_ink, refined_pen
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
+from synthetic_strokes import doodle, restroked, varied
 
 import hmm_datasets
-from applications.handwriting import CharacterRecognizer, Drawing, read_drawings
-from applications.handwriting.corpus import altered, fingerprints_of
+from applications import HMMClassifier
+from applications.handwriting import CharacterRecognizer, Drawing, read_drawings, resample
+from applications.handwriting.corpus import fingerprints_of
+from applications.handwriting.ink import InkModels
+from applications.handwriting.model import EVEN
+from applications.handwriting.symbols import ink_histograms, path_symbols
 from applications.reading import open_text
 from applications.recognition.answer import NONE
 from applications.recognition.class_models import ClassModels
+from applications.recognition.kmeans import fit_kmeans
+from hmmcore import HMM, Streams
 
 N_STATES = 16  # More than usual, since there are drawings enough to fill them.
-N_STYLES = 40  # Many hands, and rare habits need models of their own.
-N_PENDIGITS_STYLES = 16  # Learned apart as well, or UNIPEN and its copies would outnumber them.
-N_DOODLES, N_MARKS = 8000, 2000
-DOODLE_WEIGHT = 1e-6  # Calibration weakens it with the likelihoods, to odds of about 1 to 8.
-MARKS = {  # People draw these far more often than chance does.
-    "tick": [[(0, 1), (1, 0), (3, 3)]],
-    "cross": [[(0, 1), (1, 0)], [(1, 1), (0, 0)]],
-    "plus": [[(1, 2), (1, 0)], [(0, 1), (2, 1)]],
-    "triangle": [[(0, 0), (1, 2), (2, 0), (0, 0)]],
-    "arrow": [[(0, 0), (3, 0)], [(2, 1), (3, 0), (2, -1)]],
-    "heart": [[(0, 3), (-1, 4), (-2, 3.5), (-2, 2.5), (0, 0), (2, 2.5), (2, 3.5), (1, 4), (0, 3)]],
-}
+N_STYLES, N_INK_STYLES = 48, 24  # Many hands, and rare habits need models of their own.
+N_ROUNDS = 10  # Of discriminative training, each on fresh examples.
+N_FIRST = 4  # The rounds whose examples also give the first models.
+DOODLE_SHARE = 1e-6  # At first. The sharpness weakens it with the likelihoods, to about 1 to 4.
+# These three were chosen on writers and tablets that were held out of training.
+PEN_SHARPNESS, INK_SHARPNESS = 0.1, 0.4
+NONE_ODDS = 0.03  # Training sees far more doodles than users will draw.
 
 
 def eight_points(drawing: Drawing) -> np.ndarray:
@@ -81,70 +83,86 @@ def unipen() -> dict[str, list[Drawing]]:
     return owners
 
 
-def restroked(drawing: Drawing, rng: np.random.Generator) -> Drawing:
-    """Write a digit as others might: in another order of strokes, or without lifting the pen."""
-    if rng.random() < 0.3:
-        strokes = [drawing.points]
-    else:
-        shuffled = (drawing.strokes[i] for i in rng.permutation(len(drawing.strokes)))
-        strokes = [stroke[::-1] if rng.random() < 0.25 else stroke for stroke in shuffled]
-    return Drawing(strokes, drawing.label, y_down=False)
+def examples(
+    pens: list[Drawing], rows: list[Drawing], tablets: list[Drawing], rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Draw one round of digits and doodles: their points, where the pen is up, and their labels."""
+
+    def some(drawings: list[Drawing], count: int) -> list[Drawing]:
+        return [drawings[i] for i in rng.choice(len(drawings), count, replace=False)]
+
+    several = [restroked(d, rng) for d in some(pens + tablets, 1500) if len(d.strokes) in (2, 3)]
+    doodles = [doodle(rng) for _ in range(3000)]
+    drawings = varied(some(pens, 3000) + some(tablets, 3500) + several + doodles, rng)
+    drawings += some(pens, 1000) + some(rows, 1000) + some(tablets, 1000)
+    return *resample(drawings), np.array([drawing.label for drawing in drawings])
 
 
-def doodle(rng: np.random.Generator) -> Drawing:
-    """Draw a curve, or up to three strokes on a 3 × 3 grid. The label is the number of strokes."""
-    if rng.random() < 0.25:
-        bends = np.linspace(*rng.normal(0, 0.25, 2), 60) + rng.normal(0, rng.uniform(0, 0.4), 60)
-        headings = bends.cumsum() + rng.uniform(0, 2 * np.pi)
-        return Drawing([np.c_[np.cos(headings), np.sin(headings)].cumsum(axis=0)], 1, y_down=False)
-    strokes, count = [], rng.choice([1, 2, 3], p=[0.5, 0.35, 0.15])
-    for _ in range(count):
-        corners = rng.choice(9, 2 + rng.binomial(4, 0.4 / count**1.5), replace=False)
-        if len(corners) > 2 and rng.random() < 0.2:
-            corners = np.append(corners, corners[0])
-        strokes.append(np.column_stack(divmod(corners, 3)) + rng.normal(0, 0.1, (len(corners), 2)))
-    return Drawing(strokes, count, y_down=False)
+def merged(labels: np.ndarray) -> np.ndarray:
+    """Make one class of all the kinds of doodle."""
+    return np.where(np.char.isdigit(labels), labels, NONE)
 
 
-def mark(rng: np.random.Generator) -> Drawing:
-    """Draw one of the common marks, a little out of shape, and at times in another order."""
-    strokes = MARKS[rng.choice(list(MARKS))]
-    shaken = [stroke + rng.normal(0, 0.1, np.shape(stroke)) for stroke in strokes]
-    drawing = Drawing(shaken, "mark", y_down=False)
-    return restroked(drawing, rng) if rng.random() < 0.5 else drawing
-
-
-def pooled(*parts: ClassModels) -> ClassModels:
-    """Return the styles of all the parts, with the calibration and background of the first."""
-    names = np.concatenate([part.labels[part.owners] for part in parts])
-    labels, owners = np.unique(names, return_inverse=True)
-    models = [model for part in parts for model in part.models]
-    order = np.argsort(owners, kind="stable")
+def first_pen(points: np.ndarray, lifted: np.ndarray, labels: np.ndarray) -> ClassModels:
+    """Learn the styles of each digit, and of each kind of doodle, by maximum likelihood."""
+    classifier = HMMClassifier(N_STATES, n_styles=N_STYLES, n_iter=3)
+    fitted = classifier.fit(path_symbols(points, lifted), labels).fitted_
+    names = merged(fitted.labels[fitted.owners])
+    order = np.argsort(names, kind="stable")
+    labels, owners = np.unique(names[order], return_inverse=True)
+    odds = np.where(labels == NONE, NONE_ODDS, 1)
     return replace(
-        parts[0],
+        fitted,
         labels=labels,
-        models=tuple(models[m] for m in order),
-        owners=owners[order],
-        shares=np.concatenate([part.shares for part in parts])[order],
-        priors=np.full(len(labels), 1 / len(labels)),
+        models=tuple(fitted.models[m] for m in order),
+        owners=owners,
+        shares=(fitted.shares * np.where(names == NONE, DOODLE_SHARE, 1))[order],
+        priors=odds / odds.sum(),
+        sharpness=PEN_SHARPNESS,
+        background=None,  # The doodles do its work, and reject fewer digits.
     )
 
 
-def train(pens: list[Drawing], rows: list[Drawing], tablets: list[Drawing]) -> CharacterRecognizer:
-    """Learn styles of all the digits, of pendigits alone and of doodles, and pool them."""
-    learn = partial(CharacterRecognizer.train, n_states=N_STATES, either_way=True)
-    rng = np.random.default_rng(0)
-    several = [drawing for drawing in pens[::4] + tablets if len(drawing.strokes) in (2, 3)]
-    copies = [restroked(drawing, rng) for drawing in several] + altered(pens + tablets * 2, rng)
-    everyone = learn(pens + rows[::2] + tablets + copies, n_styles=N_STYLES)
-    apart = learn(pens + rows + altered(pens, rng), n_styles=N_PENDIGITS_STYLES).classes
+def first_ink(ink: np.ndarray, labels: np.ndarray) -> InkModels:
+    """Group each class's histograms of ink into styles."""
+    counts = []
+    for own in (ink[labels == label] for label in np.unique(labels)):
+        styles = fit_kmeans(np.sqrt(own), N_INK_STYLES, max_iter=15, random_state=0).labels_
+        counts.append(np.eye(N_INK_STYLES)[styles].T @ own + 0.01)
+    emissions = counts / np.sum(counts, axis=2, keepdims=True)
+    return InkModels(emissions, np.ones(emissions.shape[:2]), INK_SHARPNESS)
 
-    doodles = [doodle(rng) for _ in range(N_DOODLES)] + [mark(rng) for _ in range(N_MARKS)]
-    kinds = learn(altered(doodles, rng), n_styles=N_STYLES).classes
-    labels = np.full(len(kinds.labels), NONE)
-    none = replace(kinds, labels=labels, shares=DOODLE_WEIGHT * kinds.shares)
-    trained_on = np.unique(fingerprints_of(pens + rows + tablets))
-    return replace(everyone, classes=pooled(everyone.classes, apart, none), trained_on=trained_on)
+
+def rounded(rows: np.ndarray) -> np.ndarray:
+    """Keep eight bits of each probability, which halves the file. The largest takes the rest."""
+    fractions, exponents = np.frexp(rows)
+    rows = np.ldexp(np.rint(fractions * 256) / 256, exponents)
+    largest = np.arange(rows.shape[-1]) == rows.argmax(axis=-1, keepdims=True)
+    return rows + largest * (1 - rows.sum(axis=-1, keepdims=True))
+
+
+def train(pens: list[Drawing], rows: list[Drawing], tablets: list[Drawing]) -> CharacterRecognizer:
+    """Learn models of the pen's path and of the ink, and then teach each to tell classes apart."""
+    rng = np.random.default_rng(0)
+    rounds = [examples(pens, rows, tablets, rng) for _ in range(N_ROUNDS)]
+    points, lifted, labels = map(np.concatenate, zip(*rounds[:N_FIRST], strict=True))
+    pen = first_pen(points, lifted, labels)
+    ink = first_ink(ink_histograms(points, lifted), merged(labels))
+
+    rounds = [(points, lifted, pen.labels.searchsorted(merged(y))) for points, lifted, y in rounds]
+    pen, ink = refined_pen(pen, rounds), refined_ink(ink, rounds, rng)
+
+    def compact(model: HMM) -> HMM:
+        return model.replace(emission=Streams(list(map(rounded, model.emission_parameters))))
+
+    return CharacterRecognizer(
+        replace(pen, models=tuple(map(compact, pen.models))),
+        np.unique(fingerprints_of(pens + rows + tablets)),
+        either_way=True,
+        y_known=True,
+        upside_down=EVEN,
+        ink=replace(ink, emissions=rounded(ink.emissions)),
+    )
 
 
 def main() -> None:

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -17,6 +17,7 @@ from applications.handwriting.corpus import (
     labelled,
 )
 from applications.handwriting.drawing import UPSIDE_DOWN, Drawing
+from applications.handwriting.ink import InkModels
 from applications.handwriting.shortlist import Shortlist
 from applications.handwriting.symbols import N_STEPS, N_STREAMS, pen_symbols
 from applications.handwriting.ways import Ways, weigh_ways
@@ -54,6 +55,7 @@ class CharacterRecognizer:
     either_way: bool
     y_known: bool = False  # Whether the training drawings were known to be the right way up.
     upside_down: float = UNLIKELY
+    ink: InkModels | None = None  # It takes thousands of drawings; the shipped model has one.
 
     @classmethod
     def train(
@@ -116,8 +118,8 @@ class CharacterRecognizer:
         """Return the characters that are lost when the direction of y is left to likelihood."""
         labels = np.array([drawing.label for drawing in drawings])
         chosen = [rng.choice(np.flatnonzero(labels == label), N_PROBES) for label in self.labels]
-        probes = altered([drawings[i] for i in np.ravel(chosen)], rng)
-        ways = weigh_ways(self._shortlist, probes, [True] * len(probes), self.either_way, threads)
+        probes = altered([Drawing(drawings[i].strokes) for i in np.ravel(chosen)], rng)
+        ways = self._ways(probes, threads)
         told, untold = (np.exp(self._of_characters(ways, share)) for share in (0.0, EVEN))
         own = (told - untold).reshape(len(chosen), N_PROBES, -1).mean(axis=1).diagonal()
         return [label for label, loss in zip(self.labels, own, strict=True) if loss > TWIN_LOSS]
@@ -172,7 +174,7 @@ class CharacterRecognizer:
         doubtful = [
             not (drawing.blank or (self.y_known and drawing.y_known)) for drawing in drawings
         ]
-        return weigh_ways(self._shortlist, drawings, doubtful, self.either_way, threads)
+        return weigh_ways(self._shortlist, self.ink, drawings, doubtful, self.either_way, threads)
 
     def _of_characters(self, ways: Ways, share: float) -> Floats:
         """Return log P(character | drawing). A class "(none)" adds to what a row lacks of 1."""
@@ -190,6 +192,7 @@ class CharacterRecognizer:
             "either_way": self.either_way,
             "y_known": self.y_known,
             "upside_down": self.upside_down,
+            "ink": self.ink and asdict(self.ink),
         }
         storage.save(file, KIND, content)
 
@@ -211,6 +214,7 @@ class CharacterRecognizer:
             bool(tree["either_way"]),
             bool(tree["y_known"]),
             tree["upside_down"],
+            InkModels.from_dict(tree["ink"], len(classes.labels)) if tree.get("ink") else None,
         )
 
     @classmethod

@@ -32,14 +32,14 @@ class Shortlist:
         blurred = nearness / nearness.sum(axis=1, keepdims=True) @ emissions
         self._log_emissions = np.log(blurred).reshape(len(blurred), -1)
 
-    def log_likelihoods(self, data: Sequences, n_ways: int) -> Floats:
-        """Return log P(sequence | class). `data` has `n_ways` sequences in a row for a drawing."""
+    def by_model(self, data: Sequences, n_ways: int) -> Floats:
+        """Return log P(sequence | model). `data` has `n_ways` sequences in a row for a drawing."""
         scores = self._rough(data)
         wanted = self._wanted(scores.reshape(-1, n_ways, scores.shape[1])).reshape(scores.shape)
         for m in np.flatnonzero(wanted.any(axis=0)):
             rows = np.flatnonzero(wanted[:, m])
             scores[rows, m] = self.classes.models[m].log_likelihood(data[rows], threads=1)
-        return self.classes.by_class(scores)
+        return scores
 
     def _rough(self, data: Sequences) -> Floats:
         """Return an estimate of log P(sequence | model), with a row for each sequence."""

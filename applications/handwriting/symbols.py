@@ -13,6 +13,8 @@ N_STREAMS = 4
 DIRECTION, POSITION, TURN, PEN_UP = range(N_STREAMS)
 N_ANGLES = 16  # Of directions and of turns, counted anticlockwise from east or straight on.
 GRID = 6  # Positions are the points of a 6 × 6 grid, row by row from the bottom left.
+N_SLOPES = 4  # Of ink, which has no direction: level, rising, upright and falling.
+N_INK_SYMBOLS = GRID**2 * N_SLOPES
 
 
 def resample(drawings: Sequence[Drawing]) -> tuple[Floats, Flags]:
@@ -62,25 +64,46 @@ def path_symbols(points: Floats, lifted: Flags, *, backwards: bool = False) -> A
     """Do the same for what `resample` returned."""
     if backwards:
         points, lifted = points[:, ::-1], lifted[:, ::-1]
-    moves = np.diff(points, axis=1)
-    headings = np.arctan2(moves[..., 1], moves[..., 0])
+    headings = _headings(points)
     turns = np.diff(headings, axis=1, prepend=headings[:, :1])
     codes = np.zeros((*lifted.shape, N_STREAMS, 4), np.intp)
     weights = np.zeros(codes.shape)
     for stream, angles in ((DIRECTION, headings), (TURN, turns)):
         sectors, weights[:, :, stream, :2] = _between(angles / (2 * np.pi) * N_ANGLES)
         codes[:, :, stream, :2] = sectors % N_ANGLES
-
-    middles = (points[:, 1:] + points[:, :-1]) / 2 * (GRID - 1)
-    (columns, across), (rows, up) = _between(middles[..., 0]), _between(middles[..., 1])
-    columns, rows = columns.clip(0, GRID - 1), rows.clip(0, GRID - 1)
-    corners = [0, 0, 1, 1], [0, 1, 0, 1]
-    codes[:, :, POSITION] = rows[..., corners[0]] * GRID + columns[..., corners[1]]
-    weights[:, :, POSITION] = up[..., corners[0]] * across[..., corners[1]]
-
+    codes[:, :, POSITION], weights[:, :, POSITION] = _positions(points)
     codes[:, :, PEN_UP, 0], weights[:, :, PEN_UP, 0] = lifted, 1
     steps = (-1, N_STREAMS, 4)
     return soft_codes(codes.reshape(steps), weights.reshape(steps)).reshape(codes.shape)
+
+
+def ink_histograms(points: Floats, lifted: Flags) -> Floats:
+    """Return the share of each drawing's ink at each pair of position and slope.
+
+    It takes what `resample` returned. The order and direction of the strokes leave no trace in it.
+    """
+    positions, nearness = _positions(points)
+    slopes, likeness = _between(_headings(points) / np.pi * N_SLOPES)
+    symbols = positions[..., None] * N_SLOPES + slopes[..., None, :] % N_SLOPES
+    symbols += N_INK_SYMBOLS * np.arange(len(points))[:, None, None, None]
+    ink = ~lifted / np.maximum((~lifted).sum(axis=1, keepdims=True), 1)
+    weights = (ink[..., None] * nearness)[..., None] * likeness[..., None, :]
+    totals = np.bincount(symbols.ravel(), weights.ravel(), len(points) * N_INK_SYMBOLS)
+    return np.asarray(totals, np.float64).reshape(-1, N_INK_SYMBOLS)
+
+
+def _headings(points: Floats) -> Floats:
+    moves = np.diff(points, axis=1)
+    return np.asarray(np.arctan2(moves[..., 1], moves[..., 0]))
+
+
+def _positions(points: Floats) -> tuple[Ints, Floats]:
+    """Return the four grid points around the middle of each step, and their shares."""
+    middles = (points[:, 1:] + points[:, :-1]) / 2 * (GRID - 1)
+    (columns, across), (rows, up) = _between(middles[..., 0]), _between(middles[..., 1])
+    columns, rows = columns.clip(0, GRID - 1), rows.clip(0, GRID - 1)
+    row, column = [0, 0, 1, 1], [0, 1, 0, 1]
+    return rows[..., row] * GRID + columns[..., column], up[..., row] * across[..., column]
 
 
 def _between(values: Floats) -> tuple[Ints, Floats]:

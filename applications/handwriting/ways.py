@@ -10,8 +10,9 @@ from itertools import product
 import numpy as np
 
 from applications.handwriting.drawing import Drawing
+from applications.handwriting.ink import InkModels
 from applications.handwriting.shortlist import Shortlist
-from applications.handwriting.symbols import path_symbols, resample
+from applications.handwriting.symbols import ink_histograms, path_symbols, resample
 from applications.recognition.class_models import log_sigmoid
 from hmmcore.support import Flags, Floats, Ints, thread_map
 
@@ -26,7 +27,7 @@ class Ways:
 
     Attributes:
         scores: (N, 2, 2, C) Calibrated log-likelihoods: as it is and upside down, then forwards and
-            backwards, with the odds of the latter. A way that is ruled out has -inf.
+            backwards, with the odds of the latter and of the class. A way ruled out has -inf.
         known: (N, 2, 2) The log odds that the drawing, read in that way, is any character at all.
         doubtful: (N,) Whether a drawing may be upside down.
     """
@@ -68,6 +69,7 @@ class Ways:
 
 def weigh_ways(
     shortlist: Shortlist,
+    ink: InkModels | None,
     drawings: Sequence[Drawing],
     doubtful: Sequence[bool],
     either_way: bool,
@@ -84,11 +86,14 @@ def weigh_ways(
         tried = product(views, [False, True][:n_directions])
         symbols = np.stack([path_symbols(view, lifted, backwards=b) for view, b in tried], axis=1)
         data = classes.encode(symbols.reshape(-1, *symbols.shape[2:]))
-        found = shortlist.log_likelihoods(data, symbols.shape[1])
+        found = classes.by_class(shortlist.by_model(data, symbols.shape[1]))
         shape = len(rows), len(views), n_directions
         place = rows, slice(len(views)), slice(n_directions)
-        ways.scores[place] = classes.sharpness * found.reshape(*shape, -1)
+        ways.scores[place] = classes.sharpness * found.reshape(*shape, -1) + np.log(classes.priors)
         ways.known[place] = classes.log_odds_known(data, found).reshape(shape)
+        if ink is not None:
+            for turned, view in enumerate(views):
+                ways.scores[rows, turned] += ink.evidence(ink_histograms(view, lifted))[:, None]
 
     kinds = np.flatnonzero(ways.doubtful), np.flatnonzero(~ways.doubtful)
     batches = [rows[i : i + _BATCH] for rows in kinds for i in range(0, len(rows), _BATCH)]

@@ -58,12 +58,8 @@ class ClassModels:
     sharpness: float
     background: Background | None = None
 
-    def log_likelihoods(self, sequences: Any, threads: int | None = None) -> Floats:
-        """Return log P(sequence | class), with a row for each sequence."""
-        return self.score_encoded(self.encode(sequences), threads)
-
-    def score_encoded(self, data: Sequences, threads: int | None = None) -> Floats:
-        """Do the same for what `encode` returned."""
+    def log_likelihoods(self, data: Sequences, threads: int | None = None) -> Floats:
+        """Return log P(sequence | class), with a row for each sequence that `encode` returned."""
 
         def score(batch: Sequences) -> Floats:
             return np.array([model.log_likelihood(batch, threads=1) for model in self.models]).T
@@ -78,10 +74,6 @@ class ClassModels:
     def firsts(self) -> Ints:
         """The index of each class's first model."""
         return self.owners.searchsorted(np.arange(len(self.labels)))
-
-    def log_probabilities(self, sequences: Any, threads: int | None = None) -> Floats:
-        """Return log P(class | sequence), calibrated, with a row for each sequence."""
-        return log_posteriors(self.log_likelihoods(sequences, threads), self.priors, self.sharpness)
 
     def log_odds_known(self, data: Sequences, log_likelihoods: Floats) -> Floats:
         """Return the log odds that each encoded sequence is of some class, rather than of none."""

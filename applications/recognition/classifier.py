@@ -153,7 +153,7 @@ class HMMClassifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         fitted = self.fitted_
         data = fitted.encode(self._batch(X))
-        scores = fitted.score_encoded(data, self.threads)
+        scores = fitted.log_likelihoods(data, self.threads)
         known = fitted.log_odds_known(data, scores)
         scores = log_posteriors(scores, fitted.priors, fitted.sharpness)
         ranked = rankings(fitted.labels.tolist(), scores + log_sigmoid(known)[:, None])
@@ -170,13 +170,12 @@ class HMMClassifier(ClassifierMixin, BaseEstimator):
 
     def predict_log_proba(self, X: Any) -> Floats:
         """Return the logarithms of `predict_proba`."""
-        check_is_fitted(self)
-        return self.fitted_.log_probabilities(self._batch(X), self.threads)
+        return log_posteriors(self.log_likelihood(X), self.fitted_.priors, self.fitted_.sharpness)
 
     def log_likelihood(self, X: Any) -> Floats:
         """Return log P(sequence | class), uncalibrated, with a row for each sequence."""
         check_is_fitted(self)
-        return self.fitted_.log_likelihoods(self._batch(X), self.threads)
+        return self.fitted_.log_likelihoods(self.fitted_.encode(self._batch(X)), self.threads)
 
     def align(self, x: Any, label: Any) -> Alignment:
         """Return the best path of one sequence through a class's models: `.style`, `.states`."""
@@ -291,13 +290,13 @@ def _calibrated(
         held = sample[(folds[sample] == fold) & np.isin(classes[sample], classes[folds != fold])]
         if len(held):
             blind = replace(fitted, models=tuple(style.without(fold) for style in styles))
-            scores.append(blind.score_encoded(data[held], threads))
+            scores.append(blind.log_likelihoods(data[held], threads))
             chosen.append(held)
     if scores:
         sample, table = np.concatenate(chosen), np.vstack(scores)
         sharpness = calibration.best_sharpness(table, classes[sample], fitted.priors)
     else:  # Nothing can be held out, so be cautious: a whole sequence counts as one step.
-        table = fitted.score_encoded(data[sample], threads)
+        table = fitted.log_likelihoods(data[sample], threads)
         sharpness = 1 / float(data.lengths.mean())
     background = Background.fit(data, fitted.symbols.sizes, data[sample], table.max(axis=1))
     return replace(fitted, sharpness=sharpness, background=background)

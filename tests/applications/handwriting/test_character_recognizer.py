@@ -161,8 +161,10 @@ def test_scribbles_and_blanks_are_no_digit(shipped):
         [[(0, 1), (1, 0), (3, 3)]],
         [[(0, 0), (1, 2), (2, 0), (0, 0)]],
         [[(0, 0), (1, 3), (2, 0)], [(0.4, 1), (1.6, 1)]],
+        [[(0, 2), (2, 2), (2, 0), (0, 0), (0, 2)]],
+        [[(1, 3), (0, 1.5), (1, 0), (2, 1.5), (1, 3)]],
     ],
-    ids=["cross", "dash", "tick", "triangle", "A"],
+    ids=["cross", "dash", "tick", "triangle", "A", "square", "diamond"],
 )
 def test_a_plain_shape_is_never_a_confident_digit(shipped, strokes):
     readings = shipped.recognize_many(altered([Drawing(strokes)] * 20, np.random.default_rng(0)))
@@ -170,10 +172,22 @@ def test_a_plain_shape_is_never_a_confident_digit(shipped, strokes):
     assert shipped.labels == tuple("0123456789")
 
 
+@pytest.mark.parametrize(
+    "strokes",
+    [[[(0, 0), (0, 2), (1, 3), (2, 2), (2, 0), (0, 0)]], [[(0, 3), (2, 3)], [(1, 3), (1, 0)]]],
+    ids=["house", "T"],
+)
+def test_a_shape_that_is_near_a_digit_is_rejected(shipped, strokes):
+    assert shipped.recognize(strokes).label is None
+    copies = altered([Drawing(strokes, y_down=False)] * 50, np.random.default_rng(0))
+    assert np.mean([reading.label is None for reading in shipped.recognize_many(copies)]) >= 0.7
+
+
 def test_the_shortlist_gives_the_answers_of_all_the_models(shipped):
     rows = read_drawings(hmm_datasets.embedded("pendigits-8-points"), y_down=False)[::100]
-    exact = shipped.classes.log_likelihoods(pen_symbols(rows))
-    found = Shortlist(shipped.classes).log_likelihoods(shipped.classes.encode(pen_symbols(rows)), 1)
+    data = shipped.classes.encode(pen_symbols(rows))
+    exact = shipped.classes.log_likelihoods(data)
+    found = shipped.classes.by_class(Shortlist(shipped.classes).by_model(data, 1))
     np.testing.assert_array_equal(found.argmax(axis=1), exact.argmax(axis=1))
     np.testing.assert_allclose(found.max(axis=1), exact.max(axis=1), atol=0.01)
 
