@@ -113,6 +113,6 @@ def _layout_of(row: Row) -> _Layout | None:
 
 
 def _position(cell: str) -> int | None:
-    """A position is whole, so the mark in 1.000 can only group thousands."""
+    """Positions are whole, so 1.000 is a thousand. R's 1e+05 is exact; Excel rounds 1.2E+08."""
     number = float(cell) if cell.isdecimal() else max(readings(cell).values(), default=-1.0)
-    return int(number) if 0 <= number < 1e15 and number.is_integer() else None
+    return int(number) if 0 <= number < 1e15 and number.is_integer() and "E" not in cell else None

@@ -16,7 +16,9 @@ _DECORATION = re.compile(
     r"^[A-Z]{0,2}\$|^[A-Z]{3}\s|\s[A-Z]{3}$|%$|['’$¢£¥€₹₩₽₺₪₿]"
     r"|(?<!\d)\s|\s(?!\d)|\s(?=\d{3}(?!\d))"  # Between digits, a space can only group thousands.
 )
-_WITH_POINT = re.compile(r"[-+]?((\d+|[1-9]\d{0,2}(,\d\d\d?)*,\d{3})(\.\d*)?|\.\d+)([eE][-+]?\d+)?")
+_WITH_POINT = re.compile(
+    r"[-+]?((\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|[1-9]\d{0,2}(,\d\d\d?)*,\d{3}(\.\d*)?)"
+)
 _DECIMAL_POINT = re.compile(r"\.(?!\d{3}\b)|\b0\.|\d{4}\.")  # One that cannot group thousands.
 _SWAP_MARKS = str.maketrans(",.", ".,")
 # What a spreadsheet would compute, and not a plain "-", "-5" or "@name". Writers put "'" before it.
@@ -69,7 +71,8 @@ def parse_numbers(
     joined = " ".join(cells)
     if "_" not in joined and ("." not in joined or _DECIMAL_POINT.search(joined)):
         with suppress(ValueError):  # Most columns need no more than this.
-            if not np.isinf(numbers := np.array([cell or "nan" for cell in cells], float)).any():
+            numbers = np.array([cell or "nan" for cell in cells] if "" in cells else cells, float)
+            if not np.isinf(numbers).any():
                 return numbers
     read = {c: dict.fromkeys(".,", np.nan) if is_missing(c) else readings(c) for c in set(cells)}
     point, comma = (np.array([read[cell].get(mark, np.inf) for cell in cells]) for mark in ".,")

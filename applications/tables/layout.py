@@ -187,10 +187,10 @@ def _has_row_names(table: Table) -> bool:
 def _check_widths(table: Table, ragged: bool) -> None:
     """Refuse a row with a cell too many or too few, for its cells may have shifted."""
     width = table.width
-    odd = {at: row for at, row in enumerate(table.rows.tolist()) if len(row) != width}
+    odd = np.flatnonzero(np.fromiter(map(len, table.rows), int) != width).tolist()
     # Where the last column is often empty, a row may stop before it, if its cells are in place.
     empty = table.column(width - 1).count("") if odd and table.separator != " " else 0
-    for at, row in odd.items():
+    for at, row in zip(odd, table.rows[odd], strict=True):
         may_stop = empty > max(1, len(table) / 10) or (len(row) == 1 and 0 in table.valued)
         short = len(row) < width and not ragged and (_clashes(table, row) or not may_stop)
         if short or any(row[width:]):

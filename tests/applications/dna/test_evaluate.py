@@ -94,6 +94,7 @@ def test_layouts_of_intervals(text, tmp_path):
         ("chr1\t1\t5\nchr1\t\t7\t9\n", "line 2"),
         ("chr1\tx\ty\t0\t5\t.\t.\t.\t.\n", "line 1: GFF counts from 1"),
         ("1\tx\ty\tNA\t5\t.\t.\t.\t.\n1\tx\ty\t7\t9\t.\t.\t.\t.\n", "line 1: expected a name"),
+        ("chr1\t1.23E+08\t1.24E+08\n", "line 1: expected a name"),
         ("chr1\t9\t5\n", "line 1: the interval ends before it starts"),
     ],
 )
