@@ -26,7 +26,7 @@ from hmmcore import (
     Streams,
     memberships,
 )
-from hmmcore.support import Array, Flags, Floats
+from hmmcore.support import Array, Flags, Floats, Ints
 
 Stream = list[str] | Normal | Poisson  # What a model reads in one column.
 
@@ -190,6 +190,18 @@ def observed(steps: Steps) -> dict[str, Array]:
             else values
         )
     return columns
+
+
+def by_row(steps: Steps, answers: dict[str, Array]) -> tuple[Ints, dict[str, Array]]:
+    """Return the table's row for each line of an answer, and the answer's columns in that order.
+
+    A long table keeps its order. A wide one's row is repeated for each step, with what it observes.
+    """
+    assert steps.rows is not None
+    if steps.span:
+        return steps.rows, observed(steps) | answers
+    order = np.argsort(steps.rows)
+    return steps.rows[order], {name: values[order] for name, values in answers.items()}
 
 
 def beside(headings: list[str], taken: list[str]) -> list[str]:

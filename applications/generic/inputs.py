@@ -15,6 +15,7 @@ from applications.generic.read import Layout, read_symbols
 from applications.generic.symbols import Coded, doubts, listed
 from applications.tables import Source, Table, read_table
 from hmmcore import InputError
+from hmmcore.support import counted
 
 Unit = Literal["characters", "tokens"] | None
 
@@ -105,5 +106,4 @@ def _described(steps: Steps, table: Table, *, hints: bool = True) -> Input:
 
 
 def _sizes(steps: Steps) -> str:
-    count = len(steps.lengths)
-    return f"{count:,} sequence{'s' * (count != 1)}, {steps.n_steps:,} steps"
+    return f"{counted(len(steps.lengths), 'sequence')}, {steps.n_steps:,} steps"

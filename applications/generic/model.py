@@ -6,14 +6,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 from warnings import warn
 
-import numpy as np
-
 from applications.generic.applying import (
     Applied,
     beside,
+    by_row,
     has_streams,
     kinds_of,
-    observed,
     streams_of,
 )
 from applications.generic.columns import Columns, Steps, labels_of, steps_of, weights_of
@@ -106,14 +104,10 @@ class TableModel:
         """
         steps = self.steps(FrameGrid(frame))
         applied = Applied.of(self.hmm, steps, AS_MISSING, threads)
-        answers = applied.decoded(applied.paths(posterior))
-        assert steps.rows is not None
-        if steps.span:
-            kept = [at for at in range(frame.shape[1]) if at not in steps.span]
-            rows, answers = frame.iloc[steps.rows, kept], observed(steps) | answers
-        else:
-            order = np.argsort(steps.rows)
-            rows, answers = frame, {name: values[order] for name, values in answers.items()}
+        lines, answers = by_row(steps, applied.decoded(applied.paths(posterior)))
+        rows = frame.iloc[
+            lines, [at for at in range(frame.shape[1]) if at not in (steps.span or ())]
+        ]
         if all(name.isdecimal() and str(int(name)) == name for name in state_names(self.hmm)):
             answers["state"] = answers["state"].astype(int)
         return rows.set_axis(beside(list(rows.columns), list(answers)), axis=1).assign(**answers)

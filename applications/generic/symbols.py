@@ -9,7 +9,7 @@ from itertools import chain
 import numpy as np
 
 from hmmcore import HMM, InputError, Sequences
-from hmmcore.support import Array, Flags, Ints
+from hmmcore.support import Array, Flags, Ints, counted
 
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 _WHOLE_FLOAT = re.compile(r"[-+]?\d{1,15}([.,]0+|(\.\d+)?[eE][-+]\d\d)")
@@ -125,9 +125,8 @@ class Observations:
 
     def summary(self) -> str:
         """Return what was read, in a sentence."""
-        count = len(self.codes)
         return (
-            f"Read {self.name} {self.reading}: {count:,} sequence{'s' * (count != 1)}, "
+            f"Read {self.name} {self.reading}: {counted(len(self.codes), 'sequence')}, "
             f"{self.n_steps:,} steps, {len(self.symbols):,} symbols ({listed(self.symbols)})."
         )
 

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from applications.generic.applying import beside, observed
+from applications.generic.applying import beside, by_row, observed
 from applications.generic.inputs import Input
 from applications.generic.read import MARKS
 from applications.tables import FORMULA, is_number
@@ -46,14 +46,10 @@ def lines_of(
 def decoded_rows(found: Input, answers: dict[str, Array]) -> NamedColumns:
     """Return the input's rows and columns, then the answers; a row for each step in any case."""
     steps, table = found.steps, found.table
-    if table is None or steps.rows is None:
+    if table is None:
         ids = np.repeat(np.arange(1, len(steps.lengths) + 1), steps.lengths)
         return [("sequence", ids), *(observed(steps) | answers).items()]
-    if steps.span:
-        rows, answers = steps.rows, observed(steps) | answers
-    else:
-        rows, order = np.arange(len(table)), np.argsort(steps.rows)
-        answers = {name: values[order] for name, values in answers.items()}
+    rows, answers = by_row(steps, answers)
     kept = [at for at in range(len(table.headings)) if at not in (steps.span or ())]
     headings = beside([table.headings[at] for at in kept], list(answers))
     cells = [np.array(table.column(at), object)[rows] for at in kept]
