@@ -16,9 +16,8 @@ _DECORATION = re.compile(
     r"^[A-Z]{0,2}\$|^[A-Z]{3}\s|\s[A-Z]{3}$|%$|['’$¢£¥€₹₩₽₺₪₿]"
     r"|(?<!\d)\s|\s(?!\d)|\s(?=\d{3}(?!\d))"  # Between digits, a space can only group thousands.
 )
-_WITH_POINT = re.compile(
-    r"[-+]?((\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|[1-9]\d{0,2}(,\d\d\d?)*,\d{3}(\.\d*)?)"
-)
+_GROUPED = r"[1-9]\d{0,2}(,\d\d\d?)*,\d{3}"  # As 1,234,567, or in India 12,34,567.
+_WITH_POINT = re.compile(rf"[-+]?((\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|{_GROUPED}(\.\d*)?)")
 _DECIMAL_POINT = re.compile(r"\.(?!\d{3}\b)|\b0\.|\d{4}\.")  # One that cannot group thousands.
 _SWAP_MARKS = str.maketrans(",.", ".,")
 # What a spreadsheet would compute, and not a plain "-", "-5" or "@name". Writers put "'" before it.

@@ -30,7 +30,7 @@ def read_table(
         file: The file, or its text.
         header: Names to look for in the header, or a test that recognises it, if it is optional.
         ragged: Whether any row may end early.
-        words: Whether the cells are words, among which a number or a quotation mark is no sign.
+        words: Whether all cells are words, be they numbers or quotation marks, as in a corpus.
     """
     names, more = ((), []) if callable(header) else (header, [ONE_COLUMN])
     table = read_rows(read_source(file), [*SEPARATORS, *more], names, loose_quotes=words)
@@ -158,7 +158,7 @@ def _ends_in_total(table: Table) -> bool:
         if at not in table.valued or not cell:
             return is_value(cell) or (not cell and all(above))
         *numbers, total = (readings(each).get(table.decimal_marks[0], np.nan) for each in cells)
-        summary = (np.ma.mean if label["mean"] else np.ma.sum)(np.ma.masked_invalid(numbers))
+        summary = np.nansum(numbers) / (max(1, np.isfinite(numbers).sum()) if label["mean"] else 1)
         return set(numbers) != {total} and bool(np.isclose(summary, total, atol=0.005))
 
     return _clashes(table, last) or any(map(is_unlike, range(len(last))))

@@ -24,7 +24,7 @@ Row = tuple[str, ...]
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Table(Source):
-    """A text split into rows, which may differ in length. A space separates as any run does.
+    """A text split into rows, which may differ in length. The separator " " is any white space.
 
     Attributes:
         rows: A `Row` of cells for each, unquoted and stripped.
@@ -49,7 +49,8 @@ class Table(Source):
     def width(self) -> int:
         """The number of headings, or else the commonest number of cells, without padding."""
         rows = self.rows[:SAMPLE_ROWS][::-1]  # In a tie, the later rows lie below the titles.
-        return len(self.headings) or min(mode(map(len, rows)), max(map(len, map(trimmed, rows))))
+        reach = max(map(len, map(trimmed, rows)), default=0) or 1
+        return len(self.headings) or min(mode(map(len, rows)), reach)
 
     @cached_property
     def decimal_marks(self) -> str:
@@ -80,7 +81,7 @@ class Table(Source):
 
     def place(self, row: int) -> str:
         """Return the file and line of a row, with which to begin a message."""
-        return f"{self.name}, line {self.lines[row]}"
+        return f"{self.name}, line {self.lines[row] if len(self) else self.header_line}"
 
     def take(self, rows: slice | Array) -> Self:
         """Return the rows that a slice or a mask selects."""

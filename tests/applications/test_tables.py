@@ -81,6 +81,7 @@ def test_marks_inside_cells_are_not_taken_for_the_separator(text, last):
         ("n,x\n1,add\n2,mul\n3,total\n", "x", ["add", "mul", "total"]),
         ("n,x\nlow,a\n1,b\n2,a\n3,b\n", "x", ["a", "b", "a", "b"]),
         ("x,y\nso it was,\nhe said: go on,\n", "x", ["so it was", "he said: go on"]),
+        ("x,n\na,-\nb,1e999\nc,-\ntotal,-\n", "x", ["a", "b", "c", "total"]),
         ("x,remark\na,odd\nb\nc\n", "x", ["a", "b", "c"]),
     ],
 )
@@ -127,6 +128,7 @@ def test_rows_that_are_no_data_are_left_out_with_a_note(text):
         ("day,x\n1,12,5\n2,13,1\n", "line 2: this row has 3 cells"),
         ("Title\na,b\n1,2\n", "no column is called 'x'; the first row has 'a', 'b'"),
         ("a,b\nu,v\nx,v\nu,v\n", "no column is called 'x'"),
+        ('""\n', "no column is called 'x'"),
         ("x,x\n1,2\n", "several columns are called 'x'"),
     ],
 )

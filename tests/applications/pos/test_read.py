@@ -94,6 +94,7 @@ def test_xpos_column(tmp_path):
         (row("1", "a", "_", "X") * 2, "line 2: expected the ID 2.* a blank line"),
         (row("1", "a", "_", "X") + row("2", "b"), "line 2: 'b' has no UPOS tag"),
         ("(S (D a))\n(S\n(N b)\n", "line 2: the tree that begins here never closes"),
+        ("word a b\n", "line 1: expected a word and its tag"),
         ("\n", "no tagged words"),
         ("".join(f"NN\tword{n}\n" for n in range(200)), "words come first"),
     ],
