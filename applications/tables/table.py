@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import compress, zip_longest
 from statistics import mode
 from typing import Self
@@ -90,7 +90,8 @@ class Table(Source):
     def mostly(self, test: Callable[[str], object]) -> list[int]:
         """Return the positions, from 0, of the columns in which most cells pass a test."""
         columns = zip_longest(*self.rows[:: len(self) // SAMPLE_ROWS + 1], fillvalue="")
-        passes = ([bool(test(cell)) for cell in cells if not is_missing(cell)] for cells in columns)
+        verdict = cache(lambda cell: None if is_missing(cell) else bool(test(cell)))
+        passes = ([each for each in map(verdict, cells) if each is not None] for cells in columns)
         return [at for at, each in enumerate(passes) if 2 * sum(each) >= len(each) > 0]
 
     def find(self, *headings: str) -> int | None:
