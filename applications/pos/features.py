@@ -19,7 +19,7 @@ from applications.pos.hashing import (
     mix,
 )
 from applications.pos.lexicon import UNKNOWN, Lexicon
-from applications.pos.spelling import HYPHEN, UPPER, Spellings
+from applications.pos.spelling import HYPHEN, UPPER, Spellings, first_kind
 from hmmcore.support import Flags, Ints, compiled
 
 LONGEST_SUFFIX, LONGEST_PREFIX = 5, 4
@@ -77,69 +77,73 @@ def _relative(first: Table, second: Table, key: int, itself: int) -> int:
     return look_up(second, key) if word == itself and word != UNKNOWN else word
 
 
-@inlined
+@compiled
 def find_clues(
-    spellings: Spellings,
-    chosen: Ints,
-    initial: Flags,
-    numbers: Ints,
-    relatives: Relatives,
+    spellings: Spellings, chosen: Ints, initial: Flags, numbers: Ints, relatives: Relatives
 ) -> Ints:
-    """Return `N_CLUES` hashes for each chosen word, with `ABSENT` for those that do not apply.
+    """Return a row of `word_clues` for each chosen place among the words."""
+    clues = np.empty((len(chosen), N_CLUES), np.int64)
+    for row, word in enumerate(chosen):
+        word_clues(spellings, word, initial[word], numbers[word], relatives, clues[row])
+    return clues
+
+
+@inlined
+def word_clues(
+    spellings: Spellings, word: int, initial: bool, number: int, relatives: Relatives, clue: Ints
+) -> None:
+    """Fill `clue` with `N_CLUES` hashes, and `ABSENT` for those that do not apply.
 
     Args:
-        spellings: The words.
-        chosen: The places of the words whose clues are wanted.
-        initial: Whether each word is capitalised and opens a sentence.
-        numbers: The number of each in the lexicon, or `UNKNOWN`.
+        spellings: Some words.
+        word: The place among them of the one to describe.
+        initial: Whether it is capitalised and opens a sentence.
+        number: Its number in the lexicon, or `UNKNOWN`.
         relatives: The index of that lexicon.
+        clue: Where to write.
     """
     letters, kinds, offsets, _ = spellings
     first, second, known_letters, known_offsets, tags, tag_sets = relatives
-    clues = np.full((len(chosen), N_CLUES), ABSENT)
-    for row, word in enumerate(chosen):
-        begin, end, clue = offsets[word], offsets[word + 1], clues[row]
-        length = end - begin
-        capital = int(length > 0 and kinds[begin] == UPPER) + int(initial[word])
+    clue[:] = ABSENT
+    begin, end = offsets[word], offsets[word + 1]
+    length = end - begin
+    capital = int(first_kind(spellings, word) == UPPER) + int(initial)
 
-        shape, runs, tail = mix(9, int(initial[word])), 0, begin
-        for at in range(begin, end):
-            if runs < SHAPE_RUNS and (at == begin or kinds[at] != kinds[at - 1]):
-                shape, runs = mix(shape, kinds[at]), runs + 1
-            if kinds[at] == HYPHEN:
-                tail = at + 1
-        clue[0] = mix(10, capital)
-        clue[1] = mix(11, shape)
-        clue[2] = mix(12, min(length, LONGEST_WORD))
+    shape, runs, tail = mix(9, int(initial)), 0, begin
+    for at in range(begin, end):
+        if runs < SHAPE_RUNS and (at == begin or kinds[at] != kinds[at - 1]):
+            shape, runs = mix(shape, kinds[at]), runs + 1
+        if kinds[at] == HYPHEN:
+            tail = at + 1
+    clue[0] = mix(10, capital)
+    clue[1] = mix(11, shape)
+    clue[2] = mix(12, min(length, LONGEST_WORD))
 
-        # The same word in another letter case, and the last part of a hyphenated one.
-        other = _relative(first, second, hash_letters(WHOLE, letters, begin, end), numbers[word])
-        clue[3] = mix(mix(13, capital), tags[other] if other != UNKNOWN else UNKNOWN)
-        if other != UNKNOWN:
-            clue[4] = mix(mix(14, min(capital, 1)), tag_sets[other])
-        if tail > begin:
-            part = look_up(first, hash_letters(WHOLE, letters, tail, end))
-            clue[5] = mix(15, 0)
-            clue[6] = mix(16, tags[part] if part != UNKNOWN else UNKNOWN)
+    # The same word in another letter case, and the last part of a hyphenated one.
+    other = _relative(first, second, hash_letters(WHOLE, letters, begin, end), number)
+    clue[3] = mix(mix(13, capital), tags[other] if other != UNKNOWN else UNKNOWN)
+    if other != UNKNOWN:
+        clue[4] = mix(mix(14, min(capital, 1)), tag_sets[other])
+    if tail > begin:
+        part = look_up(first, hash_letters(WHOLE, letters, tail, end))
+        clue[5] = mix(15, 0)
+        clue[6] = mix(16, tags[part] if part != UNKNOWN else UNKNOWN)
 
-        # The known word that shares the longest stem: "walking" makes "walked" a verb.
-        for cut in range(min(LONGEST_CUT, length - SHORTEST_STEM) + 1):
-            kin = _relative(
-                first, second, hash_letters(STEM, letters, begin, end - cut), numbers[word]
-            )
-            if kin != UNKNOWN:
-                tag = tags[kin]
-                ending = hash_letters(mix(17, tag), letters, end - cut, end)
-                theirs = known_offsets[kin] + length - cut, known_offsets[kin + 1]
-                clue[7] = ending
-                clue[8] = hash_letters(mix(18, ending), known_letters, *theirs)
-                clue[9] = mix(mix(19, tag), min(length - cut, LONGEST_WORD // 2 + 1))
-                clue[10] = hash_letters(mix(20, tag), letters, end - 2, end)
-                break
+    # The known word that shares the longest stem: "walking" makes "walked" a verb.
+    for cut in range(min(LONGEST_CUT, length - SHORTEST_STEM) + 1):
+        kin = _relative(first, second, hash_letters(STEM, letters, begin, end - cut), number)
+        if kin != UNKNOWN:
+            tag = tags[kin]
+            ending = hash_letters(mix(17, tag), letters, end - cut, end)
+            theirs = known_offsets[kin] + length - cut, known_offsets[kin + 1]
+            clue[7] = ending
+            clue[8] = hash_letters(mix(18, ending), known_letters, *theirs)
+            clue[9] = mix(mix(19, tag), min(length - cut, LONGEST_WORD // 2 + 1))
+            clue[10] = hash_letters(mix(20, tag), letters, end - 2, end)
+            break
 
-        suffix, prefix = SUFFIX, PREFIX
-        for size in range(1, min(LONGEST_SUFFIX, length) + 1):
-            clue[10 + size] = suffix = mix(suffix, letters[end - size])
-        for size in range(1, min(LONGEST_PREFIX, length) + 1):
-            clue[-size] = prefix = mix(prefix, letters[begin + size - 1])
-    return clues
+    suffix, prefix = SUFFIX, PREFIX
+    for size in range(1, min(LONGEST_SUFFIX, length) + 1):
+        clue[10 + size] = suffix = mix(suffix, letters[end - size])
+    for size in range(1, min(LONGEST_PREFIX, length) + 1):
+        clue[-size] = prefix = mix(prefix, letters[begin + size - 1])

@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from applications.pos.features import Relatives, find_clues, index_relatives
-from applications.pos.hashing import ABSENT, Table, inlined, look_up_all, make_table
+from applications.pos.hashing import ABSENT, Table, inlined, look_up, make_table
 from applications.pos.lexicon import Lexicon
-from applications.pos.spelling import Spellings, spell_words
+from applications.pos.spelling import spell_words
 from hmmcore import InputError
 from hmmcore.support import Flags, Ints, compiled
 
@@ -86,28 +86,24 @@ def guesser_from_dict(content: dict[str, Any] | None, lexicon: Lexicon) -> Guess
 
 
 @inlined
-def guess(
-    guesser: Guesser, spellings: Spellings, chosen: Ints, initial: Flags, numbers: Ints
-) -> Floats:
-    """Return P(tag | word), chosen words by open tags. See `find_clues` for the arguments."""
-    clues = find_clues(spellings, chosen, initial, numbers, guesser.relatives)
-    rows = look_up_all(guesser.rows, clues.ravel()).reshape(clues.shape)
-    weights, n_tags = guesser.weights, guesser.weights.shape[1]
-    guesses, score = np.empty((len(chosen), n_tags), np.float32), np.empty(n_tags, np.int32)
-    for word in range(len(chosen)):
-        score[:] = 0
-        _add_weights(weights, rows[word], score)
-        top, total = score.max(), np.float32(0)
-        for tag in range(n_tags):
-            guesses[word, tag] = _ODDS[min(top - score[tag], len(_ODDS) - 1)]
-            total += guesses[word, tag]
-        for tag in range(n_tags):
-            guesses[word, tag] /= total
-    return guesses
+def guess(guesser: Guesser, clues: Ints, chances: Floats) -> None:
+    """Fill `chances` with P(tag | word) for the open tags. The word's `clues` are used up."""
+    for at in range(len(clues)):
+        clues[at] = look_up(guesser.rows, clues[at])
+    _sum_weights(guesser.weights, clues, chances)
+    top, total = chances[0], np.float32(0)
+    for steps in chances:
+        top = max(top, steps)
+    for tag in range(len(chances)):
+        chances[tag] = _ODDS[min(int(top - chances[tag]), len(_ODDS) - 1)]
+        total += chances[tag]
+    for tag in range(len(chances)):
+        chances[tag] /= total
 
 
 @inlined
-def _add_weights(weights: NDArray[Any], rows: Ints, score: NDArray[Any]) -> None:
+def _sum_weights(weights: NDArray[Any], rows: Ints, score: Floats) -> None:
+    score[:] = 0
     for row in rows:
         if row != ABSENT:
             for tag in range(len(score)):
@@ -130,8 +126,7 @@ def _descend(
     n_tags = weights.shape[1]
     slope = np.empty(n_tags, np.float32)
     for word in order:
-        slope[:] = 0
-        _add_weights(weights, rows[word], slope)
+        _sum_weights(weights, rows[word], slope)
         top, total = slope.max(), 0.0
         for tag in range(n_tags):
             slope[tag] = np.exp(slope[tag] - top)

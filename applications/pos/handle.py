@@ -1,12 +1,14 @@
-"""One object that stands for all of a tagger's arrays in compiled code.
+"""Calling compiled code with all of a tagger's arrays, at the cost of one argument.
 
-Numba unpacks each array of a tuple at every call, which for a tagger's two dozen takes as long as
-the words of a short sentence do. It takes in a handle at once.
+At every call, Numba works out the type of each array and unpacks it. For a tagger's two dozen, that
+takes as long as the words of a short sentence do.
 """
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
-from numba import types
+from numba import typeof, types
 from numba.experimental import structref
 
 from hmmcore.support import compiled
@@ -14,17 +16,25 @@ from hmmcore.support import compiled
 
 @structref.register
 class _HandleType(types.StructRef):  # type: ignore[misc]
-    """What Numba knows a `Handle` as."""
+    """What Numba knows a `_Handle` as."""
 
 
-class Handle(structref.StructRefProxy):  # type: ignore[misc]
-    """The arguments of `make_handle`, which only compiled code can read. It cannot be pickled."""
+class _Handle(structref.StructRefProxy):  # type: ignore[misc]
+    """Holds a `content` that only compiled code can read."""
 
 
-structref.define_proxy(Handle, _HandleType, ["tables", "guesser", "known", "tags", "weights"])
+structref.define_proxy(_Handle, _HandleType, ["content"])
+
+
+def bind(function: Any, content: tuple[Any, ...], *examples: Any) -> Callable[..., Any]:
+    """Fix the first argument of a compiled function, as a handle with this `content`.
+
+    The other arguments must have the types of the `examples`. The result cannot be pickled.
+    """
+    handle = _make_handle(content)
+    return partial(function.compile(tuple(map(typeof, (handle, *examples)))), handle)
 
 
 @compiled
-def make_handle(tables: Any, guesser: Any, known: Any, tags: Any, weights: Any) -> Any:
-    """Return a `Handle`. Calling the class from Python would compile it anew in each process."""
-    return Handle(tables, guesser, known, tags, weights)
+def _make_handle(content: tuple[Any, ...]) -> Any:
+    return _Handle(content)  # Called from Python, the class would compile anew in each process.

@@ -16,7 +16,9 @@ _ODD = 2_592_223  # Near 2**22 over the golden ratio, which spreads bits well.
 
 Table = Ints  # Rows of (key, value), by open addressing.
 
-inlined = partial(compiled, forceinline=True)  # A word is too little work to pay for a call.
+# A word is too little work to pay for a call, or for Numba's counts of the references to arrays.
+# Without those counts, a function can neither make an array nor return one.
+inlined = partial(compiled, forceinline=True, _nrt=False)
 
 
 @partial(inlined, signature="int64(int64, int64)")
@@ -51,7 +53,7 @@ def look_up(table: Table, key: int) -> int:
     return table[_slot(table, key), 1] if key != ABSENT else ABSENT
 
 
-@inlined
+@compiled
 def look_up_all(table: Table, keys: Ints) -> Ints:
     """Return the value of each key, or `ABSENT`."""
     values = np.empty_like(keys)

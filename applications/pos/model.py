@@ -33,7 +33,6 @@ from applications.pos.symbols import (
     batches,
     index_tokens,
     number,
-    read_sentence,
 )
 from applications.pos.word_scores import WordScores
 from hmmcore import HMM, InputError, Likelihoods, Sequences, storage
@@ -126,7 +125,7 @@ class TaggingModel:
 
     def likelihoods(self, words: Iterable[str]) -> Likelihoods:
         """Return the evidence that each word of a sentence gives for each state of `hmm`."""
-        return self._scores.of_sentence(read_sentence(as_words(words), self.settings.guess))
+        return self._scores.of_sentence(as_words(words))
 
     def knows(self, sentences: Iterable[Iterable[str]]) -> NDArray[np.bool_]:
         """Return, for all the tokens in turn, whether training saw the word."""
@@ -139,7 +138,7 @@ class TaggingModel:
     def tag(self, tokens: Iterable[str]) -> list[tuple[str, str]]:
         """Return the (word, tag) pairs of a sentence's most probable tagging."""
         words = as_words(tokens)
-        path = self._hmm.viterbi(self.likelihoods(words)).states
+        path = self._hmm.viterbi(self._scores.of_sentence(words)).states
         return list(zip(words, self._tag_names.take(path).tolist()))  # noqa: B905 (`strict` is slow)
 
     def tag_sents(

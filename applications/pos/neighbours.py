@@ -78,7 +78,7 @@ def _weight(weights: NDArray[Any], clues: tuple[int, ...], tag: int) -> Any:
     return total
 
 
-@inlined
+@compiled
 def _in_order(traits: Ints, index: Ints, lengths: Ints) -> tuple[Ints, Ints]:
     """Return the tokens' traits, with `REACH` blank rows around sentences, and each token's row."""
     text = np.full((len(index) + REACH * (len(lengths) + 1), N_TRAITS), -1)
@@ -92,7 +92,7 @@ def _in_order(traits: Ints, index: Ints, lengths: Ints) -> tuple[Ints, Ints]:
     return text, places
 
 
-@inlined
+@compiled
 def in_context(
     rows: Rows, index: Ints, lengths: Ints, tags: Ints, weights: Weights
 ) -> tuple[Floats, Ints, Ints]:

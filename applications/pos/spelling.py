@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from applications.pos.hashing import inlined, mix
-from hmmcore.support import Ints
+from hmmcore.support import Ints, compiled
 
 UPPER, LETTER, DIGIT, HYPHEN = map(ord, "Xx0-")
 N_CHARACTERS = 0x20000  # Beyond these lie only ideographs, and characters that are not in use.
@@ -52,7 +52,7 @@ def spell_words(words: Sequence[str]) -> Spellings:
     return spell(encode(words), len(words), characters())
 
 
-@inlined
+@compiled
 def spell(text: bytes, n_words: int, table: NDArray[np.uint32]) -> Spellings:
     """Do `spell_words` from compiled code, given the words' `encode` and the `characters`."""
     codes = np.frombuffer(text, np.uint32)[1:]  # After the byte-order mark.
@@ -69,3 +69,10 @@ def spell(text: bytes, n_words: int, table: NDArray[np.uint32]) -> Spellings:
             key = mix(key, code)
             at += 1
     return Spellings(letters, kinds, offsets, keys)
+
+
+@inlined
+def first_kind(spellings: Spellings, word: int) -> int:
+    """Return the kind of a word's first character, or 0 if it is empty."""
+    begin = spellings.offsets[word]
+    return spellings.kinds[begin] if spellings.offsets[word + 1] > begin else 0

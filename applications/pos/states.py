@@ -22,7 +22,7 @@ from applications.pos.hashing import ABSENT, Table, hash_letters, inlined, look_
 from applications.pos.lexicon import UNKNOWN, Lexicon
 from applications.pos.settings import Settings
 from applications.pos.spans import may_follow
-from applications.pos.spelling import UPPER, Spellings, spell_words
+from applications.pos.spelling import UPPER, Spellings, first_kind, spell_words
 from applications.pos.symbols import Tokens
 from hmmcore import HMM, InputError
 from hmmcore.support import MAX_STATES, Ints, compiled
@@ -174,12 +174,11 @@ def class_of(common: Table, key: int, capital: bool) -> int:
 
 @compiled
 def _classes(spellings: Spellings, common: Table, capitals: bool) -> Ints:
-    letters, kinds, offsets, _ = spellings
+    letters, _, offsets, _ = spellings
     classes = np.empty(len(offsets) - 1, np.intp)
     for word in range(len(classes)):
-        begin, end = offsets[word], offsets[word + 1]
-        capital = capitals and end > begin and kinds[begin] == UPPER
-        classes[word] = class_of(common, hash_letters(0, letters, begin, end), capital)
+        key = hash_letters(0, letters, offsets[word], offsets[word + 1])
+        classes[word] = class_of(common, key, capitals and first_kind(spellings, word) == UPPER)
     return classes
 
 

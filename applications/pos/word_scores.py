@@ -10,33 +10,32 @@ for each word, and for one more that stands for all unknown words.
 Those are a word's likelihoods out of context. See `neighbours` for what its context adds.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from applications.pos.guesser import Guesser, guess
-from applications.pos.handle import make_handle
-from applications.pos.hashing import Table, hash_letters, inlined, look_up_all
-from applications.pos.lexicon import UNKNOWN, Lexicon
+from applications.pos.guesser import Guesser
+from applications.pos.handle import bind
+from applications.pos.lexicon import Lexicon
 from applications.pos.neighbours import (
-    ENDING,
     N_TRAITS,
-    USUAL_TAG,
-    WORD,
     Rows,
     Weights,
     in_context,
     learn_corrections,
 )
 from applications.pos.settings import Settings
-from applications.pos.spelling import LETTER, UPPER, characters, encode, spell
-from applications.pos.states import NO_STATE, UNSEEN, States, class_of
-from applications.pos.symbols import Tokens, find_opening
+from applications.pos.spelling import (
+    characters,
+    encode,
+)
+from applications.pos.states import UNSEEN, States
+from applications.pos.symbols import Tokens, find_opening, read_sentence
+from applications.pos.word_rows import Tables, sentence_rows, word_rows
 from hmmcore import HMM, Likelihoods, Sequences
-from hmmcore.support import Flags, Floats, Ints, compiled
+from hmmcore.support import Flags, Floats, Ints
 
 WELL_KNOWN = 50  # A word seen more often has shown all the tags that matter.
 NEGLIGIBLE = 1e-3  # A tag with this share of the word's best is dropped, which buys the speed.
@@ -44,25 +43,6 @@ KNOWN_CELLS = 3_000_000  # Words times tags: bounds the rows that are worked out
 FLOOR = 1e-20  # Leaves a word some state even when the guess gives all of its class's tags 0.
 
 _NO_ROWS = Rows(np.empty(0), np.empty(0, int), np.zeros(1, int), np.empty((0, N_TRAITS), int))
-
-
-class _Tables(NamedTuple):
-    """What compiled code needs of a tagger, apart from its guesser."""
-
-    characters: NDArray[np.uint32]
-    numbers: Table
-    bounds: Ints  # These three are the lexicon's counts: each word's tags, and how often.
-    tags: Ints
-    times: Ints
-    rare: Flags  # Which words get a guess.
-    marks: Flags  # Which tags are for punctuation alone.
-    common: Table  # The words that are classes of their own.
-    capitals: bool
-    states: Ints  # Classes by tags.
-    totals: Floats  # Each state's count, smoothed.
-    added: float  # What is added to every count.
-    least: float  # A tag is kept if it has more than this share of the word's best.
-    spare: int  # The tag that is always kept: see `spans.spare_label`.
 
 
 class WordScores:
@@ -77,7 +57,7 @@ class WordScores:
         settings: Settings,
     ) -> None:
         self.lexicon, self.states, self.guesser = lexicon, states, guesser
-        self.neighbours = neighbours
+        self.neighbours, self._respell = neighbours, settings.guess
         if settings.guess:
             totals, added, least = states.totals + UNSEEN, FLOOR, NEGLIGIBLE
         else:
@@ -87,7 +67,7 @@ class WordScores:
         counts = lexicon.counts
         # Without the marks, the pull of a missing full stop could make one of the last word.
         lettered = np.array([word[:1].isalpha() for word in (*lexicon.words, "")])
-        self._tables = _Tables(
+        self._tables = Tables(
             characters(),
             lexicon.numbers,
             counts.indptr.astype(np.intp),
@@ -124,88 +104,19 @@ class WordScores:
 
     def of_sentence(self, words: list[str]) -> Likelihoods:
         """Return those of one sentence. The known words are worked out ahead, on the first call."""
-        text, opening = encode(words), find_opening(words)
-        values, states, bounds = _sentence_rows(text, len(words), opening, self._handle)
+        words = read_sentence(words, self._respell)
+        values, states, bounds = self._sentence_rows(encode(words), len(words), find_opening(words))
         return Likelihoods.listed(values, states, bounds, len(self._tables.totals), log=True)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_handle"}
+        return {name: value for name, value in vars(self).items() if name != "_sentence_rows"}
 
     def _rows(self, forms: Sequence[str], initial: Flags) -> Rows:
-        return _word_rows(encode(forms), initial, self._tables, self.guesser, _NO_ROWS)
+        return word_rows(encode(forms), initial, self._tables, self.guesser, _NO_ROWS)
 
     @cached_property
-    def _handle(self) -> Any:
+    def _sentence_rows(self) -> Callable[[bytes, int, int], tuple[Floats, Ints, Ints]]:
         words = self.lexicon.words[: KNOWN_CELLS // len(self.lexicon.tags)]
         known = Rows._make(map(np.copy, self._rows(words, np.zeros(len(words), np.bool_))))
-        return make_handle(self._tables, self.guesser, known, self.states.tags, self.neighbours)
-
-
-@compiled
-def _sentence_rows(text: bytes, length: int, opening: int, own: Any) -> tuple[Floats, Ints, Ints]:
-    """One compiled call does all the work, since a sentence is too short to pay for several."""
-    index = np.arange(length)
-    rows = _word_rows(text, index == opening, own.tables, own.guesser, own.known)
-    return in_context(rows, index, np.full(1, length), own.tags, own.weights)
-
-
-@inlined
-def _word_rows(text: bytes, initial: Flags, tables: _Tables, guesser: Guesser, known: Rows) -> Rows:
-    """Return a row for each word, which holds only the states that the word can have.
-
-    Args:
-        text: The words, from `encode`.
-        initial: Whether each is capitalised and opens a sentence.
-        tables: The tagger's counts.
-        guesser: For the rare words.
-        known: The rows of the lexicon's first words, to be copied.
-    """
-    n_forms = len(initial)
-    spellings = spell(text, n_forms, tables.characters)
-    numbers = look_up_all(tables.numbers, spellings.keys)
-    ready, rare, n_rare = np.empty(n_forms, np.bool_), np.empty(n_forms, np.intp), 0
-    for form, word in enumerate(numbers):
-        ready[form] = 0 <= word < len(known.traits) and not (initial[form] and tables.rare[word])
-        rare[n_rare] = form
-        n_rare += int(tables.rare[word] and not ready[form])
-    guesses = guess(guesser, spellings, rare[:n_rare], initial, numbers)
-
-    row, traits = np.empty(tables.states.shape[1]), np.empty((n_forms, N_TRAITS), np.int64)
-    values, states = np.empty(n_forms * len(row)), np.empty(n_forms * len(row), np.intp)
-    bounds, size, guessed = np.zeros(n_forms + 1, np.intp), 0, 0
-    for form, word in enumerate(numbers):
-        if ready[form]:
-            for at in range(known.bounds[word], known.bounds[word + 1]):
-                values[size], states[size] = known.values[at], known.states[at]
-                size += 1
-            for trait in range(N_TRAITS):
-                traits[form, trait] = known.traits[word, trait]
-            bounds[form + 1] = size
-            continue
-        begin, end = spellings.offsets[form], spellings.offsets[form + 1]
-        key = hash_letters(0, spellings.letters, begin, end)
-        kind = spellings.kinds[begin] if end > begin else 0
-        row[:] = tables.added
-        if tables.rare[word]:
-            lettered = kind == LETTER or kind == UPPER  # `in` compiles slowly.
-            for tag in range(guesses.shape[1]):
-                row[tag] += 0 if lettered & tables.marks[tag] else guesses[guessed, tag]
-            guessed += 1
-        if word != UNKNOWN:
-            for at in range(tables.bounds[word], tables.bounds[word + 1]):
-                row[tables.tags[at]] += tables.times[at]
-        own = tables.states[class_of(tables.common, key, tables.capitals and kind == UPPER)]
-        usual, best = 0, 0.0
-        for tag in range(len(row)):
-            row[tag] = row[tag] if own[tag] != NO_STATE else 0.0
-            usual, best = (tag, row[tag]) if row[tag] > best else (usual, best)
-        for tag in range(len(row)):  # Writing each and keeping some is quicker than a branch.
-            values[size], states[size] = row[tag], own[tag]
-            size += (row[tag] > tables.least * best) | (tag == tables.spare)
-        for at in range(bounds[form], size):
-            values[at] = np.log(values[at] / tables.totals[states[at]])
-        bounds[form + 1] = size
-        traits[form, WORD] = key
-        traits[form, ENDING] = hash_letters(0, spellings.letters, max(begin, end - 2), end)
-        traits[form, USUAL_TAG] = usual
-    return Rows(values[:size], states[:size], bounds, traits)
+        content = self._tables, self.guesser, known, self.states.tags, self.neighbours
+        return bind(sentence_rows, content, b"", 0, 0)

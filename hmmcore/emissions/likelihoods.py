@@ -1,6 +1,7 @@
 """Likelihoods that the caller has worked out, from a density, a classifier or a dictionary."""
 
 from collections.abc import Iterable
+from functools import cache
 from typing import TYPE_CHECKING, Any, Generic, overload
 
 import numpy as np
@@ -22,6 +23,15 @@ else:
     from typing import TypeVar
 
     Rows = TypeVar("Rows", covariant=True)
+
+FEW_ROWS = 256  # For fewer, making the steps would be a twentieth of decoding them.
+
+
+def _in_turn(n_rows: int) -> Sequences:
+    return Sequences.single(np.arange(n_rows))
+
+
+_few_in_turn = cache(_in_turn)
 
 
 class Likelihoods(Generic[Rows]):
@@ -145,9 +155,9 @@ class Likelihoods(Generic[Rows]):
             kind = "log-likelihood" if log else "likelihood"
             raise InputError(f"row {row} of the table holds {values[entry]}, which is no {kind}")
 
-        self.many = isinstance(rows, Sequences)
+        self.many = rows is not None and isinstance(rows, Sequences)
         if rows is None:
-            self.rows = Sequences.single(np.arange(n_rows))
+            self.rows = (_few_in_turn if n_rows < FEW_ROWS else _in_turn)(n_rows)
             return
         steps = rows if self.many else Sequences.single(rows)
         indices = steps.values

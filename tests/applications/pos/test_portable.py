@@ -45,6 +45,7 @@ def test_compiled_clues_equal_interpreted_ones(monkeypatch):
     for module in (features, hashing):
         for name in ("mix", "hash_letters"):
             monkeypatch.setattr(module, name, plain(getattr(module, name)))
+    monkeypatch.setattr(features, "word_clues", plain(features.word_clues))
     np.testing.assert_array_equal(compiled, plain(features.find_clues)(*arguments))
     assert len(set(compiled[:5, 1])) == 5  # Each has a shape of its own.
 
