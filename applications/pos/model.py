@@ -1,6 +1,6 @@
 """The tagger: training it, and asking the core for paths and posteriors over its states."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from itertools import chain
@@ -139,7 +139,7 @@ class TaggingModel:
         """Return the (word, tag) pairs of a sentence's most probable tagging."""
         words = as_words(tokens)
         path = self._hmm.viterbi(self._scores.of_sentence(words)).states
-        return list(zip(words, self._tag_names.take(path).tolist()))  # noqa: B905 (`strict` is slow)
+        return list(zip(words, self._tag_names.take(path).flat))  # noqa: B905 (`strict` is slow)
 
     def tag_sents(
         self, sentences: Iterable[Iterable[str]], *, threads: int | None = None
@@ -258,7 +258,7 @@ class TaggingModel:
         for batch in self._batches(sentences):
             evidence = self._evidence(batch)
             path = self.hmm.viterbi(evidence, threads=threads).states.values
-            columns = [iter(self._tag_names.take(path).tolist())]
+            columns: list[Iterator[Any]] = [self._tag_names.take(path).flat]
             if confidence:
                 columns.append(iter(self._confidences(evidence, path).tolist()))
             tagged += [list(zip(words, *columns)) for words in batch]  # noqa: B905 (each takes its share)

@@ -63,14 +63,15 @@ def index_tokens(sentences: Sequence[list[str]], *, respell: bool) -> Tokens:
     offsets = np.append(0, np.cumsum(lengths))
     places: defaultdict[str, int] = defaultdict(count().__next__)
     try:
-        index = np.fromiter(map(places.__getitem__, chain.from_iterable(sentences)), np.intp)
+        numbers = map(places.__getitem__, chain.from_iterable(sentences))
+        index = np.fromiter(numbers, np.intp, offsets[-1])
         "".join(places)
     except TypeError:
         list(map(_joined, sentences))  # Names the sentence at fault.
         raise
 
     if respell:  # Few sentences need it, and the distinct words tell which.
-        odd = np.array([word in _RESPELT or not _is_plain(word) for word in places], np.bool_)
+        odd = np.array([w in _RESPELT or not (w.isascii() or _is_plain(w)) for w in places], bool)
         for at in np.unique(offsets.searchsorted(odd[index].nonzero()[0], "right") - 1).tolist():
             sentences[at] = _respelt(sentences[at])
             index[offsets[at] : offsets[at + 1]] = [places[word] for word in sentences[at]]
@@ -86,11 +87,8 @@ def index_tokens(sentences: Sequence[list[str]], *, respell: bool) -> Tokens:
 def read_sentence(words: list[str], respell: bool) -> list[str]:
     """Check a sentence's words, and with `respell` give them one standard spelling."""
     text = _joined(words)
-    return (
-        _respelt(words)
-        if respell and not (_RESPELT.isdisjoint(words) and _is_plain(text))
-        else words
-    )
+    standard = _RESPELT.isdisjoint(words) and (text.isascii() or _is_plain(text))
+    return _respelt(words) if respell and not standard else words
 
 
 def find_opening(words: list[str]) -> int:
@@ -160,7 +158,7 @@ def _turn_quotes(sentence: Sequence[str]) -> list[str]:
     if "«" in words and "»" in words[: words.index("«")]:  # As in German.
         words = [{"«": "»", "»": "«"}.get(word, word) for word in words]
     inside = False
-    for place, word in enumerate(words):
+    for place, word in enumerate(words if "‘" in words else ()):
         if word == "‘":
             inside = True
         elif word == "’" and inside:  # Elsewhere it is an apostrophe.
@@ -169,9 +167,7 @@ def _turn_quotes(sentence: Sequence[str]) -> list[str]:
 
 
 def _is_plain(text: str) -> bool:
-    return text.isascii() or (
-        unicodedata.is_normalized("NFC", text) and not _ODD_LETTER.search(text)
-    )
+    return unicodedata.is_normalized("NFC", text) and not _ODD_LETTER.search(text)
 
 
 def _plain(word: str) -> str:
