@@ -245,14 +245,16 @@ r"""
 With a few dozen tags there are counts enough, and this changes little. It matters because it lets
 us afford *more states*. A state is all that an HMM remembers, and "IN" forgets whether the word was
 "of" or "because", which are followed by different things. So we give capitalised words their own
-state for each tag, and then the 300 commonest words too.
+state for each tag, and then the 300 commonest words too. Lastly, all the words are observed, so
+those on either side may adjust a word's likelihoods, and Viterbi stays exact.
 """
 
 # %%
 steps = {
     "+ Witten-Bell": Settings.textbook(guess=True, interpolate=True),
     "+ states for capitals": Settings.textbook(guess=True, interpolate=True, capitals=True),
-    "+ states for 300 words": Settings(),
+    "+ states for 300 words": Settings(neighbours=False),
+    "+ neighbouring words": Settings(),
 }
 for step, settings in steps.items():
     tagger = TaggingModel.train(train, settings)
@@ -266,7 +268,7 @@ plot_scores(scores, "accuracy on the development sentences")
 # %% [markdown]
 r"""
 The guesser is the largest step. The *standard error* is how much a score would typically change on
-another sample of this size. The last three steps are each no more than a couple of those, so this
+another sample of this size. The last four steps are each no more than a couple of those, so this
 much data cannot say which of them help; that takes a larger corpus, or cross-validation.
 
 ## 5. Knowing when you do not know
