@@ -133,9 +133,9 @@ def accuracy():
 The shipped model has heard every speaker of the corpus `voices`, so these figures are its twin's:
 the same recipe, without a quarter of the speakers and without the new words
 ({", ".join(NEW_WORDS)}). That quarter is the test; settings were chosen by
-cross-validation on the other three. The test has scored three recipes, so it is not untouched.
-The two others had less training data and rejected more readily: 11.0% and 10.1% of their single
-digits were wrong or rejected, and the second's errors were counted by kind.
+cross-validation on the other three. The test has scored four recipes, so it is not untouched.
+The three others got 11.0%, 10.1% and 8.2% of its single digits wrong or rejected, and the second's
+errors were counted by kind.
 
 {harness.table(["", "Speakers", "Words", "hmm-suite", "PocketSphinx"], rows)}
 

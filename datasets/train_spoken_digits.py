@@ -11,12 +11,16 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 import hmm_datasets
 from applications.speech import Clip, WordRecognizer, find_clips, read_transcripts
 from applications.speech.layouts import FSDD_TRAINING_TAKES
+from applications.speech.model import KIND
+from hmmcore import storage
 
 N_STATES = 14
-UNKNOWN = 0.07  # Keeps about 98% of strangers' right answers, and rejects most new words.
+UNKNOWN = 0.04  # Keeps about 99% of strangers' right answers, and rejects most new words.
 # Altered copies of each recording: the most where there are the fewest speakers for each word.
 COPIES = {
     "ten-digits": 14,
@@ -50,9 +54,18 @@ def train(clips: Iterable[Clip]) -> WordRecognizer:
     return WordRecognizer.train(chosen, n_states=N_STATES, copies=copies, unknown=UNKNOWN)
 
 
+def halve(file: Path) -> None:
+    """Store the emissions as float16, for a smaller package. Loading scales each row to 1."""
+    tree = storage.load(file, KIND, dict)
+    for part in tree["parts"].values():
+        part["emission"] = (part["emission"] * 2**15).astype(np.float16)
+    storage.save(file, KIND, tree)
+
+
 def main() -> None:
     file, recognizer = hmm_datasets.location("spoken-digits-model"), train(voices())
     recognizer.save(file)
+    halve(file)
     print(f"{file}: {len(recognizer.trained_on):,} recordings, {file.stat().st_size:,} bytes")
 
 

@@ -13,12 +13,13 @@ from hmmcore import InputError, Sequences
 from hmmcore.support import Ints
 
 # Finer codes separate more sounds, once there are frames enough to count them.
-FEW_CODES, MANY_CODES, MANY_FRAMES = (128, 128, 128, 32), (512, 256, 128, 32), 60_000
+FEW_CODES, MANY_CODES, MANY_FRAMES = (128, 128, 128, 32), (512, 256, 128, 32), 120_000
 QUIET_SHARE = 0.15  # Of the quiet frames, codebooks see this many: silence needs few codes.
 MAX_FRAMES = 150_000  # Enough to fit codebooks or a discriminant.
 
-CONTEXT = (-4, 0, 4)  # The frames that the discriminant sees together.
-N_DIRECTIONS, N_BOOKS, BOOK_CODES = 24, 2, 512  # Its directions are dealt out to codebooks.
+N_CONTEXT, CONTEXT_STEP = 5, 4  # The discriminant sees this many frames together, this far apart.
+N_DIRECTIONS, N_BOOKS = 36, 3  # Its directions are dealt out to codebooks,
+FINEST_CODES = (512, 512, 512, 128, *[512] * N_BOOKS)  # which follow those of `STREAMS`.
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +27,7 @@ class Coder:
     """Turns features into soft codes.
 
     Attributes:
-        discriminant: (117, D) Weights that give D more features from those of three frames: the
+        discriminant: (39 C, D) Weights that give D more features from those of C frames: the
             directions in which the words' states differ most. D may be 0.
     """
 
@@ -46,13 +47,13 @@ class Coder:
 
         steps = np.sort(rng.permutation(np.flatnonzero(states >= 0))[:MAX_FRAMES])
         analysis = LinearDiscriminantAnalysis(solver="eigen", shrinkage=1e-4)
-        analysis.fit(_with_context(frames, steps).astype(np.float64), states[steps])
+        analysis.fit(_with_context(frames, steps, N_CONTEXT).astype(np.float64), states[steps])
         discriminant = analysis.scalings_[:, :N_DIRECTIONS].astype(np.float32)
 
         added = range(N_FEATURES, N_FEATURES + N_DIRECTIONS)
         streams = [*STREAMS, *(added[i::N_BOOKS] for i in range(N_BOOKS))]
-        sizes = [*MANY_CODES, *[BOOK_CODES] * N_BOOKS]
-        return cls(_codebooks(_extended(frames, discriminant), streams, sizes, rng), discriminant)
+        extended = _extended(frames, discriminant)
+        return cls(_codebooks(extended, streams, FINEST_CODES, rng), discriminant)
 
     @property
     def sizes(self) -> list[int]:
@@ -73,7 +74,8 @@ class Coder:
         """Rebuild from `to_dict`."""
         quantiser = Quantiser.from_dict(tree["quantiser"])
         discriminant = tree["discriminant"].astype(np.float32)
-        shape = (len(CONTEXT) * N_FEATURES, len(quantiser.mean) - N_FEATURES)
+        n_context = max(len(discriminant) // N_FEATURES, 1)
+        shape = (n_context * N_FEATURES, len(quantiser.mean) - N_FEATURES)
         if discriminant.shape != shape or not np.isfinite(discriminant).all():
             raise InputError("the parts of the recogniser do not fit together")
         return cls(quantiser, discriminant)
@@ -81,7 +83,7 @@ class Coder:
 
 def no_discriminant() -> Frames:
     """Return the discriminant that adds no features."""
-    return np.empty((len(CONTEXT) * N_FEATURES, 0), np.float32)
+    return np.empty((N_CONTEXT * N_FEATURES, 0), np.float32)
 
 
 def _codebooks(
@@ -103,14 +105,16 @@ def _extended(frames: Sequences, discriminant: Frames) -> Frames:
     steps = np.arange(len(frames.values))
     blocks = np.array_split(steps, 1 + len(steps) // 4096)
     weights = discriminant.astype(float)  # See `Frames` for why.
+    n_context = len(weights) // N_FEATURES
     added = np.concatenate(
-        [(_with_context(frames, b) @ weights).astype(np.float32) for b in blocks]
+        [(_with_context(frames, b, n_context) @ weights).astype(np.float32) for b in blocks]
     )
     return np.hstack((frames.values, added))
 
 
-def _with_context(frames: Sequences, steps: Ints) -> Frames:
+def _with_context(frames: Sequences, steps: Ints, n_context: int) -> Frames:
     """Return a row for each step: its features beside those of its neighbours in the recording."""
     after = frames.offsets.searchsorted(steps, "right")[:, None]
-    near = np.clip(steps[:, None] + CONTEXT, frames.offsets[after - 1], frames.offsets[after] - 1)
+    near = steps[:, None] + CONTEXT_STEP * (np.arange(n_context) - n_context // 2)
+    near = np.clip(near, frames.offsets[after - 1], frames.offsets[after] - 1)
     return np.asarray(frames.values[near].reshape(len(steps), -1))

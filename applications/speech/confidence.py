@@ -14,6 +14,7 @@ from hmmcore.support import Floats, Ints
 
 PRIOR_WORDS = 2  # How many held-out words the default numbers are worth.
 GAP_WEIGHT, MAX_GAP = 0.6, 4
+LEAST_ODDS_APART = 1.0  # Strong accents gain as little from a boundary as a long word's syllables.
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,10 @@ class Calibration:
         known = -np.logaddexp(0, -self.slope * (evidence(leads) - self.threshold) - shift)
         scores = self.sharpness * leads
         return np.asarray(scores + (known - np.logaddexp.reduce(scores, axis=1))[:, None])
+
+    def log_apart(self, gains: Floats) -> Floats:
+        """Return log P(a word is not part of a longer one), from `gains_apart`."""
+        return np.asarray(-np.logaddexp(0, -np.maximum(self.sharpness * gains, LEAST_ODDS_APART)))
 
     @classmethod
     def fit(cls, leads: Floats, truth: Ints, strange: Floats, unknown: float) -> Self:

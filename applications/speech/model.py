@@ -17,7 +17,7 @@ from applications.speech.coder import Coder
 from applications.speech.confidence import Calibration
 from applications.speech.corpus import Corpus, read_examples
 from applications.speech.features import features
-from applications.speech.network import Network, Span
+from applications.speech.network import Network, Span, gains_apart, touching
 from applications.speech.read import MAX_SECONDS, MAX_WORD_SECONDS, Audio, read_audio
 from applications.speech.spectrum import FRAME_SECONDS, mel_bands
 from applications.speech.training import Material, copies_of_each, learn
@@ -29,7 +29,8 @@ NO_WORD = "(no word)"
 N_STATES = 12  # About three for each sound of a short word.
 MAX_STATES = 100
 UNKNOWN = 0.05  # Few, since a user mostly says the words that were taught.
-IN_A_STRING = 3.0  # What neighbours add to the log odds that a word is in the vocabulary.
+# Added to the log odds of a word for a sound in a string, and taken off for a piece of one word.
+EXPECTATION = 2.0
 _BATCH = 200  # Recordings coded at once.
 
 
@@ -152,15 +153,16 @@ class WordRecognizer:
         """Return what `split` does, for each recording's `symbols`."""
         found = [_grouped(spans, pause) for spans in self.network.find(symbols, threads)]
         # A group of several sounds is judged as a whole, and then sound by sound.
-        asked = [
-            (i, span, len(groups) > 1)
-            for i, groups in enumerate(found)
-            for group in groups
-            for span in [group[0].through(group[-1]), *(group if len(group) > 1 else ())]
-        ]
-        leads = self.network.leads(symbols, [(i, span) for i, span, _ in asked], threads)
-        shifts = IN_A_STRING * np.array([in_string for _, _, in_string in asked])
-        scores = self.calibration.log_probabilities(leads, shifts)
+        asked, shifts = [], []
+        for i, groups in enumerate(found):
+            for group in groups:
+                sounds = group if len(group) > 1 else []
+                asked += [(i, span) for span in (group[0].through(group[-1]), *sounds)]
+                shifts += [EXPECTATION * (len(groups) > 1), *[-EXPECTATION] * len(sounds)]
+        pairs = {} if pause else touching(asked)  # With a pause, sounds that touch are one group.
+        leads = self.network.leads(symbols, [*asked, *pairs.values()], threads)
+        scores = self.calibration.log_probabilities(leads[: len(asked)], np.array(shifts))
+        scores += self.calibration.log_apart(gains_apart(asked, pairs, leads))[:, None]
         readings = map(Reading, rankings(self.words, scores))
 
         def answer(group: list[Span]) -> Recognition:

@@ -4,11 +4,12 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
 
-from applications.speech.parts import NOISE, OTHER, SILENCE, Parts, vocabulary
+from applications.speech.parts import NOISE, OTHER, SILENCE, Parts, code_counts, vocabulary
 from hmmcore import (
     HMM,
     Pattern,
@@ -23,7 +24,7 @@ from hmmcore import (
 )
 from hmmcore.support import Array, Floats
 
-WORD_COST = 10  # In nats for each stream: without it, every breath would be one more word.
+WORD_COST = 9  # In nats for each stream: without it, every breath would be one more word.
 MARGIN = 15  # Frames of the silence beside a word that its rivals may claim.
 _BATCH = 1 << 13  # Frames that every model scores in turn, while they are in the cache.
 
@@ -47,6 +48,9 @@ class Span:
     def through(self, last: Self) -> "Span":
         """Return the span from this one to the end of `last`."""
         return Span(self.start, last.stop, self.outer_start, last.outer_stop)
+
+
+Place = tuple[int, Span]  # A span, with the index of its recording.
 
 
 def word_spans(found: Sequence[Segment]) -> list[Span]:
@@ -76,11 +80,12 @@ class Network:
 
     @cached_property
     def loop(self) -> HMM:
-        """The model of any string of words and noises, with or without pauses."""
+        """The model of any string of words, known or not, and noises, with or without pauses."""
         pause = optional(SILENCE)
-        sound = series(one_of(*self.words, NOISE), pause)
-        again = math.exp(-WORD_COST * len(self.parts[SILENCE].emission_parameters))
-        return join(series(pause, repeated(sound, again)), self.parts)
+        again = math.exp(-WORD_COST * len(code_counts(self.parts)))
+        # Any other word can be of any length, so it costs two words, lest it swallow a pair.
+        sound = one_of(one_of(*self.words, NOISE), OTHER, weights=[1, again])
+        return join(series(pause, repeated(series(sound, pause), again)), self.parts)
 
     @cached_property
     def rivals(self) -> list[HMM]:
@@ -92,13 +97,8 @@ class Network:
         paths = self.loop.viterbi(codes, threads=threads)
         return [word_spans(segments(path, self.parts)) for path in paths]
 
-    def leads(
-        self, codes: Sequences, spans: Sequence[tuple[int, Span]], threads: int | None
-    ) -> Floats:
-        """Return by how many nats a frame each word beats "anything else", in each span.
-
-        A span comes with the index of its recording, and gives a row of the result.
-        """
+    def leads(self, codes: Sequences, spans: Sequence[Place], threads: int | None) -> Floats:
+        """Return by how many nats a frame each word beats "anything else": a row for each span."""
         lengths = np.array([span.stop - span.start for _, span in spans])
         pieces = (codes[i][span.outer_start : span.outer_stop] for i, span in spans)
         scores = [np.empty((0, len(self.rivals)))]
@@ -107,6 +107,28 @@ class Network:
             scores.append(np.column_stack(each))
         table = np.vstack(scores)
         return np.asarray((table[:, :-1] - table[:, -1:]) / lengths[:, None])
+
+
+def touching(spans: Sequence[Place]) -> dict[int, Place]:
+    """Return each two spans with no pause between them as one, by the index of the first."""
+    return {
+        k: (i, a.through(b))
+        for k, ((i, a), (j, b)) in enumerate(pairwise(spans))
+        if (i, a.stop) == (j, b.start)
+    }
+
+
+def gains_apart(spans: Sequence[Place], pairs: Iterable[int], leads: Floats) -> Floats:
+    """Return by how many nats a frame each span and its neighbour are better as two words.
+
+    The alternative is one word, known or not. The weaker side counts, and a pause is infinite.
+    `leads` has a row for each span, and then one for each of the `touching` pairs.
+    """
+    best, lengths = leads.max(axis=1, initial=0), [span.stop - span.start for _, span in spans]
+    boundaries = np.full(len(spans) + 1, np.inf)
+    for k, as_one in zip(pairs, best[len(spans) :], strict=True):
+        boundaries[k + 1] = best[k : k + 2] @ lengths[k : k + 2] / sum(lengths[k : k + 2]) - as_one
+    return np.asarray(np.minimum(boundaries[:-1], boundaries[1:]))
 
 
 def _batches(pieces: Iterable[Array]) -> Iterator[Sequences]:

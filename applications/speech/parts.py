@@ -13,7 +13,7 @@ from hmmcore.support import Array, Floats, Ints
 Transcript = tuple[str, ...]  # The names of a recording's parts, silence aside.
 Parts = dict[str, HMM]  # Each word, and these three:
 SILENCE, NOISE, OTHER = "<silence>", "<noise>", "<unk>"
-BACKGROUND = {SILENCE: 6, NOISE: 12, OTHER: 32}  # Their numbers of states.
+BACKGROUND = {SILENCE: 8, NOISE: 12, OTHER: 48}  # Their numbers of states.
 STAND_IN_STATES = 16
 
 STAY = 0.7  # A first guess at keeping a state.
@@ -81,8 +81,13 @@ def count_codes(parts: Parts, sizes: Sequence[int], codes: Sequences, states: Se
 
 def with_counts(parts: Parts, sizes: Sequence[int], counts: Floats) -> Parts:
     """Return the parts with the emissions that `count_codes` calls for."""
+    return with_weights(parts, sizes, counts + PSEUDOCOUNT)
+
+
+def with_weights(parts: Parts, sizes: Sequence[int], weights: Floats) -> Parts:
+    """Return the parts with emissions in proportion to `weights`, which has a row a state."""
     return {
-        name: emitting(parts[name], sizes, counts[first:][: parts[name].n_states] + PSEUDOCOUNT)
+        name: emitting(parts[name], sizes, weights[first:][: parts[name].n_states])
         for name, first in first_states(parts).items()
     }
 
@@ -105,8 +110,12 @@ def with_other(parts: Parts) -> Parts:
     # Between square roots of probabilities, plain distance is a fair measure of difference.
     groups = np.unique(clusters(np.sqrt(rows), STAND_IN_STATES), return_inverse=True)[1]
     pooled = np.eye(groups.max() + 1)[groups].T @ rows
-    sizes = [stream.shape[1] for stream in parts[SILENCE].emission_parameters]
-    return parts | {OTHER: emitting(ergodic_chain(len(pooled)), sizes, pooled)}
+    return parts | {OTHER: emitting(ergodic_chain(len(pooled)), code_counts(parts), pooled)}
+
+
+def code_counts(parts: Parts) -> list[int]:
+    """Return the number of codes in each stream that the parts read."""
+    return [stream.shape[1] for stream in parts[SILENCE].emission_parameters]
 
 
 def clusters(points: Array, count: int) -> Ints:

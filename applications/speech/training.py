@@ -12,11 +12,13 @@ from numpy.random import Generator
 from applications.speech.coder import Coder
 from applications.speech.confidence import Calibration, evidence
 from applications.speech.corpus import Example
+from applications.speech.discriminative import discriminated
 from applications.speech.features import features, loud_part
 from applications.speech.network import Network, spoken, word_spans
 from applications.speech.parts import (
     BACKGROUND,
     NOISE,
+    OTHER,
     PSEUDOCOUNT,
     SILENCE,
     Parts,
@@ -31,12 +33,13 @@ from applications.speech.parts import (
     word_chain,
 )
 from applications.speech.spectrum import mel_bands, mel_filters, power_spectrum
-from applications.speech.variations import N_NOISES, altered_copies, made_up_noises
+from applications.speech.variations import N_NOISES, altered_copies, made_up_noises, murmur_source
 from hmmcore import InputError, InputWarning, Path, Sequences, fit_parts, join, segments
 from hmmcore.support import Floats, Ints, checks
 
 COPIES_IN_ALL = 2500  # A small corpus gets more altered copies of each clip than a large one,
 MAX_COPIES = 15  # up to this many.
+REVERSED_SHARE = 0.15  # Copies also played backwards, to widen the few recorded other words.
 N_UPDATES = 2  # Before the alignment that gives the last counts.
 MANY_SPEAKERS = 30  # With fewer, a discriminant learns their voices and fails on strangers.
 N_FOLDS, NEVER_HELD_OUT = 3, -1
@@ -51,7 +54,7 @@ class Material:
         frames: The features of each.
         transcripts: The names of its parts, silence aside.
         folds: The fold in which calibration holds it out; copies go with their original.
-        altered: Whether it is a copy.
+        altered: Whether it is a copy. One that is played backwards counts as a new recording.
         examples: The recordings that are used.
     """
 
@@ -67,6 +70,8 @@ class Material:
     ) -> Self:
         """Prepare the examples. Those that cannot hold their words are left out with a warning."""
         noises = [mel_bands(example.samples) for example in examples if not example.words]
+        talk = murmur_source([example.samples for example in examples if example.words], rng)
+        has_others = any(OTHER in example.words for example in examples)
         rows, used = [], []
         for example, count, fold in zip(examples, copies, _folds(examples), strict=True):
             power = power_spectrum(example.samples)
@@ -77,8 +82,11 @@ class Material:
                 _leave_out(example, f"it is too short for its words, at {n_states} states each")
             else:
                 rows.append((frames, transcript, fold, False))
-                for bands in altered_copies(power, count, noises, rng):
+                for bands in altered_copies(power, count, noises, talk, rng):
                     rows.append((features(bands), transcript, fold, True))
+                    if has_others and example.words and rng.random() < REVERSED_SHARE:
+                        others = (OTHER,) * len(transcript)
+                        rows.append((features(bands[::-1]), others, fold, False))
                 used.append(example)
         _check_vocabulary(examples, used)
         made_up = made_up_noises(max(N_NOISES, len(rows) // 20), rng)
@@ -110,9 +118,6 @@ class _Aligned:
     def counts(self, chosen: Ints) -> Floats:
         return count_codes(self.parts, self.coder.sizes, self.codes[chosen], self.states[chosen])
 
-    def parts_from(self, counts: Floats) -> Parts:
-        return with_counts(self.parts, self.coder.sizes, counts)
-
 
 def copies_of_each(copies: int | Iterable[int] | None, n_clips: int) -> list[int]:
     """Return how many altered copies to make of each clip."""
@@ -139,7 +144,8 @@ def learn(
     # Noise is so varied that all of it would take too many codes from speech.
     coded = [i for i, t in enumerate(material.transcripts) if t != (NOISE,) or i % 5 == 0]
     aligned = _train(material, Coder.fit(material.frames[coded], rng), chains, easy, guess, threads)
-    if len({example.speaker for example in material.examples}) >= MANY_SPEAKERS:
+    many_speakers = len({example.speaker for example in material.examples}) >= MANY_SPEAKERS
+    if many_speakers:
         parts, states = aligned.parts, aligned.states
         del aligned  # Its codes are the largest thing in memory.
         in_words = np.where(states.values < n_word_states, states.values, -1)
@@ -148,14 +154,22 @@ def learn(
 
     counts = {f: aligned.counts(np.flatnonzero(material.folds == f)) for f in {*material.folds}}
     total = np.sum(list(counts.values()), axis=0)
-    # Counts add, so the models can be made to forget a fold, and be tested on it.
+
+    def parts_without(fold: int | None) -> Parts:
+        # Counts add, so the models can be made to forget a fold, and be tested on it.
+        parts = with_counts(aligned.parts, aligned.coder.sizes, total - counts.get(fold, 0))
+        if not many_speakers:
+            return parts
+        steps = np.flatnonzero(np.repeat(material.folds != fold, aligned.codes.lengths))
+        return discriminated(parts, aligned.codes.values, aligned.states.values, steps, rng)
+
     trials = [
-        _trial(material, aligned, fold, aligned.parts_from(total - counts[fold]), rng, threads)
+        _trial(material, aligned, fold, parts_without(fold), rng, threads)
         for fold in sorted(counts.keys() - {NEVER_HELD_OUT})
     ]
     leads, truth, strange = map(np.concatenate, zip(*trials, strict=True))
     calibration = Calibration.fit(leads, truth, strange, unknown)
-    return aligned.coder, Network(with_other(aligned.parts_from(total))), calibration
+    return aligned.coder, Network(with_other(parts_without(None))), calibration
 
 
 def _train(

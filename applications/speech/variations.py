@@ -9,14 +9,16 @@ from functools import cache
 import numpy as np
 from numpy.random import Generator
 
-from applications.speech.read import RATE
+from applications.speech.read import RATE, Samples
 from applications.speech.spectrum import HOP, N_BANDS, Frames, mel_bands, mel_filters
 from hmmcore.support import Array, Floats
 
 WARPS = np.exp(np.linspace(-0.18, 0.18, 13)).tolist()  # From a large man to a woman or a child.
 TONE_DB = 4  # The typical tilt of a microphone's response; finer ripples are weaker.
 MAX_PADDING = 30  # Frames of silence added at each end.
-NOISY_SHARE, NOISE_DB = 0.5, (-48, -16)  # Copies with background noise, and its level.
+NOISY_SHARE, NOISE_DB = 0.6, (-45, -10)  # Copies with background noise, and its level.
+ECHOING_SHARE, ECHO_DB = 0.25, (-12, 3)
+N_TALKERS, N_MURMURED = 3, 200  # At once in a murmur, and the recordings to draw them from.
 CLICKED_SHARE, CLICK_DB = 0.2, (-20, 25)
 N_NOISES, ROOM_DB = 128, (-70, -12)  # Enough for a small corpus, and the hiss behind them.
 _ACROSS = np.linspace(0, 1, N_BANDS)
@@ -24,11 +26,11 @@ _RIPPLES = np.array([np.cos(np.pi * k * _ACROSS) / k for k in range(1, 5)])
 
 
 def altered_copies(
-    power: Frames, count: int, noises: Sequence[Frames], rng: Generator
+    power: Frames, count: int, noises: Sequence[Frames], talk: Frames, rng: Generator
 ) -> Iterator[Frames]:
     """Yield the bands of a power spectrum as other speakers, microphones and rooms would give them.
 
-    Half of the background noise is from the recorded `noises`, if there are any.
+    The background is hiss, one of the recorded `noises`, or a murmur made from the bands of `talk`.
     """
     for i in range(count):
         # One warp from each of `count` equal ranges, so that a few copies cover all voices.
@@ -36,17 +38,24 @@ def altered_copies(
         before, after = rng.integers(MAX_PADDING, size=2)
         bands = np.zeros((before + len(power) + after, N_BANDS))
         bands[before:][: len(power)] = power @ mel_filters(warp) * _tone(rng)
+        if rng.random() < ECHOING_SHARE:
+            bands += _echo(bands, rng)
         peak = bands.sum(axis=1).max()
         if rng.random() < NOISY_SHARE:
-            recorded = noises and rng.random() < 0.5
-            noise = noises[int(rng.integers(len(noises)))] if recorded else _hiss(len(bands), rng)
-            bands += _at_level(np.resize(noise, bands.shape), peak, rng.uniform(*NOISE_DB))
+            noise = _background(len(bands), noises, talk, rng)
+            bands += _at_level(noise, peak, rng.uniform(*NOISE_DB))
         if rng.random() < CLICKED_SHARE:
             pause = bands[:before] if before > after else bands[len(bands) - after :]
             if len(pause) > MAX_PADDING // 3:
                 click = _hiss(len(pause), rng) * _blow(len(pause), rng.uniform(0.2, 1.5), rng)
                 pause += _at_level(click, peak, rng.uniform(*CLICK_DB))
         yield bands
+
+
+def murmur_source(recordings: Sequence[Samples], rng: Generator) -> Frames:
+    """Return the bands of a few recordings, end to end and equally loud."""
+    chosen = (mel_bands(recordings[i]) for i in rng.permutation(len(recordings))[:N_MURMURED])
+    return np.vstack([np.zeros((1, N_BANDS)), *(_at_level(bands, 1, 0) for bands in chosen)])
 
 
 def made_up_noises(count: int, rng: Generator) -> Iterator[Frames]:
@@ -62,6 +71,25 @@ def made_up_noises(count: int, rng: Generator) -> Iterator[Frames]:
         sound = _hiss(length, rng) * course if i // 4 % 2 else _hum(course, rng)
         room = _at_level(_hiss(length, rng), 1, rng.uniform(*ROOM_DB))
         yield _at_level(sound, 1, 0) + room
+
+
+def _background(length: int, noises: Sequence[Frames], talk: Frames, rng: Generator) -> Array:
+    kind = rng.integers(3)
+    if kind == 0:
+        voices = rng.integers(len(talk), size=(N_TALKERS, 1)) - np.arange(length)  # Backwards.
+        return np.asarray(talk.take(voices, axis=0, mode="wrap").sum(axis=0) * _tone(rng))
+    if kind == 1 and noises:
+        return np.resize(noises[int(rng.integers(len(noises)))], (length, N_BANDS))
+    return _hiss(length, rng)
+
+
+def _echo(bands: Frames, rng: Generator) -> Array:
+    """Return what a room adds to a sound: copies of it, each later and weaker than the last."""
+    from scipy.signal import lfilter  # Slow to import, and recognition does not need it.
+
+    kept = np.exp(-1 / rng.uniform(1, 6))  # From frame to frame.
+    echo = lfilter([0, 1 - kept], [1, -kept], bands, axis=0)
+    return np.asarray(echo * 10 ** (rng.uniform(*ECHO_DB) / 10))
 
 
 def _tone(rng: Generator) -> Floats:

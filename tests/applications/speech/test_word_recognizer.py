@@ -24,10 +24,12 @@ from applications.speech import (
     training,
     word_features,
 )
+from applications.speech.discriminative import discriminated
 from applications.speech.evaluate import aligned
 from applications.speech.features import FLOOR_DB, features
+from applications.speech.parts import SILENCE, count_codes, ergodic_chain, with_counts
 from applications.speech.spectrum import mel_bands, mel_filters, power_spectrum
-from hmmcore import InputError, InputWarning, ModelFileError, storage
+from hmmcore import InputError, InputWarning, ModelFileError, Sequences, soft_codes, storage
 
 TESTS = Path(__file__).parents[2]
 TIME = np.arange(RATE) / RATE
@@ -171,6 +173,15 @@ def test_another_word_is_none_of_these(shipped, extras):
     assert heard.unknown == pytest.approx(1 - sum(p for _, p in heard.ranking))
 
 
+def test_another_word_is_not_split_into_confident_digits(shipped, extras, real):
+    assert max(each.confidence for each in shipped.split(extras / "hello.wav")) < 0.8
+    assert min(each.confidence for each in shipped.split(extras / "1-2-3-4.wav")) > 0.95
+    files = (real / "3.wav", extras / "hello.wav", real / "9.wav")
+    first, *between, last = shipped.split((np.concatenate(list(map(read_audio, files))), RATE))
+    assert (first.word, last.word) == ("3", "9")
+    assert max(each.confidence for each in between) < 0.8
+
+
 @pytest.mark.parametrize("hiss", [0, 3e-4])
 def test_splitting_finds_each_word_and_its_time_whatever_its_level(shipped, real, hiss):
     sound, expected = np.zeros(5 * RATE), []
@@ -279,8 +290,28 @@ def test_many_speakers_get_a_discriminant_and_other_words_a_model(synthetic, mon
     train = [clip for clip in clips if clip.speaker != "synthetic-m3"]
     WordRecognizer.train(train, copies=1).save(tmp_path / "model")
     recognizer = WordRecognizer.load(tmp_path / "model")
-    assert (recognizer.words, recognizer.coder.discriminant.shape[1]) == (("1", "4", "6"), 24)
+    assert (recognizer.words, recognizer.coder.discriminant.shape[1]) == (("1", "4", "6"), 36)
     assert evaluate_recognizer(recognizer, clips).accuracy == 1
+
+
+def test_discriminative_training_discounts_streams_that_repeat_one_another():
+    # One stream is right 90% of the time. Five copies of one that is right 70% outvote it.
+    rng, sizes = np.random.default_rng(0), [2] * 6
+    states = rng.integers(2, size=4000)
+    good, poor = (states ^ (rng.random(len(states)) > right) for right in (0.9, 0.7))
+    symbols = np.column_stack([good, *[poor] * 5])[..., None]
+    codes = soft_codes(symbols, np.ones(symbols.shape))
+    chains = dict.fromkeys(("a", SILENCE), ergodic_chain(1))
+    counts = count_codes(chains, sizes, Sequences([codes]), Sequences([states]))
+    counted = with_counts(chains, sizes, counts)
+
+    def accuracy(parts):
+        frames = Sequences(codes[:, None])
+        return np.mean(np.argmax([p.log_likelihood(frames) for p in parts.values()], 0) == states)
+
+    assert accuracy(counted) == np.mean(poor == states)
+    trained = discriminated(counted, codes, states, np.arange(len(states)), rng)
+    assert accuracy(trained) == np.mean(good == states)
 
 
 def test_word_errors_are_counted_by_kind_and_names_match_digits(shipped, extras, real):
@@ -360,7 +391,7 @@ def test_the_picture_says_what_was_heard(shipped, extras):
 def test_the_shipped_model_has_not_heard_fsdds_test_takes(corpus, shipped):
     result = evaluate_recognizer(shipped, find_clips(corpus("fsdd"), range(5)))
     assert (result.n_left_out, len(result.truth)) == (0, 300)
-    assert result.accuracy >= 0.97
+    assert result.accuracy >= 0.98
 
 
 def test_fsdd_unseen_speakers_and_their_confidences(corpus):
