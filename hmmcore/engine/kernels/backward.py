@@ -1,22 +1,17 @@
 """The backward recursion: beta[t] = transition @ (likelihood[t + 1] * beta[t + 1])."""
 
 from hmmcore.engine.kernels.lanes import (
-    add_to,
     any_less,
     constant,
     constant_total,
     first_of,
     inverse,
     leading,
-    load,
-    load_one,
-    new_vector,
     probabilities,
-    store,
-    store_states,
     sum_of,
     where,
 )
+from hmmcore.engine.kernels.memory import add_to, load, load_one, new_vector, store, store_states
 from hmmcore.engine.kernels.operands import START, WEIGHTS, AnyEvidence, Chain
 from hmmcore.engine.kernels.ranges import RESCALE_BELOW, WELL_MIXED
 from hmmcore.engine.kernels.runs import (

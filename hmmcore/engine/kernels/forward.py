@@ -9,26 +9,20 @@ recursion, run beside alpha with 1 added at every step, bounds all that has been
 import math
 
 from hmmcore.engine.kernels.lanes import (
-    Tile,
     any_less,
     constant,
     constant_total,
     exponent_of,
     if_less,
-    in_registers,
     inverse,
-    is_wide,
     leading,
-    load,
     log_of,
-    new_vector,
     number_total,
     probabilities,
-    store,
-    store_states,
     sum_of,
     where,
 )
+from hmmcore.engine.kernels.memory import load, new_vector, store, store_states
 from hmmcore.engine.kernels.operands import END, LOST, START, WEIGHTS, AnyEvidence, Chain, Layout
 from hmmcore.engine.kernels.ranges import FLOOR, RESCALE_BELOW, WELL_MIXED
 from hmmcore.engine.kernels.runs import (
@@ -57,6 +51,7 @@ from hmmcore.engine.kernels.steps import (
     state_in,
 )
 from hmmcore.engine.kernels.subnormals import FLUSH_TO_ZERO, float_mode, set_float_mode
+from hmmcore.engine.kernels.tiles import Tile, in_registers, is_wide
 from hmmcore.support.arrays import Floats, Ints
 
 LOG_2 = math.log(2)

@@ -2,18 +2,11 @@
 
 from numpy import uintp
 
-from hmmcore.engine.kernels.lanes import (
-    Tile,
-    constant,
-    if_less,
-    load,
-    load_one,
-    number,
-    one_tile,
-    store,
-)
+from hmmcore.engine.kernels.lanes import constant, if_less, number
+from hmmcore.engine.kernels.memory import load, load_one, store
 from hmmcore.engine.kernels.operands import CONTINUES, END, FIRST, STOP, AnyEvidence, Chain
 from hmmcore.engine.kernels.steps import inlined, kernel, source_state, sources, state_in, states_of
+from hmmcore.engine.kernels.tiles import Tile, one_tile
 from hmmcore.support.arrays import Floats, Ints
 
 

@@ -11,24 +11,20 @@ from typing import Any, cast
 from numba import intp, typeof, uintp
 from numba.extending import overload
 
-from hmmcore.engine.kernels.lanes import (
-    Tile,
-    constant,
-    count_padded,
-    count_states,
-    fills_pipeline,
-    if_less,
-    is_wide,
-    load,
-    load_likelihood,
-    load_one,
-    one_tile,
-    store,
-    waits,
-)
+from hmmcore.engine.kernels.lanes import constant, if_less
+from hmmcore.engine.kernels.memory import load, load_likelihood, load_one, store
 from hmmcore.engine.kernels.operands import AnyEvidence, Chain, Layout, SparseEvidence
 from hmmcore.engine.kernels.ranges import FLOOR
 from hmmcore.engine.kernels.runs import Steps, pick, some
+from hmmcore.engine.kernels.tiles import (
+    Tile,
+    count_padded,
+    count_states,
+    fills_pipeline,
+    is_wide,
+    one_tile,
+    waits,
+)
 from hmmcore.support.arrays import Floats
 from hmmcore.support.jit import Function, compiled
 

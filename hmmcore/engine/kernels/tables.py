@@ -7,9 +7,11 @@ import math
 
 from numpy import intp, uintp
 
-from hmmcore.engine.kernels.lanes import Tile, constant, count_padded, if_less, load, ratio, store
+from hmmcore.engine.kernels.lanes import constant, if_less, ratio
+from hmmcore.engine.kernels.memory import load, store
 from hmmcore.engine.kernels.operands import CONTINUES, FIRST, RESUMES, STOP, Layout
 from hmmcore.engine.kernels.steps import inlined, kernel
+from hmmcore.engine.kernels.tiles import Tile, count_padded
 from hmmcore.support.arrays import Array, Floats, Ints
 
 

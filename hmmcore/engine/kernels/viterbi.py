@@ -11,16 +11,12 @@ from hmmcore.engine.kernels.lanes import (
     constant,
     first_of,
     if_less,
-    in_registers,
     inverse,
-    load,
-    load_one,
     maximum,
-    new_vector,
     number,
-    store,
     where,
 )
+from hmmcore.engine.kernels.memory import load, load_one, new_vector, store
 from hmmcore.engine.kernels.operands import (
     CONTINUES,
     END,
@@ -58,6 +54,7 @@ from hmmcore.engine.kernels.steps import (
     states_of,
     term,
 )
+from hmmcore.engine.kernels.tiles import in_registers
 from hmmcore.support.arrays import Floats, Ints
 
 TURN = 16  # The steps that a run is traced back before the next has its turn.
