@@ -1,5 +1,7 @@
 """Long sequences in checked pieces, and batches in step, against plain log-space recursions."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -83,9 +85,33 @@ def test_guesses_are_used_where_the_chain_forgets_and_only_there(name, expected,
     assert set(verdicts) == expected
 
 
+@pytest.mark.parametrize("length", [40, 400, 3001])
+def test_a_search_of_delta_breaks_ties_as_pointers_do(length, chunk_length):
+    """A large dense model keeps no pointers, except for the trellis that it shows."""
+    chunk_length(1000)
+    rng, n_states = np.random.default_rng(0), 33
+    moves = np.array([rng.permutation(np.arange(n_states) % 3) for _ in range(n_states)])
+    emission = np.eye(2)[np.arange(n_states) % 2] / 2 + 0.25
+    model = HMM(np.full(n_states, 1 / n_states), moves / moves.sum(axis=1)[:, None], emission)
+    x = rng.integers(2, size=length)
+    states, previous = model.viterbi(x).states, model.viterbi_trellis(x).previous
+    assert_array_equal(states[:-1], previous[np.arange(1, length), states[1:]])
+
+
 def test_a_late_step_can_turn_the_whole_path(verdicts):
     model = HMM([0.5, 0.5], np.eye(2), [[0.6, 0.4, 0], [0.4, 0.5, 0.1]])
     assert set(model.viterbi([0] * 3000 + [2]).states) == {1}
+
+
+def test_viterbi_keeps_no_trellis_of_a_long_sequence(chunk_length):
+    chunk_length(256)
+    model, x = random_model(64, 4), np.arange(100_000) % 4
+    model.viterbi(x[:1000])
+    tracemalloc.start()
+    path = model.viterbi(x, threads=1).states
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < path.nbytes + 12 * len(x)  # One step of the trellis has 512 bytes.
 
 
 def test_an_impossible_step_is_found_in_any_piece(verdicts):

@@ -3,8 +3,9 @@
 import heapq
 import math
 from collections.abc import Iterator
-from itertools import count
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import count, pairwise
 
 import numpy as np
 
@@ -13,25 +14,28 @@ from hmmcore.engine.inference.passes import refuse
 from hmmcore.engine.inference.problem import Problem
 from hmmcore.engine.inference.relay import relay
 from hmmcore.engine.kernels.operands import (
+    MOST_RUNS,
     NO_CARRY,
     NO_TABLE,
     STOP,
     AnyEvidence,
     Chain,
     LogLayout,
-    new_pointers,
+    PointerLayout,
+    new_trail,
 )
 from hmmcore.engine.kernels.viterbi import backtrack, best_detours, score_paths, viterbi
 from hmmcore.results import STATE
-from hmmcore.support.arrays import Floats, Ints
+from hmmcore.support.arrays import Array, Floats, Ints
 from hmmcore.support.threads import stop_if_abandoned
 
-TAIL = 64  # A chunk of a long sequence keeps its pointers for one step in this many: the last ones.
+TAIL = 64  # A chunk of a long sequence keeps its trail for one step in this many: the last ones.
+LEAST_TO_CUT = 256  # Steps. Fewer are traced back before Python could cut them.
 
 
 def best_paths(problem: Problem, threads: int | None) -> tuple[Ints, Floats]:
     """Return the states of each sequence's best path, packed, and the paths' log-probabilities."""
-    path, log_probs = np.empty(problem.n_steps, STATE), np.zeros(len(problem.data.offsets) - 1)
+    path, log_probs = np.zeros(problem.n_steps, STATE), np.zeros(len(problem.data.offsets) - 1)
 
     def work(group: Group) -> None:
         if not group.whole:
@@ -39,10 +43,10 @@ def best_paths(problem: Problem, threads: int | None) -> tuple[Ints, Floats]:
             return
         chunk = group.chunks[0]
         evidence, own = problem.evidence(chunk.window, LogLayout), path[chunk.window]
-        total, each, pointers = _viterbi(problem, chunk, evidence, chunk.spans, NO_CARRY, own)
+        total, each, trail = _viterbi(problem, chunk, evidence, chunk.spans, NO_CARRY, own)
         if total == -math.inf:
             refuse(problem, int(group.sequences[each == -np.inf].min()))
-        backtrack(pointers, chunk.spans, own)
+        _backtrack(problem, trail, chunk.spans, own)
         log_probs[group.sequences] = each
 
     problem.for_each_group(work, threads)
@@ -57,59 +61,87 @@ def _viterbi(
     carry: Floats,
     path: Ints,
     trellis: Floats = NO_TABLE,
-) -> tuple[float, Floats, Ints]:
-    """Call the kernel; return the runs' log-probability together and for each, and the pointers."""
-    in_step = chunk.in_step or spans is chunk.pieces
-    chain = problem.dynamics.chain(LogLayout, problem.listed > 0, in_step)
-    each, pointers = np.empty(len(spans)), new_pointers(len(path), problem.dynamics.size)
-    return viterbi(chain, evidence, spans, carry, each, path, pointers, trellis), each, pointers
+) -> tuple[float, Floats, Array]:
+    """Call the kernel; return the runs' log-probability together and for each, and the trail."""
+    form = LogLayout if trellis is NO_TABLE else PointerLayout
+    chain = problem.dynamics.chain(form, problem.listed > 0, chunk.in_step or spans is chunk.pieces)
+    each, trail = np.empty(len(spans)), new_trail(chain.layout, len(path), problem.dynamics.size)
+    return viterbi(chain, evidence, spans, carry, each, path, trail, trellis), each, trail
 
 
-class _Stretch(NamedTuple):
-    """A decoded chunk: how to run it again, its last pointers, and the state before its path."""
+def _backtrack(problem: Problem, trail: Array, spans: Ints, path: Ints) -> None:
+    """Call the kernel. A lone run goes faster in pieces, each from whatever state `path` holds."""
+    dynamics, into = problem.dynamics, NO_TABLE
+    if trail.dtype.kind == "f":
+        into = dynamics.chain(LogLayout, sparse=True).panels
+    if len(path) >= LEAST_TO_CUT and len(spans) == 1 and not problem.listed:
+        spans = _cut(*spans[0].tolist())
+    backtrack(trail, into, dynamics.n_states, spans, path)
+
+
+@lru_cache(maxsize=256)
+def _cut(first: int, stop: int, resumes: int, continues: int) -> Ints:
+    cuts = pairwise(sorted({first + (stop - first) * k // MOST_RUNS for k in range(MOST_RUNS + 1)}))
+    return np.array([(a, b, resumes or a > first, continues or b < stop) for a, b in cuts])
+
+
+@dataclass
+class _Stretch:
+    """A decoded chunk, and how to run it again.
+
+    Attributes:
+        entry: The state at the step before it, on the path that it holds.
+        exit: The state in which that path ends, once it has been joined to the next chunk's.
+    """
 
     chunk: Chunk
     spans: Ints
     carry: Floats
-    tail: Ints
     entry: int
+    exit: int | None = None
 
 
 def _decode_long(problem: Problem, group: Group, path: Ints, threads: int | None) -> float:
     """Fill in the path of a long sequence, and return its log-probability.
 
     Each chunk is first traced back from its own best state. The next chunk may enter from another,
-    but the two paths nearly always meet within a few steps, so only the last pointers are kept.
+    but the two paths nearly always meet within the tail of the trail. Where they do not, the chunk
+    is run again at the end. So no trail outlives the next chunk.
     """
 
     def run(
         chunk: Chunk, evidence: AnyEvidence, spans: Ints, carry: Floats, last: int | None = None
-    ) -> tuple[float, _Stretch]:
+    ) -> tuple[float, tuple[_Stretch, Array]]:
         own, inner, checkpoint = np.zeros(len(evidence.rows), STATE), chunk.inner, carry.copy()
-        log_prob, _, pointers = _viterbi(problem, chunk, evidence, spans, carry, own)
+        log_prob, _, trail = _viterbi(problem, chunk, evidence, spans, carry, own)
         if last is not None:
             own[inner.stop - 1] = last
         if log_prob > -math.inf:
-            backtrack(pointers, spans, own)
+            _backtrack(problem, trail, spans, own)
             path[chunk.steps] = own[inner]
-        tail = pointers[inner.stop - 1 - (inner.stop - inner.start) // TAIL : inner.stop].copy()
-        return log_prob, _Stretch(chunk, spans, checkpoint, tail, own.item(inner.start - 1))
+        tail = trail[inner.stop - 1 - (inner.stop - inner.start) // TAIL : inner.stop].copy()
+        return log_prob, (_Stretch(chunk, spans, checkpoint, own.item(inner.start - 1)), tail)
 
-    log_probs, stretches = zip(*relay(problem, group, LogLayout, run, threads), strict=True)
-    if not log_probs[-1] > -math.inf:
-        refuse(problem, int(group.sequences[0]))
+    stretches: list[_Stretch] = []
+    log_probs, tail = [], NO_TABLE
+    for log_prob, (stretch, next_tail) in relay(problem, group, LogLayout, run, threads):
+        if not log_prob > -math.inf:
+            refuse(problem, int(group.sequences[0]))
+        if stretches:
+            traced = path[: stretch.chunk.steps.start][-len(tail) :]
+            met, traced[-1] = traced[0], stretch.entry
+            _backtrack(problem, tail, np.array([[0, len(tail), 0, 0]]), traced)
+            stretches[-1].exit = stretch.entry if traced[0] == met else None
+        stretches.append(stretch)
+        log_probs.append(log_prob)
+        tail = next_tail
 
-    state = stretches[-1].entry
-    for chunk, spans, carry, tail, entry in stretches[-2::-1]:
-        traced = path[chunk.steps.stop - len(tail) : chunk.steps.stop]
-        met, traced[-1] = traced[0], state
-        backtrack(tail, np.array([[0, len(tail), 0, 0]]), traced)
-        if traced[0] != met:
+    for after, stretch in pairwise(reversed(stretches)):
+        if stretch.exit != after.entry:
             stop_if_abandoned()
-            entry = run(chunk, problem.evidence(chunk.window, LogLayout), spans, carry, state)[
-                1
-            ].entry
-        state = entry
+            evidence = problem.evidence(stretch.chunk.window, LogLayout)
+            _, (again, _) = run(stretch.chunk, evidence, stretch.spans, stretch.carry, after.entry)
+            stretch.entry = again.entry
     return math.fsum(log_probs)
 
 
@@ -185,5 +217,5 @@ def _ranked(chain: Chain, delta: Floats, pointers: Ints, k: int) -> Iterator[tup
         cost, _, parent, cell = heapq.heappop(heap)
         path, (step, state) = parent.copy(), divmod(cell, size)
         path[step], span[0, STOP] = state, step + 1
-        backtrack(pointers, span, path)
+        backtrack(pointers, NO_TABLE, size, span, path)
         yield path, -cost

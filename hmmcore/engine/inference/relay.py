@@ -30,7 +30,7 @@ from hmmcore.engine.kernels.operands import (
     Form,
     LogLayout,
     WideLayout,
-    new_pointers,
+    new_trail,
 )
 from hmmcore.engine.kernels.ranges import FLOOR, SEAM_SLACK
 from hmmcore.engine.kernels.seams import guessed_right
@@ -117,11 +117,11 @@ def run_up(
     chain = (dynamics.reversed if backwards else dynamics).chain(form, in_step=True)
     carry, scores = np.zeros((count, 2, dynamics.size)), np.empty(count)
     if form is LogLayout:
-        path, pointers = (
+        path, trail = (
             np.empty(count * length, STATE),
-            new_pointers(count * length, dynamics.size),
+            new_trail(chain.layout, count * length, dynamics.size),
         )
-        viterbi(chain, evidence, spans, carry, scores, path, pointers, NO_TABLE)
+        viterbi(chain, evidence, spans, carry, scores, path, trail, NO_TABLE)
         return carry
     carry[:, WEIGHTS] = 1 / dynamics.size
     forward(chain, evidence, spans, carry, 0.0, scores, NO_TABLE, NO_TABLE, NO_VECTOR)

@@ -9,6 +9,8 @@ from typing import Any
 from llvmlite import ir
 from numba.core import cgutils
 
+from hmmcore.support.jit import instruction_set
+
 Vector = Any
 Weight = tuple[Vector, ...]
 
@@ -117,15 +119,20 @@ class Plain:
 
 
 class Logarithmic(Plain):
-    """Its natural logarithm, for Viterbi, which multiplies and compares but never adds."""
+    """Its natural logarithm, for Viterbi, whose sum of two weights is the larger of them."""
+
+    def add(self, a: Weight, b: Weight) -> Weight:
+        return (larger(self.do, a[0], b[0]),)
 
     def of(self, probability: Vector) -> Weight:
-        # Written so that log 1 is -0, which the compiler may skip adding.
-        logs = _apply(self.do, "log", probability)
-        return (self.do.fneg(self.do.fsub(_like(logs, 0.0), logs)),)
+        return (_apply(self.do, "log", probability),)
 
     def multiply(self, a: Weight, b: Weight) -> Weight:
-        return (self.do.fadd(a[0], b[0]),)
+        if not self.flags or instruction_set()[0] not in ("AVX2", "AVX-512"):
+            return (self.do.fadd(a[0], b[0]),)
+        # As a * 1 + b it rounds the same, but leaves the processor's adders free to compare.
+        one, kind = _apply(self.do, "arithmetic.fence", _like(a[0], 1.0)), a[0].type
+        return (call(self.do, f"llvm.fmuladd.v{kind.count}f64", kind, a[0], one, b[0]),)
 
     def invert(self, a: Weight) -> Weight:
         return (self.do.fneg(a[0]),)

@@ -9,9 +9,19 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, type_callable
 
-from hmmcore.engine.kernels.arithmetic import Plain, Weight, call, larger
+from hmmcore.engine.kernels.arithmetic import Plain, Weight, call
 from hmmcore.engine.kernels.runs import as_vector, emit, intrinsic, is_live
-from hmmcore.engine.kernels.tiles import INT, TileType, pack, take_lanes, tile_of, unpack
+from hmmcore.engine.kernels.tiles import (
+    INT,
+    TileType,
+    is_one_tile,
+    pack,
+    shuffle,
+    take_lanes,
+    tile_of,
+    unpack,
+)
+from hmmcore.support.jit import instruction_set
 
 
 def _join(do: Any, a: Weight, b: Weight) -> Weight:
@@ -114,14 +124,6 @@ def first_of(_: Any, tile: Any) -> Any:
 
 
 @intrinsic
-def maximum(_: Any, a: Any, b: Any) -> Any:
-    """Return the larger weight in each lane."""
-    return _for_each_run(
-        a, (a, a), lambda how, a, b: how.read(larger(how.do, how.write(a), how.write(b)))
-    )
-
-
-@intrinsic
 def if_less(_: Any, a: Any, b: Any, yes: Any, no: Any) -> Any:
     """Return `yes` in the lanes where `a < b`, and `no` in the others."""
 
@@ -143,6 +145,47 @@ def any_less(_: Any, a: Any, b: Any) -> Any:
         return call(do, "llvm.expect.i1", answer.type, answer, cgutils.false_bit)
 
     return emit(types.boolean, (a, a), build)
+
+
+@intrinsic
+def find(_: Any, tile: Any, total: Any, first: Any, otherwise: Any) -> Any:
+    """Return as `Steps` the last lane that equals a total, counted from `first`, or `otherwise`."""
+
+    def build(_: Any, do: Any, lanes: Any, wanted: Any, first: Any, found: Any) -> Any:
+        ((totals,),), word = unpack(do, wanted), first.type
+        for k, (vector,) in enumerate(unpack(do, lanes)):
+            equal = do.fcmp_ordered("==", vector, shuffle(do, totals, [k] * tile.width))
+            bits = do.zext(do.bitcast(equal, ir.IntType(tile.width)), word)
+            lane = do.sub(do.add(first, word(word.width - 1)), do.ctlz(bits, cgutils.true_bit))
+            state = do.select(cgutils.is_true(do, bits), lane, do.extract_value(found, k))
+            found = do.insert_value(found, state, k)
+        return found
+
+    return emit(otherwise, (tile, total, types.intp, otherwise), build)
+
+
+@intrinsic
+def unpadded(_: Any, layout: Any, tile: Any) -> Any:
+    """Return the same tile, but tell the compiler of any vectors that hold only padding."""
+
+    def build(_: Any, do: Any, __: Any, value: Any) -> Any:
+        if not is_one_tile(layout):
+            return value
+        doubles = instruction_set()[2]
+        used = [k - k % doubles < len(layout[1]) for k in range(tile.width)]
+        mask, zero = (
+            ir.VectorType(cgutils.bool_t, tile.width)(used),
+            tile.using(do).of(tile.vector([0.0] * tile.width)),
+        )
+        return pack(
+            do,
+            (
+                [do.select(mask, *parts) for parts in zip(w, zero, strict=True)]
+                for w in unpack(do, value)
+            ),
+        )
+
+    return emit(tile, (layout, tile), build)
 
 
 @intrinsic

@@ -13,7 +13,7 @@ from numba import types
 from numba.core import cgutils
 
 from hmmcore.engine.kernels.arithmetic import DOUBLE, call
-from hmmcore.engine.kernels.runs import as_vector, emit, intrinsic, is_live, point_at
+from hmmcore.engine.kernels.runs import as_vector, emit, intrinsic, places
 from hmmcore.engine.kernels.tiles import (
     INT,
     TileType,
@@ -31,24 +31,13 @@ def _places(
     context: Any, do: Any, kinds: Any, array: Any, index: Any, width: int, n_runs: int
 ) -> Iterator[tuple[Any, Any]]:
     """Yield for each run the address of `array[index]`, and whether the run is not idle."""
-    array_kind, index_kind = kinds
-    if isinstance(array_kind, types.CPointer):  # A vector has its tiles in turn, each for all runs.
-        earlier = do.mul(do.and_(index, index.type(-width)), index.type(n_runs - 1))
-        for k in range(n_runs):
-            yield do.gep(array, [do.add(do.add(index, earlier), index.type(k * width))]), True
+    if not isinstance(kinds[0], types.CPointer):
+        yield from places(context, do, kinds, array, index, n_runs)
         return
-    axes = [(index_kind, index)]
-    if array_kind.ndim > 1:
-        axes = list(zip(index_kind, cgutils.unpack_tuple(do, index), strict=True))
+    # A vector has its tiles in turn, each for all the runs.
+    earlier = do.mul(do.and_(index, index.type(-width)), index.type(n_runs - 1))
     for k in range(n_runs):
-        indices, live = [], True
-        for kind, value in axes:
-            if isinstance(kind, types.UniTuple):
-                indices.append(do.extract_value(value, k))
-                live = is_live(do, value, k)
-            else:
-                indices.append(context.cast(do, value, kind, types.intp))
-        yield point_at(context, do, array_kind, array, *indices), live
+        yield do.gep(array, [do.add(do.add(index, earlier), index.type(k * width))]), True
 
 
 def _fetch(do: Any, address: Any, width: int) -> Any:
@@ -63,8 +52,8 @@ def _load(layout: Any, array: Any, index: Any, read: str, *, spread: bool = Fals
     tile = tile_of(layout)
 
     def build(context: Any, do: Any, _: Any, source: Any, place: Any) -> Any:
-        places = _places(context, do, (array, index), source, place, tile.width, tile.n_runs)
-        vectors = (_fetch(do, address, 1 if spread else tile.width) for address, _ in places)
+        found = _places(context, do, (array, index), source, place, tile.width, tile.n_runs)
+        vectors = (_fetch(do, address, 1 if spread else tile.width) for address, _ in found)
         if spread:
             vectors = (shuffle(do, vector, [0] * tile.width) for vector in vectors)
         return pack(do, map(getattr(tile.using(do), read), vectors))
@@ -94,11 +83,11 @@ def _store(array: Any, index: Any, tile: TileType, put: Callable[..., None]) -> 
     """Emit `put(context, builder, array, index, address, vector)` for each run that is not idle."""
 
     def build(context: Any, do: Any, target: Any, place: Any, value: Any) -> None:
-        places = _places(context, do, (array, index), target, place, tile.width, tile.n_runs)
+        found = _places(context, do, (array, index), target, place, tile.width, tile.n_runs)
         weights = unpack(do, value)
         if not tile.width:
             weights = [take_lanes(do, weights[0], [k]) for k in range(tile.n_runs)]
-        for (address, live), weight in zip(places, weights, strict=True):
+        for (address, live), weight in zip(found, weights, strict=True):
             vector = tile.using(do).write(weight)
             if isinstance(array.dtype, types.Integer):
                 vector = do.fptosi(vector, ir.VectorType(INT, vector.type.count))

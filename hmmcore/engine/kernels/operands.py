@@ -8,13 +8,14 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from hmmcore.support import arrays
-from hmmcore.support.arrays import Floats, Ints
+from hmmcore.support.arrays import Array, Floats, Ints
 from hmmcore.support.jit import instruction_set
 
 ONE_TILE = (2, 4, 8, 16)  # A model of up to this many states is compiled for, as one tile.
 TILE, BROAD_TILE = 8, 16  # A larger one is walked this many states at a time.
 MOST_RUNS = 4
 MOST_STATES_IN_STEP = 2048  # Each run keeps its weights on the stack, of which a thread has little.
+_MOST_POINTERS = {2: 4, 4: 8, 8: 24}  # The states up to which they pay, by the doubles in a vector.
 _CACHE_LINE = 8  # In doubles. A load that straddles two lines costs twice as much.
 
 # The columns of `spans`, which has a row for each run of steps that a kernel is to take: a whole
@@ -38,6 +39,10 @@ class Layout(NamedTuple):
 
 class LogLayout(Layout):
     """A layout whose weights, and evidence, are logarithms."""
+
+
+class PointerLayout(LogLayout):
+    """A `LogLayout` in which Viterbi finds every state's best predecessor as it goes forwards."""
 
 
 class WideLayout(Layout):
@@ -111,17 +116,20 @@ def layout_for(
     dense_moves: bool = False,
 ) -> Layout:
     """Return the layout for dense or `sparse` evidence, and for one run or several `in_step`."""
+    small, (_, registers, doubles) = n_states <= ONE_TILE[-1], instruction_set()
+    # Pointers double the cost of each move, but spare the way back a search at each step.
+    if form is LogLayout and (sparse or not dense_moves or n_states <= _MOST_POINTERS[doubles]):
+        form = PointerLayout
     if sparse:
         return form((None,), n_states, (None,))
     if form is WideLayout and n_states > TILE:  # Its tile has twice the vectors.
         return form((None,) * TILE, n_states, (None,))
-    small, (_, registers, doubles) = n_states <= ONE_TILE[-1], instruction_set()
-    # A broad tile needs fewer loads for each product, but it skips fewer zeros.
-    broad = dense_moves and form is Layout and doubles >= TILE
-    width, n_runs = padded(n_states) if small else BROAD_TILE if broad else TILE, 1
+    width, n_runs = padded(n_states) if small else TILE, 1
+    if not small and dense_moves:  # A broad tile needs fewer loads, and a narrow one less padding.
+        width = {(Layout, 8): BROAD_TILE, (LogLayout, 2): TILE // 2}.get((form, doubles), TILE)
     if in_step and form is not WideLayout and n_states <= MOST_STATES_IN_STEP:
-        # Running sums get half the registers. Viterbi holds a pointer beside each.
-        each = -(-width // doubles) * (2 if form is LogLayout else 1)
+        # Running sums, and any pointers beside them, get half the registers.
+        each = -(-width // doubles) * (2 if form is PointerLayout else 1)
         n_runs = min(max(registers // 2 // each, 1), MOST_RUNS)
     return form((None,) * width, (None,) * n_states if small else n_states, (None,) * n_runs)
 
@@ -167,8 +175,10 @@ def new_trellis(n_steps: int, size: int) -> Floats:
     return aligned(n_steps, size) if n_steps > 100 else np.empty((n_steps, size))
 
 
-def new_pointers(n_steps: int, size: int) -> Ints:
-    """Return room for a state in each cell of a trellis."""
+def new_trail(layout: Layout, n_steps: int, size: int) -> Array:
+    """Return room for what Viterbi leaves in each cell of a trellis: a pointer, or a weight."""
+    if type(layout) is not PointerLayout:
+        return new_trellis(n_steps, size)
     return np.empty((n_steps, size), np.uint8 if size <= 256 else np.uint16)
 
 
@@ -199,8 +209,8 @@ def make_chain(layout: Layout, start: Floats, transition: Floats, end: Floats | 
         return Chain(layout, weights[size:], panels, _NO_SOURCES)
 
     sources = _NO_SOURCES  # With one lane, the evidence lists the states to visit.
-    if lanes > 1:  # The flags of eight columns make one word.
-        words = (weights[:size] > 0).view(np.uint64).reshape(size, size // lanes, -1)
+    if lanes > 1:  # The flags of up to eight columns make one word.
+        words = (weights[:size] > 0).view(f"u{min(lanes, 8)}").reshape(size, size // lanes, -1)
         used = (words[..., 0] | words[..., -1]).T > 0
         sources = np.empty((len(used), 1 + size), np.uint16)
         sources[:, 0], sources[:, 1:] = used.sum(axis=1), (~used).argsort(axis=1, kind="stable")

@@ -6,7 +6,7 @@ kernels have `Steps`: an index for each run, and then a word whose bits tell whi
 step. The others are *idle*: a load gives them some value of no meaning, and a store does nothing.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import reduce
 from typing import Any, NamedTuple
 
@@ -178,6 +178,17 @@ def step_beyond(_: Any, runs: Any) -> Any:
     return _steps(runs, (), choose)
 
 
+@intrinsic
+def alike(_: Any, layout: Any, index: Any) -> Any:
+    """Return `Steps` with the same index for every run."""
+    n_runs = len(layout[2])
+
+    def build(_: Any, do: Any, __: Any, index: Any) -> Any:
+        return cgutils.pack_array(do, [*[index] * n_runs, _INDEX((1 << n_runs) - 1)])
+
+    return emit(types.UniTuple(types.intp, n_runs + 1), (layout, types.intp), build)
+
+
 def _usually(steps: Any, comparison: str, bits: int) -> Any:
     def build(_: Any, do: Any, value: Any) -> Any:
         answer = do.icmp_signed(comparison, _live_bits(do, value), _INDEX(bits))
@@ -198,13 +209,51 @@ def some(_: Any, steps: Any) -> Any:
     return _usually(steps, "!=", 0)
 
 
-@intrinsic
-def pick(_: Any, rows: Any, steps: Any) -> Any:
-    """Return `rows[t]` for each run, as `Steps`."""
+def places(
+    context: Any, do: Any, kinds: Any, array: Any, index: Any, n_runs: int
+) -> Iterator[tuple[Any, Any]]:
+    """Yield for each run the address of `array[index]`, and whether the run is not idle."""
+    array_kind, index_kind = kinds
+    axes = [(index_kind, index)]
+    if array_kind.ndim > 1:
+        axes = list(zip(index_kind, cgutils.unpack_tuple(do, index), strict=True))
+    for k in range(n_runs):
+        indices, live = [], True
+        for kind, value in axes:
+            if isinstance(kind, types.UniTuple):
+                indices.append(do.extract_value(value, k))
+                live = is_live(do, value, k)
+            else:
+                indices.append(context.cast(do, value, kind, types.intp))
+        yield point_at(context, do, array_kind, array, *indices), live
 
-    def build(context: Any, do: Any, array: Any, value: Any) -> Any:
-        *indices, live = cgutils.unpack_tuple(do, value)
-        picked = [do.load(point_at(context, do, rows, array, t)) for t in indices]
+
+@intrinsic
+def pick(_: Any, array: Any, index: Any) -> Any:
+    """Return `array[index]` for each run, as `Steps`. An index is `Steps`, or a pair of them."""
+    steps = index if array.ndim == 1 else index[0]
+
+    def build(context: Any, do: Any, source: Any, place: Any) -> Any:
+        found = places(context, do, (array, index), source, place, len(steps) - 1)
+        picked = [
+            context.cast(do, do.load(address), array.dtype, types.intp) for address, _ in found
+        ]
+        live = _live_bits(do, place if array.ndim == 1 else do.extract_value(place, 0))
         return cgutils.pack_array(do, [*picked, live])
 
-    return emit(steps, (rows, steps), build)
+    return emit(steps, (array, index), build)
+
+
+@intrinsic
+def put(_: Any, array: Any, steps: Any, values: Any) -> Any:
+    """Set `array[t]` to its one of `values` for each run that is not idle."""
+
+    def build(context: Any, do: Any, target: Any, place: Any, numbers: Any) -> None:
+        found = places(context, do, (array, steps), target, place, len(steps) - 1)
+        for k, (address, live) in enumerate(found):
+            with do.if_then(live, likely=True):
+                do.store(
+                    context.cast(do, do.extract_value(numbers, k), types.intp, array.dtype), address
+                )
+
+    return emit(types.void, (array, steps, steps), build)

@@ -11,7 +11,7 @@ from typing import Any, cast
 from numba import intp, typeof, uintp
 from numba.extending import overload
 
-from hmmcore.engine.kernels.lanes import constant, if_less
+from hmmcore.engine.kernels.lanes import constant, if_less, unpadded
 from hmmcore.engine.kernels.memory import load, load_likelihood, load_one, store
 from hmmcore.engine.kernels.operands import AnyEvidence, Chain, Layout, SparseEvidence
 from hmmcore.engine.kernels.ranges import FLOOR
@@ -65,19 +65,26 @@ def recursion(function: Function) -> Function:
     return cast(Function, call)
 
 
-def inlined(dense: Function, sparse: Callable[..., Any] | None = None) -> Function:
+def inlined(function: Function) -> Function:
     """Compile a function as part of each kernel that calls it."""
+    return instead(function, when=lambda *_: True)(function)
 
-    def choose(*kinds: Any) -> Callable[..., Any]:
-        return sparse if sparse and kinds[1].instance_class is SparseEvidence else dense
 
-    overload(dense, jit_options=_INLINED, strict=False)(choose)
-    return dense
+def instead(other: Callable[..., Any], when: Callable[..., bool]) -> Callable[[Function], Function]:
+    """Like `inlined`, but compile `other` instead `when` the types of the arguments call for it."""
+
+    def register(usual: Function) -> Function:
+        overload(usual, jit_options=_INLINED, strict=False)(
+            lambda *kinds: other if when(*kinds) else usual
+        )
+        return usual
+
+    return register
 
 
 def _when_sparse(sparse: Callable[..., Any]) -> Callable[[Function], Function]:
     """Inline `sparse` instead when the second argument is sparse evidence, which has one run."""
-    return lambda dense: inlined(dense, sparse)
+    return instead(sparse, when=lambda *kinds: kinds[1].instance_class is SparseEvidence)
 
 
 def _listed_slots(layout: Layout, evidence: SparseEvidence, t: Steps) -> range:
@@ -128,7 +135,7 @@ def source_state(chain: Chain, evidence: AnyEvidence, tile: int, source: int) ->
 
 
 @inlined
-def term(
+def _term(
     chain: Chain, evidence: AnyEvidence, tile: int, source: int, weights: Vector, factor: Tile
 ) -> Tile:
     """Return weights[i] * transition[i, j] * factor, for the state i of a source and a tile."""
@@ -149,14 +156,14 @@ def inflow(
     # Two sums, so that fewer additions wait on each other. Unlike +0, -0 need not be added.
     even = odd = constant(layout, -0.0)
     for source in range(ways.start, ways.stop - 1, 2):
-        even = term(chain, evidence, tile, source, weights, early) + even
+        even = _term(chain, evidence, tile, source, weights, early) + even
         if fills_pipeline(layout):
-            even = even + term(chain, evidence, tile, source + 1, weights, early)
+            even = even + _term(chain, evidence, tile, source + 1, weights, early)
         else:
-            odd = term(chain, evidence, tile, source + 1, weights, early) + odd
+            odd = _term(chain, evidence, tile, source + 1, weights, early) + odd
     if (ways.stop - ways.start) & 1:
-        even = even + term(chain, evidence, tile, ways.stop - 1, weights, early)
-    return (even + odd) * late
+        even = even + _term(chain, evidence, tile, ways.stop - 1, weights, early)
+    return unpadded(layout, (even + odd) * late)
 
 
 @inlined

@@ -15,14 +15,21 @@ from numba.core import cgutils
 from numba.extending import models, register_model
 
 from hmmcore.engine.kernels.arithmetic import DOUBLE, Logarithmic, Plain, Weight, Wide
-from hmmcore.engine.kernels.operands import BROAD_TILE, TILE, Layout, LogLayout, WideLayout
+from hmmcore.engine.kernels.operands import (
+    BROAD_TILE,
+    TILE,
+    Layout,
+    LogLayout,
+    PointerLayout,
+    WideLayout,
+)
 from hmmcore.engine.kernels.runs import emit, intrinsic
 from hmmcore.support.jit import instruction_set
 
 Tile = Any  # A value of `TileType`, which exists only in compiled code.
 
 INT = ir.IntType(32)
-_ARITHMETIC = {Layout: Plain, LogLayout: Logarithmic, WideLayout: Wide}
+_ARITHMETIC = {Layout: Plain, LogLayout: Logarithmic, PointerLayout: Logarithmic, WideLayout: Wide}
 
 
 class TileType(types.Type):  # type: ignore[misc]
@@ -108,6 +115,12 @@ def _known(layout: Any, fact: bool) -> Any:
 def is_wide(_: Any, layout: Any) -> Any:
     """Return whether weights are safe from underflow."""
     return _known(layout, layout.instance_class is WideLayout)
+
+
+@intrinsic
+def keeps_pointers(_: Any, layout: Any) -> Any:
+    """Return whether it is a `PointerLayout`."""
+    return _known(layout, layout.instance_class is PointerLayout)
 
 
 @intrinsic

@@ -2,18 +2,26 @@
 
     delta[t, j] = max over i of delta[t - 1, i] * transition[i, j] * likelihood[t, j]
 
-It runs on logarithms, which cannot underflow and need no scaling.
+It runs on logarithms, which cannot underflow and need no scaling. In their arithmetic, `+` is the
+maximum.
+
+The way back needs the best predecessor of one state at each step. With few moves into a state, a
+pointer is kept for every state. With many, it is quicker to keep delta, and to search it for the
+one predecessor. Both compare the same numbers, so they find the same path.
 """
 
+from numba import types
 from numpy import uintp
 
 from hmmcore.engine.kernels.lanes import (
     constant,
+    find,
     first_of,
     if_less,
     inverse,
-    maximum,
     number,
+    sum_of,
+    unpadded,
     where,
 )
 from hmmcore.engine.kernels.memory import load, load_one, new_vector, store
@@ -25,16 +33,22 @@ from hmmcore.engine.kernels.operands import (
     RESUMES,
     START,
     STOP,
+    TILE,
     WEIGHTS,
     AnyEvidence,
     Chain,
     Evidence,
+    LogLayout,
 )
 from hmmcore.engine.kernels.runs import (
+    Steps,
+    alike,
     every,
     last_step,
     longest,
     numbers,
+    pick,
+    put,
     step,
     step_before,
     step_beyond,
@@ -43,6 +57,7 @@ from hmmcore.engine.kernels.runs import (
 from hmmcore.engine.kernels.steps import (
     add_up,
     hand_on,
+    instead,
     kernel,
     likelihood,
     recursion,
@@ -52,12 +67,9 @@ from hmmcore.engine.kernels.steps import (
     sources,
     state_in,
     states_of,
-    term,
 )
-from hmmcore.engine.kernels.tiles import in_registers
-from hmmcore.support.arrays import Floats, Ints
-
-TURN = 16  # The steps that a run is traced back before the next has its turn.
+from hmmcore.engine.kernels.tiles import in_registers, keeps_pointers
+from hmmcore.support.arrays import Array, Floats, Ints
 
 
 @recursion
@@ -68,7 +80,7 @@ def viterbi(
     carry: Floats,
     log_probs: Floats,
     path: Ints,
-    pointers: Ints,
+    trail: Array,
     trellis: Floats,
 ) -> float:
     """Find the best way into each state at each step of S runs; return the sum of `log_probs`.
@@ -81,7 +93,8 @@ def viterbi(
             at its last step, less the run's log-probability.
         log_probs: (S,) Output: of the best path through each run.
         path: (T,) Output: the state in which that path ends, at the run's last step.
-        pointers: (T, P) Output: the best predecessor of each state.
+        trail: (T, P) Output, for `backtrack`: in a `PointerLayout`, the best predecessor of each
+            state; in another, delta at the step before.
         trellis: (T, P) Output, unless empty: delta.
     """
     layout = chain.layout
@@ -101,17 +114,21 @@ def viterbi(
                 j = state_in(layout, evidence, slot)
                 tile, best, pointer = j // len(layout.lanes), zero, number(layout, 0.0)
                 for source in sources(chain, evidence, before, tile):
-                    way = term(chain, evidence, tile, source, old_delta, one)
                     i = source_state(chain, evidence, tile, source)
-                    pointer = if_less(way, best, pointer, number(layout, i))
-                    best = maximum(way, best)
+                    moves = load(layout, chain.panels, (tile, i * len(layout.lanes)))
+                    way = load_one(layout, old_delta, i) * moves
+                    pointer = unpadded(layout, if_less(way, best, pointer, number(layout, i)))
+                    best = unpadded(layout, way + best)
+                if keeps_pointers(layout):
+                    store(trail, (t, j), pointer)
+                else:
+                    store(trail, (t, j), load(layout, old_delta, j))
                 observed = likelihood(layout, evidence, t, slot)
                 best = best * observed
                 if not every(before):  # A sequence starts here, or a run has ended.
                     opening = load(layout, chain.edges, (START, j)) * observed
                     best = where(before, best, where(t, opening, load(layout, old_delta, j)))
                 store(delta, j, best)
-                store(pointers, (t, j), pointer)
                 if len(trellis):
                     store(trellis, (t, j), best)
 
@@ -121,7 +138,7 @@ def viterbi(
             ending = where(step_beyond(runs), one, load_one(layout, chain.edges, (END, i)))
             way = load_one(layout, delta, i) * ending
             pointer = if_less(best, way, number(layout, i), pointer)
-            best = maximum(way, best)
+            best = way + best
         store(log_probs, rows, first_of(best))
         store(path, last, first_of(pointer))
         if len(carry):
@@ -129,31 +146,47 @@ def viterbi(
     return add_up(log_probs)
 
 
+_WAY_BACK = LogLayout((None,) * TILE, 0, (None,) * MOST_RUNS)  # One layout traces every model back.
+
+
+def _search(trail: Floats, into: Floats, n_states: int, t: Steps, j: Steps) -> Steps:
+    layout, best, found = _WAY_BACK, constant(_WAY_BACK, 0.0), j
+    for i in range(0, n_states, TILE):
+        best = load(layout, trail, (t, i)) * load(layout, into, (j, i)) + best
+    top = sum_of(best)
+    for i in range(0, n_states, TILE):
+        found = find(load(layout, trail, (t, i)) * load(layout, into, (j, i)), top, i, found)
+    return found
+
+
+@instead(_search, when=lambda trail, *_: trail.dtype == types.float64)
+def _predecessor(trail: Array, into: Floats, n_states: int, t: Steps, j: Steps) -> Steps:
+    """Return the state from which it is best to enter state j at step t; of equals, the last."""
+    return pick(trail, (t, j))
+
+
 @kernel
-def backtrack(pointers: Ints, spans: Ints, path: Ints) -> None:
-    """Fill `path` by following `pointers` back from the state at the last step of each run.
+def backtrack(trail: Array, into: Floats, n_states: int, spans: Ints, path: Ints) -> None:
+    """Fill `path` by following `trail` back from the state at the last step of each run.
 
     A run that resumes then leads on into the steps before it, until it meets the path that is
-    there. Before the first run it goes only one step.
+    there. Before the first run it goes only one step. `into` is (P, P), the logarithm of the
+    transposed transition, which a trail of pointers does not need.
     """
     for s in range(0, len(spans), MOST_RUNS):
-        done, going = 0, True
-        while going:  # The runs take short turns, so that the processor can overlap them.
-            going = False
-            for r in range(s, min(s + MOST_RUNS, len(spans))):
-                first, last = spans[r, FIRST], spans[r, STOP] - 1 - done
-                state = uintp(path[max(last, first)])
-                for t in range(last, max(last - TURN, first), -1):
-                    state = uintp(pointers[uintp(t), state])
-                    path[uintp(t - 1)] = state
-                going |= last - TURN > first
-            done += TURN
+        runs = take_runs(_WAY_BACK, spans, s)
+        for n in range(longest(runs) - 1, 0, -1):
+            t = step(runs, n)
+            put(path, step_before(runs, n), _predecessor(trail, into, n_states, t, pick(path, t)))
 
     for s in range(len(spans) - 1, -1, -1):
-        for t in range(spans[s, FIRST], spans[0, FIRST] - spans[0, RESUMES], -1):
-            if not spans[s, RESUMES] or path[t - 1] == pointers[t, path[t]]:
-                break
-            path[t - 1] = pointers[t, path[t]]
+        if spans[s, RESUMES]:
+            j = path[spans[s, FIRST]]
+            for t in range(spans[s, FIRST], spans[0, FIRST] - spans[0, RESUMES], -1):
+                j = _predecessor(trail, into, n_states, alike(_WAY_BACK, t), alike(_WAY_BACK, j))[0]
+                if path[uintp(t - 1)] == j:
+                    break
+                path[uintp(t - 1)] = j
 
 
 @kernel
