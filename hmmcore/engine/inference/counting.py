@@ -21,7 +21,6 @@ from hmmcore.engine.kernels.operands import (
     Form,
     Layout,
     join_panels,
-    logs_of,
     zeros,
 )
 from hmmcore.engine.kernels.tables import add_edges, add_moves
@@ -129,9 +128,7 @@ class _Tally:
         self.totals = self.emission.new_totals() if self.emission else NO_TABLE
         self.edges, self.moves = np.zeros((2, n_states)), np.zeros((n_states, n_states))
         self.others: list[Counts] = []
-        self._pairs: dict[
-            Form, Floats
-        ] = {}  # What the backward kernel adds up, in each arithmetic.
+        self._pairs: dict[Form, Floats] = {}  # The backward kernel's sums, in each arithmetic.
 
     def add_expected(self, group: Group, passes: list[Pass]) -> None:
         """Count a group's steps by their posteriors, and note its log-likelihoods."""
@@ -139,7 +136,7 @@ class _Tally:
         for each in passes:
             if each.form not in self._pairs:
                 chain = problem.dynamics.chain(each.form, problem.listed > 0)
-                self._pairs[each.form] = zeros(chain.panels.shape, each.form)
+                self._pairs[each.form] = zeros(chain.panels.shape)
         for chunk, posterior in smooth_chunks(passes, self._pairs):
             add_edges(self.edges, (group.chunks[0] if group.whole else chunk).spans, posterior)
             if self.emission:
@@ -168,7 +165,7 @@ class _Tally:
         for form, panels in self._pairs.items():
             pairs, transition = join_panels(panels, dynamics.n_states).T, dynamics.transition
             if form is not Layout:
-                moves += np.exp(logs_of(pairs, form) + arrays.log(transition))
+                moves += pairs
             elif dynamics.well_mixed:
                 moves += pairs * transition
             else:  # Where a transition is forbidden its pairs may have overflowed.

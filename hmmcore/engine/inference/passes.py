@@ -143,7 +143,7 @@ class Pass:
                 out = np.zeros(trellis.shape)
             else:
                 out, self._trellis = trellis, None
-            own_pairs = zeros(pairs.shape, form) if guessed else pairs  # It may be thrown away.
+            own_pairs = zeros(pairs.shape) if guessed else pairs  # It may be thrown away.
             repeats = NO_VECTOR
             if problem.weights is not None:
                 repeats = stored(np.resize(problem.weights[group.sequences], len(spans)), form)
@@ -214,14 +214,20 @@ def exact_passes(problem: Problem, group: Group, wanted: Wanted, threads: int | 
     if scaled.complete:
         return [scaled]
     good = scaled.log_likelihoods > -np.inf
-    wide = Pass(problem, group.part(~good) if good.any() else group, WideLayout, wanted, threads)
-    if wanted.possible and not wide.complete:
-        refuse(problem, int(wide.group.sequences[wide.log_likelihoods == -np.inf].min()))
     if not good.any():
-        return [wide]
+        del scaled  # The memory of its trellis is quicker to use again than fresh memory.
+        return [_wide_pass(problem, group, wanted, threads)]
+    wide = _wide_pass(problem, group.part(~good), wanted, threads)
     scaled.group, scaled.log_likelihoods = group.part(good), scaled.log_likelihoods[good]
     scaled.complete = scaled.shares_chunk = wide.shares_chunk = True
     return [scaled, wide]
+
+
+def _wide_pass(problem: Problem, group: Group, wanted: Wanted, threads: int | None) -> Pass:
+    wide = Pass(problem, group, WideLayout, wanted, threads)
+    if wanted.possible and not wide.complete:
+        refuse(problem, int(group.sequences[wide.log_likelihoods == -np.inf].min()))
+    return wide
 
 
 def smooth_chunks(

@@ -74,7 +74,7 @@ class Plain:
         self.do, self.flags = do, flags
 
     def read(self, stored: Vector) -> Weight:
-        """Return the weight that memory holds as `stored`."""
+        """Return the weight that an array holds as `stored`."""
         return (stored,)
 
     def write(self, a: Weight) -> Vector:
@@ -104,6 +104,10 @@ class Plain:
     def invert(self, a: Weight) -> Weight:
         """Return 1 / a."""
         return (self.do.fdiv(_like(a[0], 1.0), a[0]),)
+
+    def normalise(self, a: Weight) -> Weight:
+        """Return the same weight, with any mantissa between 1 and 2."""
+        return a
 
     def leading(self, a: Weight) -> Weight:
         """Return the largest power of two that is at most a. Dividing by it rounds nothing."""
@@ -141,8 +145,9 @@ class Logarithmic(Plain):
 class Wide(Plain):
     """A mantissa m and a whole exponent e, for m * 2^e. It cannot underflow.
 
-    A sum needs no logarithm, so it vectorises. Zero is any m with e = -inf. In memory the two
-    share one double, e + (m - 1) with 1 <= m < 2, which is as precise as a logarithm would be.
+    A sum needs no logarithm, so it vectorises. Zero is any m with e = -inf. Sums and products let m
+    drift until it is normalised. In an array the two share one double, e + (m - 1) with 1 <= m < 2,
+    which is as precise as a logarithm would be.
     """
 
     parts = 2
@@ -153,8 +158,8 @@ class Wide(Plain):
         return do.fadd(fraction, _like(stored, 1.0)), exponent
 
     def write(self, a: Weight) -> Vector:
-        fraction = self.do.fsub(_mantissa(self.do, a[0]), _like(a[0], 1.0))
-        return self.do.fadd(self.exponent(a), fraction)
+        mantissa, exponent = self.normalise(a)
+        return self.do.fadd(exponent, self.do.fsub(mantissa, _like(mantissa, 1.0)))
 
     def read_likelihood(self, entry: Vector) -> Weight:
         """Evidence comes as logarithms; the mantissa is a Taylor series of 2^fraction."""
@@ -184,6 +189,8 @@ class Wide(Plain):
         total = do.fadd(*terms), exponent
         # This changes no result, but lets the compiler skip adding a constant zero.
         zero = do.fcmp_ordered("==", b[1], _like(exponent, -math.inf))
+        known = call(do, f"llvm.is.constant.v{exponent.type.count}f64", cgutils.bool_t, b[1])
+        zero = do.select(known, zero, zero.type(None))
         return tuple(do.select(zero, *parts) for parts in zip(a, total, strict=True))
 
     def multiply(self, a: Weight, b: Weight) -> Weight:
@@ -191,6 +198,9 @@ class Wide(Plain):
 
     def invert(self, a: Weight) -> Weight:
         return *super().invert(a), self.do.fneg(a[1])
+
+    def normalise(self, a: Weight) -> Weight:
+        return _mantissa(self.do, a[0]), self.exponent(a)
 
     def leading(self, a: Weight) -> Weight:
         return _like(a[0], 1.0), self.exponent(a)

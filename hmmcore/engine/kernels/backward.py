@@ -13,7 +13,7 @@ from hmmcore.engine.kernels.lanes import (
 )
 from hmmcore.engine.kernels.memory import add_to, load, load_one, new_vector, store, store_states
 from hmmcore.engine.kernels.operands import START, WEIGHTS, AnyEvidence, Chain
-from hmmcore.engine.kernels.ranges import RESCALE_BELOW, WELL_MIXED
+from hmmcore.engine.kernels.ranges import WELL_MIXED
 from hmmcore.engine.kernels.runs import (
     every,
     longest,
@@ -28,6 +28,7 @@ from hmmcore.engine.kernels.steps import (
     hand_on,
     inflow,
     likelihood,
+    needs_scaling,
     recursion,
     resume,
     scale,
@@ -37,6 +38,7 @@ from hmmcore.engine.kernels.steps import (
     state_in,
 )
 from hmmcore.engine.kernels.subnormals import FLUSH_TO_ZERO, float_mode, set_float_mode
+from hmmcore.engine.kernels.tiles import is_wide, one_tile
 from hmmcore.support.arrays import Floats, Ints
 
 
@@ -62,8 +64,8 @@ def backward(
         repeats: (S,) What each run's posteriors are multiplied by; or empty.
         trellis: (T, P) The output of `forward`.
         smoothed: (T, N) or (T, P) Output: P(state at t | all steps), as plain probabilities.
-        pairs: Shaped like `reverse.panels`, or empty. Gains the sum of xi over the steps, less
-            its factor transition[i, j]: that is the same at every step, so the caller applies it.
+        pairs: Shaped like `reverse.panels`, or empty. Gains the sum of xi over the steps. Plain
+            arithmetic leaves the factor transition[i, j], the same at every step, to the caller.
 
     Returns:
         Whether every total was far from underflow, as it must be if `carry` was a guess.
@@ -77,7 +79,7 @@ def backward(
         runs = take_runs(layout, spans, s)
         rows = numbers(runs)
         repeat = first_of(load_one(layout, repeats, rows) if len(repeats) else one)
-        if len(layout.runs) > 1:  # An idle run adds zero times its message to `pairs`.
+        if len(layout.runs) > 1 or one_tile(layout):  # A last step adds 0 * message to `pairs`.
             for slot in slots(layout, evidence, rows):
                 store(message, slot, one)
         resume(layout, evidence, step_beyond(runs), carry, rows, WEIGHTS, message)
@@ -107,13 +109,13 @@ def backward(
                         weight = where(after, weight, zero)
                     for source in sources(reverse, evidence, after, tile):
                         j = source_state(reverse, evidence, tile, source)
-                        add_to(
-                            pairs,
-                            (tile, j * len(layout.lanes)),
-                            weight * load_one(layout, message, j),
-                        )
+                        place = (tile, j * len(layout.lanes))
+                        pair = weight * load_one(layout, message, j)
+                        if is_wide(layout):
+                            pair = pair * load(layout, reverse.panels, place)
+                        add_to(pairs, place, probabilities(pair))
 
-            if any_less(total, constant_total(layout, RESCALE_BELOW)):
+            if needs_scaling(layout, total, n):
                 ample &= not any_less(total, constant_total(layout, WELL_MIXED))
                 # Where the forward pass found no weight, beta is of no use and could overflow.
                 drop(layout, evidence, t, beta, alpha)

@@ -24,7 +24,7 @@ from hmmcore.engine.kernels.lanes import (
 )
 from hmmcore.engine.kernels.memory import load, new_vector, store, store_states
 from hmmcore.engine.kernels.operands import END, LOST, START, WEIGHTS, AnyEvidence, Chain, Layout
-from hmmcore.engine.kernels.ranges import FLOOR, RESCALE_BELOW, WELL_MIXED
+from hmmcore.engine.kernels.ranges import FLOOR, WELL_MIXED
 from hmmcore.engine.kernels.runs import (
     Steps,
     every,
@@ -44,6 +44,7 @@ from hmmcore.engine.kernels.steps import (
     inflow,
     inlined,
     likelihood,
+    needs_scaling,
     recursion,
     resume,
     scale,
@@ -77,8 +78,8 @@ def _step(
         if not every(before):  # A sequence starts here, or a run has ended and keeps its weights.
             opening = load(layout, chain.edges, (START, j)) * observed + extra
             weight = where(before, weight, where(t, opening, load(layout, weights, j)))
-        store(out, j, weight)  # The total is of the weights as stored, which may round them.
-        total = load(layout, out, j) + total
+        store(out, j, weight)
+        total = weight + total
     return sum_of(total)
 
 
@@ -170,7 +171,7 @@ def forward(
             if len(scales):
                 store(scales, t, total * inverse(previous))
 
-            if any_less(total, constant_total(layout, RESCALE_BELOW)):
+            if needs_scaling(layout, total, n):
                 exponent = if_less(least, total, exponent + exponent_of(total), failed)
                 if not any_less(failed, exponent):
                     break

@@ -69,6 +69,12 @@ def inverse(_: Any, total: Any) -> Any:
 
 
 @intrinsic
+def normalised(_: Any, tile: Any) -> Any:
+    """Return the same weights, with any mantissas between 1 and 2."""
+    return _for_each_run(tile, (tile,), lambda how, a: how.normalise(a))
+
+
+@intrinsic
 def leading(_: Any, total: Any) -> Any:
     """Return the largest power of two that is at most a total."""
     return _for_each_run(total, (total,), lambda how, a: how.leading(a))

@@ -3,7 +3,7 @@
 An index may hold `Steps` in place of an integer, to reach a different place for each run.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import nullcontext
 from functools import reduce
 from typing import Any
@@ -27,17 +27,15 @@ from hmmcore.engine.kernels.tiles import (
 )
 
 
-def _places(
-    context: Any, do: Any, kinds: Any, array: Any, index: Any, width: int, n_runs: int
-) -> Iterator[tuple[Any, Any]]:
-    """Yield for each run the address of `array[index]`, and whether the run is not idle."""
-    if not isinstance(kinds[0], types.CPointer):
-        yield from places(context, do, kinds, array, index, n_runs)
-        return
-    # A vector has its tiles in turn, each for all the runs.
-    earlier = do.mul(do.and_(index, index.type(-width)), index.type(n_runs - 1))
-    for k in range(n_runs):
-        yield do.gep(array, [do.add(do.add(index, earlier), index.type(k * width))]), True
+def _on_stack(do: Any, vector: Any, index: Any, tile: TileType) -> list[list[Any]]:
+    """Return the address of each part of each run's `vector[index]`. A tile's are all together."""
+    n_parts, width = tile.arithmetic.parts, tile.width
+    earlier = do.mul(do.and_(index, index.type(-width)), index.type(tile.n_runs * n_parts - 1))
+    first = do.gep(vector, [do.add(index, earlier)])
+    return [
+        [do.gep(first, [index.type((k * n_parts + part) * width)]) for part in range(n_parts)]
+        for k in range(tile.n_runs)
+    ]
 
 
 def _fetch(do: Any, address: Any, width: int) -> Any:
@@ -52,11 +50,14 @@ def _load(layout: Any, array: Any, index: Any, read: str, *, spread: bool = Fals
     tile = tile_of(layout)
 
     def build(context: Any, do: Any, _: Any, source: Any, place: Any) -> Any:
-        found = _places(context, do, (array, index), source, place, tile.width, tile.n_runs)
-        vectors = (_fetch(do, address, 1 if spread else tile.width) for address, _ in found)
-        if spread:
-            vectors = (shuffle(do, vector, [0] * tile.width) for vector in vectors)
-        return pack(do, map(getattr(tile.using(do), read), vectors))
+        def fetch(address: Any) -> Any:
+            vector = _fetch(do, address, 1 if spread else tile.width)
+            return shuffle(do, vector, [0] * tile.width) if spread else vector
+
+        if isinstance(array, types.CPointer):
+            return pack(do, ([*map(fetch, run)] for run in _on_stack(do, source, place, tile)))
+        found = places(context, do, (array, index), source, place, tile.n_runs)
+        return pack(do, (getattr(tile.using(do), read)(fetch(address)) for address, _ in found))
 
     return emit(tile, (layout, array, index), build)
 
@@ -83,8 +84,13 @@ def _store(array: Any, index: Any, tile: TileType, put: Callable[..., None]) -> 
     """Emit `put(context, builder, array, index, address, vector)` for each run that is not idle."""
 
     def build(context: Any, do: Any, target: Any, place: Any, value: Any) -> None:
-        found = _places(context, do, (array, index), target, place, tile.width, tile.n_runs)
         weights = unpack(do, value)
+        if isinstance(array, types.CPointer):
+            for run, weight in zip(_on_stack(do, target, place, tile), weights, strict=True):
+                for address, part in zip(run, weight, strict=True):
+                    _put(do, address, part)
+            return
+        found = places(context, do, (array, index), target, place, tile.n_runs)
         if not tile.width:
             weights = [take_lanes(do, weights[0], [k]) for k in range(tile.n_runs)]
         for (address, live), weight in zip(found, weights, strict=True):
@@ -136,10 +142,8 @@ def add_to(_: Any, array: Any, index: Any, tile: Any) -> Any:
     """Add the weights of all the runs to the one tile at `array[index]`."""
 
     def build(context: Any, do: Any, target: Any, place: Any, value: Any) -> None:
-        ((address, _),), how = (
-            _places(context, do, (array, index), target, place, tile.width, 1),
-            tile.using(do),
-        )
+        ((address, _),) = places(context, do, (array, index), target, place, 1)
+        how = tile.using(do)
         total = reduce(how.add, unpack(do, value), how.read(_fetch(do, address, tile.width)))
         _put(do, address, how.write(total))
 
@@ -150,13 +154,14 @@ def add_to(_: Any, array: Any, index: Any, tile: Any) -> Any:
 def new_vector(_: Any, layout: Any) -> Any:
     """Return room on the stack for each run's weights."""
     tile = tile_of(layout)
+    depth = tile.n_runs * tile.arithmetic.parts
 
     def build(_: Any, do: Any, value: Any) -> Any:
         if is_one_tile(layout):
-            room = cgutils.alloca_once(do, ir.ArrayType(tile.vector, tile.n_runs))
+            room = cgutils.alloca_once(do, ir.ArrayType(tile.vector, depth))
             return do.bitcast(room, DOUBLE.as_pointer())
         size = padded_size(do, layout, value)
-        room = do.alloca(DOUBLE, do.mul(size, size.type(tile.n_runs)))
+        room = do.alloca(DOUBLE, do.mul(size, size.type(depth)))
         room.align = 64
         return room
 

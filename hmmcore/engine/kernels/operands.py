@@ -163,10 +163,10 @@ def aligned(*shape: int) -> Floats:
     return np.ndarray(shape, float, buffer, skip)
 
 
-def zeros(shape: tuple[int, ...], form: Form) -> Floats:
-    """Return an aligned array of `stored` zeros."""
+def zeros(shape: tuple[int, ...]) -> Floats:
+    """Return an aligned array of zeros."""
     weights = aligned(*shape)
-    weights.fill(0.0 if form is Layout else -np.inf)
+    weights.fill(0.0)
     return weights
 
 

@@ -1,6 +1,7 @@
 """The magnitudes between which scaled weights are kept. docs/formulas.md has the argument."""
 
 RESCALE_BELOW = 2.0**-100  # Rescaling this seldom keeps logarithms and divisions out of most steps.
+NORMALISE_EVERY = 16  # Steps. In each, a wide mantissa grows by less than 3 times the states.
 FLOOR = 2.0**-900  # A weight below this may be dropped. It is well clear of the subnormal numbers.
 
 # The share of the total that may be lost. A likelihood cannot show less than its last bit, but a

@@ -11,10 +11,17 @@ from typing import Any, cast
 from numba import intp, typeof, uintp
 from numba.extending import overload
 
-from hmmcore.engine.kernels.lanes import constant, if_less, unpadded
+from hmmcore.engine.kernels.lanes import (
+    any_less,
+    constant,
+    constant_total,
+    if_less,
+    normalised,
+    unpadded,
+)
 from hmmcore.engine.kernels.memory import load, load_likelihood, load_one, store
 from hmmcore.engine.kernels.operands import AnyEvidence, Chain, Layout, SparseEvidence
-from hmmcore.engine.kernels.ranges import FLOOR
+from hmmcore.engine.kernels.ranges import FLOOR, NORMALISE_EVERY, RESCALE_BELOW
 from hmmcore.engine.kernels.runs import Steps, pick, some
 from hmmcore.engine.kernels.tiles import (
     Tile,
@@ -201,11 +208,18 @@ def hand_on(
 
 
 @inlined
+def needs_scaling(layout: Layout, total: Tile, n: int) -> bool:
+    """Return whether to rescale after step n: if the total is small, or mantissas have drifted."""
+    due = is_wide(layout) and n % NORMALISE_EVERY == 0
+    return due or any_less(total, constant_total(layout, RESCALE_BELOW))
+
+
+@inlined
 def scale(layout: Layout, evidence: AnyEvidence, t: Steps, weights: Vector, factor: Tile) -> None:
     """Multiply `weights` by `factor` in the states of step t."""
     for slot in slots(layout, evidence, t):
         j = state_in(layout, evidence, slot)
-        store(weights, j, load(layout, weights, j) * factor)
+        store(weights, j, normalised(load(layout, weights, j) * factor))
 
 
 @inlined
