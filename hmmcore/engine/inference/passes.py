@@ -86,11 +86,11 @@ class Pass:
         tolerance, _, keep, trellis, filtered, scales = self._wanted
         if len(carry):  # From this the chunk can be run again, so its trellis need not be kept.
             self._checkpoints[chunk.steps.start] = spans, carry.copy()
+        trellis = trellis[window]
         if keep and len(self.group.chunks) == 1:
-            trellis = self._trellis = new_trellis(len(evidence.rows), problem.dynamics.size)
-            self._evidence = evidence
-        else:
-            trellis = trellis[window]
+            if not len(trellis):
+                trellis = new_trellis(len(evidence.rows), problem.dynamics.size)
+            self._evidence, self._trellis = evidence, trellis
         in_step = chunk.in_step or spans is chunk.pieces
         chain = problem.dynamics.chain(self.form, problem.listed > 0, in_step)
         tolerance, each = 0.0 if problem.dynamics.well_mixed else tolerance, np.empty(len(spans))
@@ -137,12 +137,13 @@ class Pass:
                 return -math.inf, (chunk, NO_TABLE, pairs)
             guessed = spans is chunk.pieces
             trellis = self.trellis(chunk, evidence)
+            self._trellis = None  # The posteriors may overwrite it.
             if smoothed is not None:
                 out = smoothed[chunk.window]
             elif sparse or self.shares_chunk:  # The kernel skips some entries.
                 out = np.zeros(trellis.shape)
             else:
-                out, self._trellis = trellis, None
+                out = trellis
             own_pairs = zeros(pairs.shape) if guessed else pairs  # It may be thrown away.
             repeats = NO_VECTOR
             if problem.weights is not None:

@@ -25,6 +25,7 @@ from hmmcore.engine.kernels.operands import (
     AnyEvidence,
     WideLayout,
     logs_of,
+    new_trellis,
 )
 from hmmcore.engine.kernels.tables import largest_in_rows
 from hmmcore.results import STATE
@@ -114,7 +115,10 @@ def one_more_step(problem: Problem, carry: Floats, *, first: bool) -> tuple[Floa
 
 def smoothed(problem: Problem, threads: int | None) -> Floats:
     """Return P(state at t | its whole sequence) for all steps."""
-    out = (np.zeros if problem.listed else np.empty)((problem.n_steps, problem.dynamics.n_states))
+    n_steps, n_states = problem.n_steps, problem.dynamics.n_states
+    out = np.zeros((n_steps, n_states)) if problem.listed else new_trellis(n_steps, n_states)
+    # With no padding, the result has room for the trellis from which it is made.
+    in_place = Wanted(keep=True, trellis=out) if n_states == problem.dynamics.size else BACKWARD
 
     def work(group: Group) -> None:
         if not group.whole and (hopeful := HopefulPass(problem, group, threads)).complete:
@@ -122,7 +126,8 @@ def smoothed(problem: Problem, threads: int | None) -> Floats:
                 pass
             if hopeful.complete:
                 return
-        for each in exact_passes(problem, group, BACKWARD, threads):
+        wanted = in_place if len(group.chunks) == 1 else BACKWARD
+        for each in exact_passes(problem, group, wanted, threads):
             for _ in each.backward(out):
                 pass
 
