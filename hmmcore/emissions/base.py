@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from hmmcore.emissions.shapes import Shape
-from hmmcore.engine.kernels.operands import Evidence, Layout, aligned, make_table, padded, zeros
+from hmmcore.engine.kernels.operands import Evidence, aligned, make_table, padded, zeros
 from hmmcore.engine.kernels.sampling import emit
 from hmmcore.names import Alphabet
 from hmmcore.sequences import Sequences
@@ -101,7 +101,7 @@ class Emission(ABC):
 
     def new_totals(self) -> Floats:
         """Return zero counts, in the layout of the table."""
-        return zeros(self._table.shape, Layout)
+        return zeros(self._table.shape)
 
     def counts(self, totals: Floats) -> tuple[Floats, ...]:
         """Return `totals` shaped like the parameters."""

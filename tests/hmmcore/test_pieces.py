@@ -34,6 +34,8 @@ MODELS = {
     "large": random_model(19, 4),
     "scattered": scattered(40),
     "slow": HMM([0.2, 0.3, 0.5], SLOW, [[0.5, 0.5], [0.51, 0.49], [0.48, 0.52]]),
+    # With no padding it is smoothed in place, which a wrong guess must not spoil.
+    "unpadded": HMM([0.4, 0.6], np.eye(2) * (1 - 2e-6) + 1e-6, [[0.5, 0.5], [0.51, 0.49]]),
     "patchy": HMM([0.2, 0.3, 0.5], SLOW, np.eye(3) * 0.97 + 0.01),
 }
 

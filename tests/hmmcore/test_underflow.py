@@ -154,6 +154,16 @@ def test_easy_and_hard_sequences_share_a_batch():
     assert_allclose(counts.log_likelihood, sum(truth.log_likelihood for truth in truths))
 
 
+def test_wide_mantissas_stay_in_range_while_the_total_hardly_falls():
+    """Each move is 1.6 / 8, so that five equal terms multiply a mantissa by 8 at every step."""
+    transition = np.zeros((9, 9))
+    transition[:4, :4], transition[4:, 4:] = 0.25, 0.2
+    model = HMM(np.full(9, 1 / 9), transition, [NOISY[0]] * 4 + [NOISY[1]] * 5)
+    x = [0] * 400 + [np.nan] * 1000 + [1] * 401
+    assert_allclose(model.smooth(x)[:, 4:].sum(axis=1), 45 / 49)
+    assert expected_counts(model, x).transition[4:].sum() == pytest.approx(1800 * 45 / 49)
+
+
 def test_a_product_of_streams_that_underflows():
     rare = [[1 - 1e-200, 1e-200], [1 - 1e-190, 1e-190]]
     model = HMM([0.5, 0.5], np.full((2, 2), 0.5), Streams([rare] * 3))

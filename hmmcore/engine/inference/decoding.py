@@ -13,6 +13,7 @@ from hmmcore.engine.inference.chunks import Chunk, Group
 from hmmcore.engine.inference.passes import refuse
 from hmmcore.engine.inference.problem import Problem
 from hmmcore.engine.inference.relay import relay
+from hmmcore.engine.kernels.backtrack import backtrack, best_detours
 from hmmcore.engine.kernels.operands import (
     MOST_RUNS,
     NO_CARRY,
@@ -24,7 +25,7 @@ from hmmcore.engine.kernels.operands import (
     PointerLayout,
     new_trail,
 )
-from hmmcore.engine.kernels.viterbi import backtrack, best_detours, score_paths, viterbi
+from hmmcore.engine.kernels.viterbi import score_paths, viterbi
 from hmmcore.results import STATE
 from hmmcore.support.arrays import Array, Floats, Ints
 from hmmcore.support.threads import stop_if_abandoned
@@ -70,7 +71,10 @@ def _viterbi(
 
 
 def _backtrack(problem: Problem, trail: Array, spans: Ints, path: Ints) -> None:
-    """Call the kernel. A lone run goes faster in pieces, each from whatever state `path` holds."""
+    """Call the kernel. A lone run goes faster in pieces, each from whatever state `path` holds.
+
+    Listed evidence leaves no pointer for most states, so its runs stay whole.
+    """
     dynamics, into = problem.dynamics, NO_TABLE
     if trail.dtype.kind == "f":
         into = dynamics.chain(LogLayout, sparse=True).panels

@@ -189,8 +189,6 @@ class Wide(Plain):
         total = do.fadd(*terms), exponent
         # This changes no result, but lets the compiler skip adding a constant zero.
         zero = do.fcmp_ordered("==", b[1], _like(exponent, -math.inf))
-        known = call(do, f"llvm.is.constant.v{exponent.type.count}f64", cgutils.bool_t, b[1])
-        zero = do.select(known, zero, zero.type(None))
         return tuple(do.select(zero, *parts) for parts in zip(a, total, strict=True))
 
     def multiply(self, a: Weight, b: Weight) -> Weight:

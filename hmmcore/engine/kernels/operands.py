@@ -125,8 +125,11 @@ def layout_for(
     if form is WideLayout and n_states > TILE:  # Its tile has twice the vectors.
         return form((None,) * TILE, n_states, (None,))
     width, n_runs = padded(n_states) if small else TILE, 1
-    if not small and dense_moves:  # A broad tile needs fewer loads, and a narrow one less padding.
-        width = {(Layout, 8): BROAD_TILE, (LogLayout, 2): TILE // 2}.get((form, doubles), TILE)
+    if not small and dense_moves:
+        if form is Layout and doubles >= TILE:  # A broad tile needs fewer loads for each product.
+            width = BROAD_TILE
+        elif form is not PointerLayout and registers * doubles <= MOST_RUNS * TILE:
+            width = TILE // 2  # So few registers hold all the runs only of a narrow one.
     if in_step and form is not WideLayout and n_states <= MOST_STATES_IN_STEP:
         # Running sums, and any pointers beside them, get half the registers.
         each = -(-width // doubles) * (2 if form is PointerLayout else 1)
