@@ -75,4 +75,4 @@ OTHERS = [
     *(_one("overfitted", n, 8, 500_000, overfitted=True) for n in (3, 6, 12)),
     _one("scattered", 300, 16, 5_000, scattered=4),
 ]
-ON_OTHER_PROCESSORS = [_random(n) for n in (2, 5, 12, 32, 64)]
+ON_OTHER_PROCESSORS = [_random(n) for n in (2, 5, 9, 12, 17, 33, 64)]
