@@ -25,7 +25,7 @@ The data are synthetic, and times are the least processor time of several runs. 
 to equal hmmlearn's. In the underflow cases, a left-to-right pattern is played twice: hmmlearn's
 scaling mode, which is timed, loses the first states, so ours are checked against its log mode. For
 narrower vectors, Numba is told to compile for an older processor, which then runs on this one; the
-rows are the least ratio over random dense models of 2, 5, 12, 32 and 64 states. Command:
+rows are the least ratio over random dense models of 2, 5, 9, 12, 17, 33 and 64 states. Command:
 `python -m benchmarks.core_corners`.
 """
 
