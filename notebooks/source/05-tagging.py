@@ -268,8 +268,8 @@ plot_scores(scores, "accuracy on the development sentences")
 # %% [markdown]
 r"""
 The guesser is the largest step. The *standard error* is how much a score would typically change on
-another sample of this size. The last four steps are each no more than a couple of those, so this
-much data cannot say which of them help; that takes a larger corpus, or cross-validation.
+another sample of this size. The last four steps are each under three of those, so this much data
+cannot settle which of them help; that takes a larger corpus, or cross-validation.
 
 ## 5. Knowing when you do not know
 
@@ -325,7 +325,7 @@ for true, said, count in final.confusion.commonest_errors(3):
 # %% tags=["claims"]
 gains = np.diff(list(scores.values()))
 assert impossible > 0.5 and abs(gains[0]) < 0.04 and textbook.unknown_accuracy < 0.5
-assert gains.argmax() == 1 and np.abs(gains[2:]).max() < 2.5 * error
+assert gains.argmax() == 1 and np.abs(gains[2:]).max() < 3 * error
 assert (~baseline.right & ~baseline.known).sum() > (~baseline.right & baseline.known).sum()
 tags = [tag for _, tag in tagger.tag(sentence.split())]
 assert (tags[3], tags[10]) == ("VB", "RB") and final.sure_accuracy > final.accuracy

@@ -112,7 +112,7 @@ def test_a_taught_model_is_a_file_that_the_library_opens(ask, tmp_path):
 
 
 def test_the_key_explains_tags_that_only_the_trellis_shows(ask):
-    answer = ask("pos/tag", text="She plans to back the plans.")
+    answer = ask("pos/tag", text="Time flies.")
     chosen = {tag for _, tag, _ in answer["sentences"][0]}
     assert {tag for tag, _ in answer["tables"][0]["rows"]} > chosen
 
