@@ -32,7 +32,7 @@ rows are the least ratio over random dense models of 2, 5, 9, 12, 17, 33 and 64 
 
 def per_call(call, number=200):
     call()
-    return min(timeit.repeat(call, timer=time.process_time, number=number, repeat=7)) / number
+    return min(timeit.repeat(call, timer=time.process_time, number=number, repeat=25)) / number
 
 
 def short_calls():

@@ -6,6 +6,7 @@ import tempfile
 from benchmarks import core_peers, harness, workloads
 
 LONG = 100_000_000
+TURNS, TURN = 5, 0.05  # In seconds. The system takes some milliseconds to spread the threads.
 PRELUDE = "import numpy as np, hmmcore; model = hmmcore.random_model(3, 4); "
 SHORT = PRELUDE + "x = [0, 1, 2, 3] * 25; "
 FIRST_CALLS = {
@@ -22,6 +23,14 @@ def python(code, repeats=1, **env):
     return harness.run_process([sys.executable, "-c", code], repeats, env=env)
 
 
+def gain(one, two):
+    """Return the ratio of the least times of two jobs, which take turns."""
+    repeats = max(2, round(TURN / harness.best_of(one, 1)))
+    turns = [[harness.best_of(job, repeats) for job in (one, two)] for _ in range(TURNS)]
+    slower, quicker = map(min, zip(*turns, strict=True))
+    return slower / quicker
+
+
 def second_thread():
     sentences, words = (w for w in workloads.MAIN if w.n_sequences > 1)
     long = (w for w in workloads.MAIN if w.name in ("regimes", "genome", "medium"))
@@ -29,8 +38,8 @@ def second_thread():
         model = workload.model()
         data = workload.data(model)
         pairs = zip(*(core_peers.ours(model, data, threads) for threads in (1, 2)), strict=True)
-        gains = [harness.best_of(one, 10) / harness.best_of(two, 10) for one, two in pairs]
-        listed = (f"{o} {gain:.2f}×" for o, gain in zip(core_peers.OPERATIONS, gains, strict=True))
+        gains = [gain(one, two) for one, two in pairs]
+        listed = (f"{o} {g:.2f}×" for o, g in zip(core_peers.OPERATIONS, gains, strict=True))
         yield (
             f"Gain from a second thread, {workload.name}",
             ", ".join(listed),
@@ -61,7 +70,8 @@ def main():
     rows = [*second_thread(), *memory(), *start_up()]
     method = (
         "Scripts are timed as whole processes, imports included. The workloads are those of the "
-        "first table. Command: `python -m benchmarks.core_costs`."
+        "first table, and a thread's gain is a ratio of least wall times, over five turns of at "
+        "least two calls and 50 ms. Command: `python -m benchmarks.core_costs`."
     )
     table = harness.table(["Cost", "Measured"], rows)
     harness.publish("core-costs", f"## The core's other costs\n\n{method}\n\n{table}")

@@ -19,7 +19,15 @@ from hmmcore.emissions.columns import (
     stream_titles,
 )
 from hmmcore.emissions.shapes import Shape
-from hmmcore.engine.kernels.operands import Evidence, Layout, LogLayout, aligned, layout_for, padded
+from hmmcore.engine.kernels.operands import (
+    Evidence,
+    Layout,
+    LogLayout,
+    aligned,
+    broad_layout,
+    layout_for,
+    padded,
+)
 from hmmcore.engine.kernels.ranges import FLOOR
 from hmmcore.engine.kernels.tables import (
     add_mixtures,
@@ -247,7 +255,7 @@ class Streams(Emission):
 
     def _mixed(self, codes: Array, streams: slice, out: Floats) -> Floats:
         """Fill `out` with the likelihoods of the soft codes of some streams."""
-        layout, first_rows = layout_for(self.n_states), self._first_rows[streams]
+        layout, first_rows = broad_layout(self.n_states), self._first_rows[streams]
         mix_streams(layout, self._table, first_rows, np.ascontiguousarray(codes[:, streams]), out)
         return out
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import reduce
 from operator import add
+from typing import Literal
 
 import numpy as np
 
@@ -52,6 +53,9 @@ class Counts:
     def visits(self) -> Floats:
         """(N,) The number of steps spent in each state."""
         return np.asarray(self.start + self.transition.sum(axis=0))
+
+    def __radd__(self, zero: Literal[0]) -> "Counts":
+        return self if zero == 0 else NotImplemented  # `sum` begins with 0.
 
     def __add__(self, other: "Counts") -> "Counts":
         return Counts(

@@ -137,6 +137,14 @@ def layout_for(
     return form((None,) * width, (None,) * n_states if small else n_states, (None,) * n_runs)
 
 
+@cache
+def broad_layout(n_states: int) -> Layout:
+    """Return the layout with the fewest tiles, for a kernel that has much to look up for each."""
+    if n_states <= ONE_TILE[-1]:
+        return layout_for(n_states)
+    return Layout((None,) * BROAD_TILE, n_states, (None,))
+
+
 def stored(probabilities: Floats, form: Form) -> Floats:
     """Return probabilities as a layout of this form holds them in memory."""
     if form is not WideLayout:
@@ -158,9 +166,8 @@ def logs_of(weights: Floats, form: Form) -> Floats:
 
 def aligned(*shape: int) -> Floats:
     """Return an uninitialised array that starts on a cache line."""
-    size = math.prod(shape)
-    if shape[-1] < _CACHE_LINE or size < _CACHE_LINE**2:  # It would gain less than it costs.
-        return np.empty(shape)
+    if shape[-1] < _CACHE_LINE or (size := math.prod(shape)) < _CACHE_LINE**2:
+        return np.empty(shape)  # It would gain less than it costs.
     buffer = np.empty(size + _CACHE_LINE)
     skip = -ctypes.addressof(ctypes.c_char.from_buffer(buffer.data)) % (8 * _CACHE_LINE)
     return np.ndarray(shape, float, buffer, skip)
@@ -207,8 +214,10 @@ def make_chain(layout: Layout, start: Floats, transition: Floats, end: Floats | 
 
     if size == lanes:
         weights = stored(weights, type(layout))
-        panels = aligned(1, size * size)
-        panels[0] = weights[:size].ravel()
+        panels = weights[:size].reshape(1, -1)
+        if size >= _CACHE_LINE:
+            panels = aligned(1, size * size)
+            panels[0] = weights[:size].ravel()
         return Chain(layout, weights[size:], panels, _NO_SOURCES)
 
     sources = _NO_SOURCES  # With one lane, the evidence lists the states to visit.

@@ -20,6 +20,7 @@ from hmmcore import (
     SoftCodes,
     Streams,
     baum_welch,
+    expected_counts,
     fit_supervised,
     gibbs,
     left_to_right_model,
@@ -363,3 +364,9 @@ def test_bad_labels_are_explained(labels, template, message):
 def test_flat_labels_for_several_sequences_are_explained():
     with pytest.raises(InputError, match="grouped as the data are"):
         fit_supervised([[0, 1], [1, 0, 1]], [0, 1, 0, 1, 0])
+
+
+def test_the_counts_of_parts_sum_to_those_of_the_whole():
+    model, parts = random_model(2, 3), [[0, 1, 2], [2, 2], [1]]
+    total = sum(expected_counts(model, part) for part in parts)
+    assert_allclose(total.transition, expected_counts(model, Sequences(parts)).transition)
