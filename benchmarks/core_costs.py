@@ -72,7 +72,8 @@ def main():
         "Scripts are timed as whole processes, imports included. The workloads are those of the "
         "first table, and a thread's gain is a ratio of least wall times, over five turns of at "
         "least two calls and 50 ms. On the words, whose calls take a millisecond, it varies "
-        "from run to run on a virtual machine, from about 1.1× to 1.7×. Command: `python -m benchmarks.core_costs`."
+        "from run to run on a virtual machine, from about 1.1× to 1.7×. "
+        "Command: `python -m benchmarks.core_costs`."
     )
     table = harness.table(["Cost", "Measured"], rows)
     harness.publish("core-costs", f"## The core's other costs\n\n{method}\n\n{table}")

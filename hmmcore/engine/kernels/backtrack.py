@@ -14,6 +14,8 @@ from hmmcore.engine.kernels.operands import END, FIRST, MOST_RUNS, RESUMES, TILE
 from hmmcore.engine.kernels.runs import (
     Steps,
     alike,
+    every,
+    last_step,
     longest,
     pick,
     put,
@@ -54,9 +56,15 @@ def backtrack(trail: Array, into: Floats, n_states: int, spans: Ints, path: Ints
     """
     for s in range(0, len(spans), MOST_RUNS):
         runs = take_runs(_LAYOUT, spans, s)
+        states = pick(path, last_step(runs))
         for n in range(longest(runs) - 1, 0, -1):
-            t = step(runs, n)
-            put(path, step_before(runs, n), _predecessor(trail, into, n_states, t, pick(path, t)))
+            before = step_before(runs, n)
+            if every(before):  # The usual case needs no limits.
+                states = _predecessor(trail, into, n_states, step_before(runs, n + 1), states)
+                put(path, before, states)
+            else:
+                put(path, before, _predecessor(trail, into, n_states, step(runs, n), states))
+                states = pick(path, step(runs, n - 1))
 
     for s in range(len(spans) - 1, -1, -1):
         if spans[s, RESUMES]:
