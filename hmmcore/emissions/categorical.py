@@ -26,11 +26,11 @@ class Categorical(Emission):
         return Evidence(arrays.indices(data.values[steps]), self._log_table if log else self._table)
 
     def add_counts(self, totals: Floats, data: Sequences, steps: slice, posterior: Floats) -> None:
-        rows = arrays.indices(data.values[steps])
+        rows = self.evidence(data, steps, log=False).rows
         add_rows(layout_for(len(self.parameters[0])), totals, rows, posterior)
 
     def add_labelled(self, totals: Floats, data: Sequences, steps: slice, states: Ints) -> None:
-        add_pairs(totals, arrays.indices(data.values[steps]), states)
+        add_pairs(totals, self.evidence(data, steps, log=False).rows, states)
 
     def sample(self, states: Ints, rng: np.random.Generator) -> Array:
         return draw_symbols(self.parameters[0], states, rng)
