@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from hmmcore.emissions.shapes import Shape
-from hmmcore.engine.kernels.operands import Evidence, aligned, make_table, padded, zeros
+from hmmcore.engine.kernels.operands import Evidence, aligned, make_table, zeros
 from hmmcore.engine.kernels.sampling import emit
 from hmmcore.names import Alphabet
 from hmmcore.sequences import Sequences
@@ -74,11 +74,9 @@ class Emission(ABC):
     def add_counts(self, totals: Floats, data: Sequences, steps: slice, posterior: Floats) -> None:
         """Add the counts of some steps to `totals`, given their padded state posteriors."""
 
+    @abstractmethod
     def add_labelled(self, totals: Floats, data: Sequences, steps: slice, states: Ints) -> None:
         """Add the counts of some steps whose states are known."""
-        certain = np.zeros((len(states), padded(self.n_states)))
-        certain[np.arange(len(states)), states] = 1.0
-        self.add_counts(totals, data, steps, certain)
 
     @abstractmethod
     def sample(self, states: Ints, rng: np.random.Generator) -> Array:

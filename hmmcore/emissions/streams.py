@@ -30,7 +30,9 @@ from hmmcore.engine.kernels.operands import (
 )
 from hmmcore.engine.kernels.ranges import FLOOR
 from hmmcore.engine.kernels.tables import (
+    add_labelled_mixtures,
     add_mixtures,
+    add_pairs,
     add_rows,
     first_bad_code,
     mix_streams,
@@ -218,6 +220,14 @@ class Streams(Emission):
             return
         for s in range(len(self.columns)):
             add_rows(layout, totals, self._rows(values, s), posterior)
+
+    def add_labelled(self, totals: Floats, data: Sequences, steps: slice, states: Ints) -> None:
+        values = data.values[steps]
+        if is_soft(values):
+            add_labelled_mixtures(self._table, self._first_rows, values, states, totals)
+            return
+        for s in range(len(self.columns)):
+            add_pairs(totals, self._rows(values, s), states)
 
     def sample(self, states: Ints, rng: np.random.Generator) -> Array:
         pairs = zip(self.columns, self.parameters, strict=True)

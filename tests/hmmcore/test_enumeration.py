@@ -16,6 +16,7 @@ from hmmcore import (
     Sequences,
     SoftCodes,
     Streams,
+    count_labelled,
     expected_counts,
     soft_codes,
 )
@@ -201,6 +202,20 @@ def test_expected_counts(kind):
                 shares = parts(model, stream)
                 for (s, index, _), share in zip(stream, shares, strict=True):
                     emission[s][:, *index] += posterior * share / np.maximum(sum(shares), 1e-300)
+        assert_allclose(counts.emission, emission, rtol=1e-11)
+
+
+@pytest.mark.parametrize("kind", KINDS[:5])
+def test_emission_counts_along_a_known_path(kind):
+    for case in possible_cases(kind):
+        model, states = case.model, case.model.viterbi(case.x).states
+        emission = [np.zeros_like(array) for array in model.emission_parameters]
+        for state, streams in zip(states, case.uses, strict=True):
+            for stream in streams:
+                shares = [part[state] for part in parts(model, stream)]
+                for (s, index, _), share in zip(stream, shares, strict=True):
+                    emission[s][state, *index] += share / sum(shares)
+        counts = count_labelled(model, Sequences([case.x]), Sequences([states]))
         assert_allclose(counts.emission, emission, rtol=1e-11)
 
 

@@ -219,3 +219,21 @@ def add_mixtures(
                     part = constant(layout, codes[t, s, k]["weight"]) * load(layout, table, place)
                     count = load(layout, posterior, (t, j)) * ratio(part, mixture)
                     store(totals, place, load(layout, totals, place) + count)
+
+
+@kernel
+def add_labelled_mixtures(
+    table: Floats, first_rows: Ints, codes: Array, states: Ints, totals: Floats
+) -> None:
+    """Do as `add_mixtures` does for steps whose states are known, and touch no other state."""
+    for t in range(len(codes)):
+        j = uintp(states[t])
+        for s in range(len(first_rows)):
+            mixture = 0.0
+            for k in range(codes.shape[2]):
+                entry = codes[t, s, k]
+                mixture += entry["weight"] * table[uintp(first_rows[s] + entry["code"]), j]
+            for k in range(codes.shape[2] if mixture else 0):
+                entry = codes[t, s, k]
+                row = uintp(first_rows[s] + entry["code"])
+                totals[row, j] += entry["weight"] * table[row, j] / mixture
