@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any, TypeVar
 
@@ -63,19 +63,20 @@ def segments(path: Path, parts: Mapping[Name, HMM]) -> list[Segment]:
     """
     if not isinstance(path, Path):
         raise InputError("segments reads one Path; for many, call it on each")
-    labels: list[Any] = path.labels
-    if not labels:
+    if not len(path.states):
         return []
-    if not (isinstance(labels[0], tuple) and len(labels[0]) == 3):
+    entered = np.flatnonzero(np.diff(path.states, prepend=-1))  # The steps that begin a stay.
+    stays: list[Any] = replace(path, states=path.states[entered]).labels
+    if not (isinstance(stays[0], tuple) and len(stays[0]) == 3):
         raise InputError("segments needs a path of a model that `join` made")
-    starts = [0]
-    for step in (np.flatnonzero(np.diff(path.states)) + 1).tolist():
-        (part, use, state), (next_part, next_use, next_state) = labels[step - 1 : step + 1]
+    moves = {name: _part(name, parts).transition for name in dict.fromkeys(s[0] for s in stays)}
+    starts = [(stays[0][0], 0)]
+    for step, (before, after) in zip(entered[1:].tolist(), pairwise(stays), strict=True):
         # A move within one use, but which the part itself forbids, has left it and begun it again.
-        same_use = (part, use) == (next_part, next_use)
-        if not (same_use and _part(part, parts).transition[state, next_state]):
-            starts.append(step)
-    return [Segment(labels[a][0], a, b) for a, b in pairwise([*starts, len(labels)])]
+        if before[:2] != after[:2] or not moves[after[0]].item(before[2], after[2]):
+            starts.append((after[0], step))
+    stops = [step for _, step in starts[1:]] + [len(path.states)]
+    return [Segment(*start, stop) for start, stop in zip(starts, stops, strict=True)]
 
 
 def memberships(model: HMM, data: Any, *, threads: int | None = None) -> Floats:
