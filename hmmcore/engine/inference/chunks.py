@@ -73,10 +73,10 @@ def plan(offsets: Ints, longest: int, worth_cutting: int, run_up: int) -> list[G
         run_up: The fewest steps in which a piece may forget how it began.
     """
     n_steps = offsets.item(-1)
-    if len(offsets) == 2 and n_steps <= longest and n_steps < worth_cutting:
-        return _short(n_steps)
     if not n_steps:
         return []
+    if len(offsets) == 2 and n_steps <= longest:
+        return _alone(n_steps, run_up if n_steps >= worth_cutting else 0)
 
     # A sequence is long if no chunk can hold it together with enough others of its length.
     lengths = offsets[1:] - offsets[:-1]
@@ -103,10 +103,11 @@ def plan(offsets: Ints, longest: int, worth_cutting: int, run_up: int) -> list[G
     return groups
 
 
-@lru_cache(maxsize=256)
-def _short(n_steps: int) -> list[Group]:
-    chunk = Chunk(slice(0, n_steps), slice(0, n_steps), np.array([[0, n_steps, 0, 0]]))
-    return [Group(np.array([0]), [chunk], whole=True)] if n_steps else []
+@lru_cache(maxsize=1024)
+def _alone(n_steps: int, run_up: int) -> list[Group]:
+    """Return the group of a lone sequence that fits a chunk. With a `run_up`, it is cut."""
+    chunks = _stretches(0, n_steps, n_steps, 0 if run_up else n_steps + 1, run_up)
+    return [Group(np.array([0]), chunks, whole=not run_up)]
 
 
 def _batch(offsets: Ints, lengths: Ints, i: int) -> Group:

@@ -33,7 +33,7 @@ from hmmcore.support.threads import thread_count, thread_map
 
 CHUNK_CELLS = 1 << 19  # Steps times states: 4 MB of trellis.
 CHUNK_PRODUCTS = 1 << 28  # Steps times transitions: under a second even in wide arithmetic.
-CUT_PRODUCTS = 1 << 20  # With less work, pieces gain less than they cost in Python.
+CUT_PRODUCTS = 3 << 18  # With less work, pieces gain less than they cost in Python.
 RUN_UP, SLOW_RUN_UP = 128, 512  # The steps in which a chain is expected to forget how it began.
 STICKY = 0.8  # A chain forgets slowly if any move is likelier than this, or is forbidden.
 STEP_PRODUCTS = 64  # What a step costs besides its transitions.
