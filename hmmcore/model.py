@@ -21,6 +21,7 @@ from hmmcore.sequences import Sequences
 from hmmcore.support import checks, display
 from hmmcore.support.arrays import Array, Floats, Ints
 from hmmcore.support.files import FilePath
+from hmmcore.support.threads import thread_count
 
 Names = Iterable[Hashable] | None
 
@@ -275,7 +276,8 @@ class HMM:
     ) -> list[Path] | list[list[Path]]:
         """Return the k most probable paths, best first; fewer if no more are possible."""
         k = checks.whole("k", k, 1)
-        problem = posteriors.require_possible(self.problem(x, allowed), threads)
+        thread_count(threads)  # The search is serial, but a bad value is refused as elsewhere.
+        problem = self.problem(x, allowed)
         found = decoding.k_best_paths(problem, k)
         ranked = [[Path(*path, self._states) for path in paths] for paths in found]
         return ranked if problem.many else ranked[0]
@@ -307,7 +309,7 @@ class HMM:
     def forward(self, x: Many, *, allowed: Allowed = None) -> list[Trellis]: ...
     def forward(self, x: Observations, *, allowed: Allowed = None) -> Trellis | list[Trellis]:
         """Return the `Trellis` of alpha[t, i] = P(x up to t, state i at t)."""
-        problem = posteriors.require_possible(self.problem(x, allowed).unending())
+        problem = self.problem(x, allowed).unending()
         return problem.per_sequence(trellises.forward_trellises(problem))
 
     @overload
@@ -316,7 +318,7 @@ class HMM:
     def backward(self, x: Many, *, allowed: Allowed = None) -> list[Trellis]: ...
     def backward(self, x: Observations, *, allowed: Allowed = None) -> Trellis | list[Trellis]:
         """Return the `Trellis` of beta[t, i] = P(x after t | state i at t)."""
-        problem = posteriors.require_possible(self.problem(x, allowed))
+        problem = self.problem(x, allowed)
         return problem.per_sequence(trellises.backward_trellises(problem))
 
     @overload
@@ -327,7 +329,7 @@ class HMM:
         self, x: Observations, *, allowed: Allowed = None
     ) -> ViterbiTrellis | list[ViterbiTrellis]:
         """Return the table of `viterbi`: the best way into each state at each step."""
-        problem = posteriors.require_possible(self.problem(x, allowed).unending())
+        problem = self.problem(x, allowed).unending()
         return problem.per_sequence(trellises.viterbi_trellises(problem))
 
     @overload
@@ -336,7 +338,7 @@ class HMM:
     def pair_posteriors(self, x: Many, *, allowed: Allowed = None) -> list[Floats]: ...
     def pair_posteriors(self, x: Observations, *, allowed: Allowed = None) -> Floats | list[Floats]:
         """Return (T - 1, N, N): P(state i at t, state j at t + 1 | all of x)."""
-        problem = posteriors.require_possible(self.problem(x, allowed))
+        problem = self.problem(x, allowed)
         return problem.per_sequence(trellises.pair_posteriors(problem))
 
     @overload

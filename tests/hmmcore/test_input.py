@@ -1,5 +1,7 @@
 """Every form in which a sequence may come, and a clear error for everything else."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -218,7 +220,9 @@ def test_an_impossible_sequence_is_named():
     model = HMM([1, 0], np.eye(2), np.eye(2))
     batch = Sequences([[0], [], [0, 0, 1, 0]])
     assert list(model.log_likelihood(batch)) == [0, 0, -np.inf]
-    for ask in (model.viterbi, model.filter, model.smooth, model.forward):
+    trellises = model.forward, model.backward, model.pair_posteriors, model.viterbi_trellis
+    ranked = partial(model.best_paths, k=2)
+    for ask in (model.viterbi, model.filter, model.smooth, ranked, *trellises):
         with pytest.raises(ImpossibleSequenceError, match=r"sequence 2 .* position 2"):
             ask(batch)
 

@@ -122,7 +122,8 @@ def test_an_impossible_step_is_found_in_any_piece(verdicts):
         x = np.arange(3000) % 2
         x[position] = 2
         assert model.log_likelihood(x) == -np.inf
-        for ask in (model.viterbi, model.smooth, model.filter):
+        trellises = model.forward, model.backward, model.viterbi_trellis
+        for ask in (model.viterbi, model.smooth, model.filter, *trellises):
             with pytest.raises(ImpossibleSequenceError) as caught:
                 ask(x)
             assert caught.value.position == position

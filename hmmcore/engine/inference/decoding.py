@@ -173,10 +173,12 @@ def trellises(problem: Problem) -> Iterator[tuple[int, Floats, Ints]]:
             evidence = problem.evidence(chunk.window, LogLayout)
             delta = np.full((len(evidence.rows), problem.dynamics.size), -np.inf)
             path = np.empty(len(delta), STATE)
-            log_prob, _, found = _viterbi(problem, chunk, evidence, chunk.spans, carry, path, delta)
+            total, each, found = _viterbi(problem, chunk, evidence, chunk.spans, carry, path, delta)
+            if not total > -math.inf:
+                refuse(problem, int(group.sequences[~(each > -np.inf)].min()))
             deltas.append(np.add(delta, so_far, out=delta)[chunk.inner])
             pointers.append(found[chunk.inner])
-            so_far += log_prob
+            so_far += total
         delta, found = (p[0] if len(p) == 1 else np.concatenate(p) for p in (deltas, pointers))
         offsets = problem.data.offsets - group.chunks[0].steps.start
         for i in group.sequences.tolist():
@@ -184,7 +186,7 @@ def trellises(problem: Problem) -> Iterator[tuple[int, Floats, Ints]]:
 
 
 def k_best_paths(problem: Problem, k: int) -> list[list[tuple[Ints, float]]]:
-    """Return the k best paths of each possible sequence, best first, or all if there are fewer."""
+    """Return the k best paths of each sequence, best first, or all if there are fewer."""
     found: list[list[tuple[Ints, float]]] = [
         [(np.empty(0, STATE), 0.0)] for _ in range(len(problem.data))
     ]

@@ -217,14 +217,15 @@ def exact_passes(problem: Problem, group: Group, wanted: Wanted, threads: int | 
     good = scaled.log_likelihoods > -np.inf
     if not good.any():
         del scaled  # The memory of its trellis is quicker to use again than fresh memory.
-        return [_wide_pass(problem, group, wanted, threads)]
-    wide = _wide_pass(problem, group.part(~good), wanted, threads)
+        return [wide_pass(problem, group, wanted, threads)]
+    wide = wide_pass(problem, group.part(~good), wanted, threads)
     scaled.group, scaled.log_likelihoods = group.part(good), scaled.log_likelihoods[good]
     scaled.complete = scaled.shares_chunk = wide.shares_chunk = True
     return [scaled, wide]
 
 
-def _wide_pass(problem: Problem, group: Group, wanted: Wanted, threads: int | None) -> Pass:
+def wide_pass(problem: Problem, group: Group, wanted: Wanted, threads: int | None) -> Pass:
+    """Run a group forwards in wide arithmetic, which fails only on an impossible sequence."""
     wide = Pass(problem, group, WideLayout, wanted, threads)
     if wanted.possible and not wide.complete:
         refuse(problem, int(group.sequences[wide.log_likelihoods == -np.inf].min()))

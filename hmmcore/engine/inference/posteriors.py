@@ -47,12 +47,6 @@ def log_likelihoods(problem: Problem, threads: int | None, wanted: Wanted = LIKE
     return problem.shifted(totals)
 
 
-def require_possible(problem: Problem, threads: int | None = None) -> Problem:
-    """Return the problem, having made sure that all its sequences are possible."""
-    log_likelihoods(problem, threads, LIKELIHOOD._replace(possible=True))
-    return problem
-
-
 def filtered(problem: Problem, threads: int | None) -> Floats:
     """Return P(state at t | steps up to t) for all steps."""
     out = (np.zeros if problem.listed else np.empty)((problem.n_steps, problem.n_states))
