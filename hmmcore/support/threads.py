@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import suppress
 from functools import lru_cache, partial
+from itertools import islice, takewhile
 from numbers import Integral
 from queue import Empty, SimpleQueue
 from typing import Generic, TypeVar
@@ -50,22 +51,14 @@ def thread_map(
 
     pool, pending = _pool(count - 1, os.getpid()), deque[_Job[Result]]()
     stops: list[int] = []
-
-    def next_result() -> Result:
-        for job in pending:  # Rather than wait, do what no other thread has begun.
-            if pending[0].done():
-                break
-            job.run()
-        return pending.popleft().result()
-
+    jobs = (_Job(partial(function, item), index, stops) for index, item in enumerate(items))
     try:
-        for index, item in enumerate(items):
-            pending.append(job := _Job(partial(function, item), index, stops))
-            pool.submit(job.run)
-            if len(pending) == 2 * count:
-                yield next_result()
-        while pending:
-            yield next_result()
+        while (new := list(islice(jobs, 2 * count - len(pending)))) or pending:
+            pending += new
+            for _ in new[: count - 1]:  # Waking a thread is slow, so each does all that it can.
+                pool.submit(_run_each, list(pending))
+            _run_each(takewhile(lambda _: not pending[0].done(), pending))  # Rather than wait.
+            yield pending.popleft().result()
     finally:
         stops.append(0)
 
@@ -115,6 +108,12 @@ class _Job(Generic[Result]):
         if isinstance(outcome, BaseException):
             raise outcome
         return outcome[0]
+
+
+def _run_each(jobs: Iterable[_Job[Result]]) -> None:
+    """Do the jobs that no other thread has begun."""
+    for job in jobs:
+        job.run()
 
 
 @lru_cache(maxsize=4)
