@@ -54,7 +54,7 @@ def thread_map(
     jobs = (_Job(partial(function, item), index, stops) for index, item in enumerate(items))
     try:
         while (new := list(islice(jobs, 2 * count - len(pending)))) or pending:
-            pending += new
+            pending.extend(new)
             for _ in new[: count - 1]:  # Waking a thread is slow, so each does all that it can.
                 pool.submit(_run_each, list(pending))
             _run_each(takewhile(lambda _: not pending[0].done(), pending))  # Rather than wait.
