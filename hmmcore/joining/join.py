@@ -65,13 +65,13 @@ def segments(path: Path, parts: Mapping[Name, HMM]) -> list[Segment]:
         raise InputError("segments reads one Path; for many, call it on each")
     if not len(path.states):
         return []
-    entered = np.flatnonzero(np.diff(path.states, prepend=-1))  # The steps that begin a stay.
-    stays: list[Any] = replace(path, states=path.states[entered]).labels
+    changes = ((path.states[1:] != path.states[:-1]).nonzero()[0] + 1).tolist()
+    stays: list[Any] = replace(path, states=path.states[[0, *changes]]).labels
     if not (isinstance(stays[0], tuple) and len(stays[0]) == 3):
         raise InputError("segments needs a path of a model that `join` made")
     moves = {name: _part(name, parts).transition for name in dict.fromkeys(s[0] for s in stays)}
     starts = [(stays[0][0], 0)]
-    for step, (before, after) in zip(entered[1:].tolist(), pairwise(stays), strict=True):
+    for step, (before, after) in zip(changes, pairwise(stays), strict=True):
         # A move within one use, but which the part itself forbids, has left it and begun it again.
         if before[:2] != after[:2] or not moves[after[0]].item(before[2], after[2]):
             starts.append((after[0], step))
