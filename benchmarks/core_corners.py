@@ -23,9 +23,11 @@ PROCESSORS = {
 METHOD = """
 The data are synthetic, and times are the least processor time of several runs. Results are checked
 to equal hmmlearn's. In the underflow cases, a left-to-right pattern is played twice: hmmlearn's
-scaling mode, which is timed, loses the first states, so ours are checked against its log mode. For
-narrower vectors, Numba is told to compile for an older processor, which then runs on this one; the
-rows are the least ratio over random dense models of 2, 5, 9, 12, 17, 33 and 64 states. Command:
+scaling mode, which is timed, loses the first states, so ours are checked against its log mode. The
+other rows are the least ratio over random dense models of 2, 5, 9, 12, 17, 33 and 64 states. A few
+thousand steps are too many to hide behind hmmlearn's fixed cost, and too few to repay our running
+them in pieces; on so few, most of a fit of one update goes to checking the models. For narrower
+vectors, Numba is told to compile for an older processor, which then runs on this one. Command:
 `python -m benchmarks.core_corners`.
 """
 
@@ -85,10 +87,15 @@ def underflow():
         yield f"Underflow, {n_states} states", *map(times, ratios)
 
 
-def least_ratios():
+def least_ratios(length=None):
     """Return, for each operation, the least ratio to hmmlearn in this process."""
-    _, ratios = core.compare(workloads.ON_OTHER_PROCESSORS, [core_peers.hmmlearn])
+    _, ratios = core.compare(workloads.few_states(length), [core_peers.hmmlearn])
     return np.min(list(ratios.values()), axis=0).tolist()
+
+
+def middling_lengths():
+    for length in (2_000, 8_000, 30_000):
+        yield f"One sequence of {length:,} steps", *map(times, least_ratios(length))
 
 
 def other_processors():
@@ -115,7 +122,8 @@ def main():
         print(json.dumps(least_ratios()))
         return
     short = harness.table(["Three states", "Time", "Faster than hmmlearn by"], short_calls())
-    rows = [*underflow(), *(() if options.this_processor else other_processors())]
+    rows = [*underflow(), *middling_lengths()]
+    rows += () if options.this_processor else other_processors()
     hard = harness.table(["Faster than hmmlearn by", *OPERATIONS], rows)
     parts = "## The core's hardest cases", METHOD.strip(), short, hard
     harness.publish("core-corners", "\n\n".join(parts))

@@ -66,8 +66,8 @@ MAIN = [
 ]
 
 
-def _random(n_states):
-    return _one("random", n_states, 16, min(1_000_000, 100_000_000 // n_states**2))
+def _random(n_states, length=None):
+    return _one("random", n_states, 16, length or min(1_000_000, 100_000_000 // n_states**2))
 
 
 OTHERS = [
@@ -75,4 +75,8 @@ OTHERS = [
     *(_one("overfitted", n, 8, 500_000, overfitted=True) for n in (3, 6, 12)),
     _one("scattered", 300, 16, 5_000, scattered=4),
 ]
-ON_OTHER_PROCESSORS = [_random(n) for n in (2, 5, 9, 12, 17, 33, 64)]
+
+
+def few_states(length=None):
+    """Return random dense models of 2 to 64 states, each with one sequence: by default, long."""
+    return [_random(n, length) for n in (2, 5, 9, 12, 17, 33, 64)]
