@@ -17,7 +17,7 @@ def search(
 ) -> Islands:
     """Return what `call` finds in each batch, except in DNA that is not poor in CpG."""
 
-    def islands_of(batch: Batch) -> Islands:
+    def islands_of(batch: Batch) -> Islands:  # Unlike a loop, `map` lets go of each batch at once.
         return Islands.of(batch, call(batch))
 
     census = Census()

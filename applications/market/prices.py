@@ -7,7 +7,7 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
-from applications.market.columns import choose_column, words_of
+from applications.market.columns import choose_column
 from applications.tables import check_utc_days, parse_dates
 from hmmcore import InputError
 
@@ -83,11 +83,6 @@ def traded_returns(prices: Prices) -> pd.Series:
     if values_of(prices) == "rates":
         return returns
     return returns.mask(returns.eq(0).rolling(HALT).sum() == HALT)
-
-
-def name_words(prices: pd.Series) -> str:
-    """Return the words of the series' name, in lower case."""
-    return words_of(str(prices.name))
 
 
 def values_of(prices: Prices) -> str:
@@ -176,4 +171,4 @@ def _days(index: pd.Index) -> pd.DatetimeIndex:
     if index.tz and times.equals(index.tz_convert(None)):
         way_out = "use tz_convert with the exchange's zone, or tz_localize(None) to keep them"
         check_utc_days(times, "the index", way_out)
-    return times.normalize().as_unit("s")
+    return times.floor("D").as_unit("s")

@@ -7,7 +7,8 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
-from applications.market.prices import TELLING_LENGTH, log_returns, name_words
+from applications.market.columns import words_of
+from applications.market.prices import TELLING_LENGTH, log_returns
 from hmmcore import InputError
 
 # As 100 × the change in log price: a two-for-one split is -69, and a one-for-three is 110.
@@ -22,7 +23,7 @@ def without_splits(prices: pd.Series, splits: str | Iterable[str | date] | None)
     if splits is None:
         doubles = returns.between(*DOUBLING) & (len(prices) >= TELLING_LENGTH)
         leaps = returns[(returns < SPLIT_FALL) | (returns > SPLIT_RISE) | doubles]
-        if len(leaps) and not re.search(r"\badj", name_words(prices)):
+        if len(leaps) and not re.search(r"\badj", words_of(str(prices.name))):
             moves = [
                 f"{np.expm1(leap / 100):+.0%} on {day:%Y-%m-%d}" for day, leap in leaps.items()
             ]

@@ -1,6 +1,6 @@
 """Results as plain values, for JSON."""
 
-from dataclasses import asdict, fields, is_dataclass
+from dataclasses import asdict, is_dataclass
 from typing import Any
 
 import pandas as pd
@@ -46,7 +46,7 @@ def of_risk(risk: Risk) -> dict[str, Any]:
 def of_backtest(test: Backtest) -> dict[str, Any]:
     """Return the scores, without the table of days."""
     bulky = ("days", "prices", "names", "period")
-    figures = {f.name: _plain(getattr(test, f.name)) for f in fields(test) if f.name not in bulky}
+    figures = {name: _plain(value) for name, value in vars(test).items() if name not in bulky}
     return {**_span(test.prices, test.period), "regimes": test.names, **figures}
 
 

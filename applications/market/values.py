@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from applications.market.columns import Columns, words_of
-from applications.market.prices import TELLING_LENGTH, Prices, clean_prices, name_words, values_of
+from applications.market.prices import TELLING_LENGTH, Prices, clean_prices, values_of
 from applications.market.splits import without_splits
 from hmmcore import InputError, InputWarning
 
@@ -118,7 +118,7 @@ def values_with_signs(values: str | None, cells: Sequence[str]) -> str | None:
 
 def _check_prices(series: pd.Series) -> None:
     """Refuse positive numbers that are plainly something else."""
-    words = name_words(series)
+    words = words_of(str(series.name))
     kinds = [kind for kind, pattern in _HEADINGS.items() if re.search(pattern, words)]
     if len(series) >= TELLING_LENGTH and _step_to_spread(series) > RETURN_LIKE:
         raise InputError(

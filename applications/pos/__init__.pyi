@@ -1,5 +1,6 @@
 from .corpus import Corpus as Corpus
 from .evaluate import Evaluation as Evaluation
+from .evaluate import SpanScores as SpanScores
 from .evaluate import cross_validate as cross_validate
 from .evaluate import evaluate_baseline as evaluate_baseline
 from .evaluate import evaluate_spans as evaluate_spans
@@ -11,6 +12,5 @@ from .plot import plot_confusion as plot_confusion
 from .plot import plot_tag_probabilities as plot_tag_probabilities
 from .read import read_corpus as read_corpus
 from .settings import Settings as Settings
-from .spans import SpanScores as SpanScores
 from .tagger import Tagger as Tagger
 from .text import tokenize as tokenize

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 from itertools import chain
 
 import numpy as np
@@ -9,10 +10,39 @@ import numpy as np
 from applications.pos.corpus import TaggedSentence, separate
 from applications.pos.model import TaggingModel
 from applications.pos.settings import Settings
-from applications.pos.spans import SpanScores, mark_spans, score_spans, with_beginnings
+from applications.pos.spans import find_spans, mark_spans, with_beginnings
 from applications.recognition.evaluation import Evaluation as Evaluation
 from hmmcore import InputError
 from hmmcore.support import progress
+
+
+@dataclass(frozen=True)
+class SpanScores:
+    """How many spans there are, how many were found, and how many of those are exactly right.
+
+    Attributes:
+        by_kind: The same for each kind of span, such as "NP".
+    """
+
+    spans: int
+    found: int
+    right: int
+    by_kind: dict[str, "SpanScores"] = field(default_factory=dict, repr=False)
+
+    @property
+    def precision(self) -> float:
+        """The fraction of the spans found that are right."""
+        return self.right / max(self.found, 1)
+
+    @property
+    def recall(self) -> float:
+        """The fraction of the true spans that were found."""
+        return self.right / max(self.spans, 1)
+
+    @property
+    def f1(self) -> float:
+        """The harmonic mean of precision and recall."""
+        return 2 * self.right / max(self.spans + self.found, 1)
 
 
 def evaluate_tagger(
@@ -34,8 +64,15 @@ def evaluate_tagger(
 
 def evaluate_spans(evaluation: Evaluation) -> SpanScores | None:
     """Score whole spans, as the CoNLL tasks do; or return None if the tags are not span labels."""
-    spanned = mark_spans({*evaluation.truth, *evaluation.predicted})
-    return score_spans(evaluation.truth, evaluation.predicted) if spanned else None
+    if not mark_spans({*evaluation.truth, *evaluation.predicted}):
+        return None
+    real, found = find_spans(evaluation.truth), find_spans(evaluation.predicted)
+    counts = [Counter(kind for kind, _, _ in spans) for spans in (real, found, real & found)]
+    by_kind = {
+        kind: SpanScores(counts[0][kind], counts[1][kind], counts[2][kind])
+        for kind in sorted(counts[0] | counts[1])
+    }
+    return SpanScores(len(real), len(found), len(real & found), by_kind)
 
 
 def evaluate_baseline(

@@ -9,7 +9,7 @@ from applications.pos.guesser import learn_weights
 from applications.pos.lexicon import Lexicon
 from applications.pos.settings import Settings
 from applications.pos.states import States
-from applications.pos.symbols import OPENERS
+from applications.pos.variants import OPENERS
 from hmmcore.support import Floats
 
 

@@ -27,13 +27,7 @@ from applications.pos.neighbours import NO_WEIGHTS, checked_weights
 from applications.pos.settings import Settings
 from applications.pos.spans import inner_labels, mark_spans, outer_tag
 from applications.pos.states import States
-from applications.pos.symbols import (
-    Tokens,
-    as_words,
-    batches,
-    index_tokens,
-    number,
-)
+from applications.pos.symbols import as_words, batches, index_tokens, number
 from applications.pos.word_scores import WordScores
 from hmmcore import HMM, InputError, Likelihoods, Sequences, storage
 from hmmcore.support import FilePath, Floats, Ints
@@ -94,9 +88,8 @@ class TaggingModel:
         weights = None
         if settings.guess:
             weights = learn_weights(tokens.forms, tokens.initial, counts, lexicon)
-        scores = WordScores(
-            lexicon, states, guesser_from_dict(weights, lexicon), NO_WEIGHTS, settings
-        )
+        guesser = guesser_from_dict(weights, lexicon)
+        scores = WordScores(lexicon, states, guesser, NO_WEIGHTS, settings)
         tagset = sentences.tagset if isinstance(sentences, Corpus) else tagset_of(lexicon.tags)
         tagger = cls(scores, settings, tagset)
         if settings.neighbours:
@@ -131,7 +124,7 @@ class TaggingModel:
         """Return, for all the tokens in turn, whether training saw the word."""
         known = [np.empty(0, np.bool_)]
         for batch in self._batches(sentences):
-            tokens = self._index(batch)
+            tokens = index_tokens(batch, respell=self.settings.guess)
             known.append((self._lexicon.find(tokens.forms) != UNKNOWN)[tokens.index])
         return np.concatenate(known)
 
@@ -189,7 +182,7 @@ class TaggingModel:
                     f"{n:,} taggings of a sentence of {longest:,} tokens are too many; "
                     f"ask for at most {MAX_RANKED // longest:,}"
                 )
-            evidence = self._evidence(batch)
+            evidence = self._scores.of_text(batch)
             totals = self.hmm.log_likelihood(evidence)
             for paths, total in zip(self.hmm.best_paths(evidence, n), totals, strict=True):
                 chances = np.exp([path.log_prob - total for path in paths]).clip(max=1).tolist()
@@ -245,18 +238,12 @@ class TaggingModel:
     def _batches(self, sentences: Iterable[Iterable[str]]) -> Iterable[list[list[str]]]:
         return batches(sentences, BATCH_CELLS // max(len(self.tags), 50))
 
-    def _index(self, sentences: list[list[str]]) -> Tokens:
-        return index_tokens(sentences, respell=self.settings.guess)
-
-    def _evidence(self, sentences: list[list[str]]) -> "Likelihoods[Sequences]":
-        return self._scores.of_text(self._index(sentences))
-
     def _tag(
         self, sentences: Iterable[Iterable[str]], threads: int | None, *, confidence: bool
     ) -> list[list[Any]]:
         tagged = []
         for batch in self._batches(sentences):
-            evidence = self._evidence(batch)
+            evidence = self._scores.of_text(batch)
             path = self.hmm.viterbi(evidence, threads=threads).states.values
             columns: list[Iterator[Any]] = [self._tag_names.take(path).flat]
             if confidence:

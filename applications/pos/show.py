@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from applications.pos.evaluate import Evaluation, evaluate_spans
-from applications.pos.spans import SpanScores
+from applications.pos.evaluate import Evaluation, SpanScores, evaluate_spans
 from applications.terminal import say, say_table
 
 MEASURES = ("precision", "recall", "f1")

@@ -5,9 +5,7 @@ it, and the last word of a span is distinguished from the others.
 """
 
 import re
-from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
 from itertools import pairwise
 
 import numpy as np
@@ -17,35 +15,6 @@ from hmmcore.support import Flags
 OUTSIDE = "O"
 GOES_ON = " (goes on)"
 _LABEL = re.compile(r"O|[BIESLU]-.+")  # E or L marks a span's last word, and S or U its only one.
-
-
-@dataclass(frozen=True)
-class SpanScores:
-    """How many spans there are, how many were found, and how many of those are exactly right.
-
-    Attributes:
-        by_kind: The same for each kind of span, such as "NP".
-    """
-
-    spans: int
-    found: int
-    right: int
-    by_kind: dict[str, "SpanScores"] = field(default_factory=dict, repr=False)
-
-    @property
-    def precision(self) -> float:
-        """The fraction of the spans found that are right."""
-        return self.right / max(self.found, 1)
-
-    @property
-    def recall(self) -> float:
-        """The fraction of the true spans that were found."""
-        return self.right / max(self.spans, 1)
-
-    @property
-    def f1(self) -> float:
-        """The harmonic mean of precision and recall."""
-        return 2 * self.right / max(self.spans + self.found, 1)
 
 
 def mark_spans(tags: Collection[str]) -> bool:
@@ -96,22 +65,8 @@ def may_follow(labels: Sequence[str]) -> Flags:
     return np.asarray(needs[:, None] == meets)
 
 
-def score_spans(truth: Sequence[str], predicted: Sequence[str]) -> SpanScores:
-    """Compare the spans of two lists of labels."""
-    real, found = _spans(truth), _spans(predicted)
-    counts = [Counter(kind for kind, _, _ in spans) for spans in (real, found, real & found)]
-    kinds = sorted(counts[0] | counts[1])
-    by_kind = {
-        kind: SpanScores(counts[0][kind], counts[1][kind], counts[2][kind]) for kind in kinds
-    }
-    return SpanScores(len(real), len(found), len(real & found), by_kind)
-
-
-def _continues(before: str, tag: str) -> bool:
-    return tag[0] in "IEL" and before[0] in "BI" and before[1:] == tag[1:]
-
-
-def _spans(tags: Sequence[str]) -> set[tuple[str, int, int]]:
+def find_spans(tags: Sequence[str]) -> set[tuple[str, int, int]]:
+    """Return the kind, start and end of each span."""
     spans, begin = set(), 0
     for at, (tag, after) in enumerate(pairwise([*tags, OUTSIDE]), 1):
         if not _continues(tag, after):
@@ -119,3 +74,7 @@ def _spans(tags: Sequence[str]) -> set[tuple[str, int, int]]:
                 spans.add((tag[2:], begin, at))
             begin = at
     return spans
+
+
+def _continues(before: str, tag: str) -> bool:
+    return tag[0] in "IEL" and before[0] in "BI" and before[1:] == tag[1:]

@@ -1,7 +1,5 @@
 """From sentences to numbered forms, so that each distinct word is worked on only once."""
 
-import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -11,31 +9,11 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from applications.pos.variants import OPENERS, find_variants, is_standard, respelt
 from hmmcore import InputError
 
 Item = TypeVar("Item")
 
-OPENING_QUOTE, CLOSING_QUOTE = "``", "''"
-
-# Corpora and users spell the same mark in different ways.
-_MARKS = {
-    **dict.fromkeys(["“", "„", "‘"], OPENING_QUOTE),
-    **dict.fromkeys(["[", "{", "-LRB-", "-LSB-", "-LCB-"], "("),
-    **dict.fromkeys(["]", "}", "-RRB-", "-RSB-", "-RCB-"], ")"),
-    **dict.fromkeys(["—", "–", "―"], "--"),
-    **dict.fromkeys(["£", "€", "¥"], "$"),
-    **dict.fromkeys("•‣◦▪●○■□➢", "*"),
-    "‹": "«",
-    "›": "»",
-    "__": "_",
-    "”": CLOSING_QUOTE,
-    "…": "...",
-}
-_LETTERS = str.maketrans({"’": "'", "ʼ": "'", "‐": "-", "‑": "-", "\xad": None})
-_EMOJI = re.compile("[\u2600-\u27bf\U0001f1e6-\U0001faff]")
-_ODD_LETTER = re.compile(f"{_EMOJI.pattern}|[{''.join(map(chr, _LETTERS))}]")
-_RESPELT = frozenset([*_MARKS, '"', "»"])
-OPENERS = frozenset([OPENING_QUOTE, "“", "„", "«", "‘", "`", "(", "-LRB-"])
 NOWHERE = -1  # The place of a capitalised opening word, in a sentence that has none.
 
 
@@ -71,9 +49,9 @@ def index_tokens(sentences: Sequence[list[str]], *, respell: bool) -> Tokens:
         raise
 
     if respell:  # Few sentences need it, and the distinct words tell which.
-        odd = np.array([w in _RESPELT or not (w.isascii() or _is_plain(w)) for w in places], bool)
+        odd = np.array(find_variants(places), bool)
         for at in np.unique(offsets.searchsorted(odd[index].nonzero()[0], "right") - 1).tolist():
-            sentences[at] = _respelt(sentences[at])
+            sentences[at] = respelt(sentences[at])
             index[offsets[at] : offsets[at + 1]] = [places[word] for word in sentences[at]]
 
     openings = np.fromiter(map(find_opening, sentences), np.intp)
@@ -87,8 +65,7 @@ def index_tokens(sentences: Sequence[list[str]], *, respell: bool) -> Tokens:
 def read_sentence(words: list[str], respell: bool) -> list[str]:
     """Check a sentence's words, and with `respell` give them one standard spelling."""
     text = _joined(words)
-    standard = _RESPELT.isdisjoint(words) and (text.isascii() or _is_plain(text))
-    return _respelt(words) if respell and not standard else words
+    return respelt(words) if respell and not is_standard(words, text) else words
 
 
 def find_opening(words: list[str]) -> int:
@@ -139,38 +116,3 @@ def _joined(words: list[str]) -> str:
         return "".join(words)  # Also the quickest check that all are strings.
     except TypeError:
         raise InputError(f"a sentence must be a list of words, not {words!r:.80}") from None
-
-
-def _respelt(words: list[str]) -> list[str]:
-    turned = _turn_quotes(words)
-    return [_MARKS.get(word) or (word if word.isascii() else _plain(word)) for word in turned]
-
-
-def _turn_quotes(sentence: Sequence[str]) -> list[str]:
-    """Pair up the marks that do not show their side, which is more than an HMM can remember."""
-    words = list(sentence)
-    places = [place for place, word in enumerate(words) if word == '"']
-    # An odd one at the very end closes a quotation that an earlier sentence opened.
-    inside = len(places) % 2 == 1 and places[-1] == len(words) - 1 and places[0] > 0
-    for place in places:
-        words[place] = CLOSING_QUOTE if inside else OPENING_QUOTE
-        inside = not inside
-    if "«" in words and "»" in words[: words.index("«")]:  # As in German.
-        words = [{"«": "»", "»": "«"}.get(word, word) for word in words]
-    inside = False
-    for place, word in enumerate(words if "‘" in words else ()):
-        if word == "‘":
-            inside = True
-        elif word == "’" and inside:  # Elsewhere it is an apostrophe.
-            words[place], inside = CLOSING_QUOTE, False
-    return words
-
-
-def _is_plain(text: str) -> bool:
-    return unicodedata.is_normalized("NFC", text) and not _ODD_LETTER.search(text)
-
-
-def _plain(word: str) -> str:
-    if _EMOJI.match(word):
-        return ":)"  # Few corpora have emoji, but text from the web has their forerunner.
-    return unicodedata.normalize("NFC", word).translate(_LETTERS)

@@ -9,21 +9,8 @@ from applications.pos.features import N_CLUES, word_clues
 from applications.pos.guesser import Guesser, guess
 from applications.pos.hashing import Table, hash_letters, inlined, look_up_all
 from applications.pos.lexicon import UNKNOWN
-from applications.pos.neighbours import (
-    ENDING,
-    N_TRAITS,
-    USUAL_TAG,
-    WORD,
-    Rows,
-    in_context,
-)
-from applications.pos.spelling import (
-    LETTER,
-    UPPER,
-    Spellings,
-    first_kind,
-    spell,
-)
+from applications.pos.neighbours import ENDING, N_TRAITS, USUAL_TAG, WORD, Rows, in_context
+from applications.pos.spelling import LETTER, UPPER, Spellings, first_kind, spell
 from applications.pos.states import NO_STATE, class_of
 from hmmcore.support import Array, Flags, Floats, Ints, compiled
 
@@ -71,13 +58,10 @@ def word_rows(text: bytes, initial: Flags, tables: Tables, guesser: Guesser, kno
     spellings = spell(text, n_words, tables.characters)
     values, states = np.empty(n_words * n_tags), np.empty(n_words * n_tags, np.intp)
     bounds, traits = np.zeros(n_words + 1, np.intp), np.empty((n_words, N_TRAITS), np.int64)
-    rows, numbers = (
-        Rows(values, states, bounds, traits),
-        look_up_all(tables.numbers, spellings.keys),
-    )
+    rows = Rows(values, states, bounds, traits)
     clues, guessed = np.empty(N_CLUES, np.int64), np.empty(guesser.weights.shape[1], np.float32)
     counts = np.empty(n_tags)
-    for word, number in enumerate(numbers):
+    for word, number in enumerate(look_up_all(tables.numbers, spellings.keys)):
         if 0 <= number < len(known.traits) and not (initial[word] and tables.rare[number]):
             _copy_row(known, number, rows, word)
             continue
@@ -121,10 +105,8 @@ def _write_row(tables: Tables, spellings: Spellings, word: int, counts: Floats, 
     """Turn a word's counts into its row, without the negligible tags."""
     values, states, bounds, traits = rows
     begin, end = spellings.offsets[word], spellings.offsets[word + 1]
-    key, capital = (
-        hash_letters(0, spellings.letters, begin, end),
-        first_kind(spellings, word) == UPPER,
-    )
+    key = hash_letters(0, spellings.letters, begin, end)
+    capital = first_kind(spellings, word) == UPPER
     own = tables.states[class_of(tables.common, key, tables.capitals and capital)]
     usual, best, size = 0, 0.0, bounds[word]
     for tag in range(len(counts)):

@@ -19,20 +19,11 @@ import numpy as np
 from applications.pos.guesser import Guesser
 from applications.pos.handle import bind
 from applications.pos.lexicon import Lexicon
-from applications.pos.neighbours import (
-    N_TRAITS,
-    Rows,
-    Weights,
-    in_context,
-    learn_corrections,
-)
+from applications.pos.neighbours import N_TRAITS, Rows, Weights, in_context, learn_corrections
 from applications.pos.settings import Settings
-from applications.pos.spelling import (
-    characters,
-    encode,
-)
+from applications.pos.spelling import characters, encode
 from applications.pos.states import UNSEEN, States
-from applications.pos.symbols import Tokens, find_opening, read_sentence
+from applications.pos.symbols import Tokens, find_opening, index_tokens, read_sentence
 from applications.pos.word_rows import Tables, sentence_rows, word_rows
 from hmmcore import HMM, Likelihoods, Sequences
 from hmmcore.support import Flags, Floats, Ints
@@ -92,15 +83,16 @@ class WordScores:
             rows, tokens, path, states.tags, self._tables.totals, chain
         )
 
-    def of_text(self, tokens: Tokens) -> "Likelihoods[Sequences]":
+    def of_text(self, sentences: list[list[str]]) -> "Likelihoods[Sequences]":
         """Return the likelihoods of many sentences. Each distinct word is worked out once."""
+        tokens = index_tokens(sentences, respell=self._respell)
         rows, tags = self._rows(tokens.forms, tokens.initial), self.states.tags
         table, steps = rows[:3], tokens.index
         if len(self.neighbours):
             table = in_context(rows, steps, tokens.lengths, tags, self.neighbours)
             steps = np.arange(len(steps))
-        sentences = Sequences.packed(steps, tokens.lengths)
-        return Likelihoods.listed(*table, len(tags), sentences, log=True)
+        packed = Sequences.packed(steps, tokens.lengths)
+        return Likelihoods.listed(*table, len(tags), packed, log=True)
 
     def of_sentence(self, words: list[str]) -> Likelihoods:
         """Return those of one sentence. The known words are worked out ahead, on the first call."""

@@ -2,11 +2,11 @@
 
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from applications import options
+from applications import options, pos
 from applications.pos.commands.shared import (
     CorpusArgument,
     TagColumn,
@@ -17,10 +17,6 @@ from applications.pos.commands.shared import (
 )
 from applications.terminal import note, say_json
 from hmmcore import InputError
-
-if TYPE_CHECKING:
-    from applications.pos.corpus import Corpus
-    from applications.pos.model import TaggingModel
 
 SEEN_BY_SHIPPED = re.compile("ewt-(ud-)?(train|dev)")
 
@@ -51,27 +47,21 @@ def evaluate(
     options.check_outputs([*map(Path, corpus), model], plot=plot)
 
     from applications.pos import show
-    from applications.pos.evaluate import Evaluation, cross_validate, evaluate_tagger
-    from applications.pos.model import TaggingModel
-    from applications.pos.settings import Settings
 
-    settings = Settings.textbook() if textbook else None
+    settings = pos.Settings.textbook() if textbook else None
     if folds is not None:
-        parts = cross_validate(
-            read_tagged(corpus, tagset, tag_column), folds, settings, threads=threads
-        )
-    elif holdout is not None:
-        training, test = read_tagged(corpus, tagset, tag_column).split(holdout)
-        parts = [evaluate_tagger(TaggingModel.train(training, settings), test, threads=threads)]
+        sentences = read_tagged(corpus, tagset, tag_column)
+        parts = pos.cross_validate(sentences, folds, settings, threads=threads)
     else:
-        parts = [
-            evaluate_tagger(*_tagger_and_test(corpus, model, tagset, tag_column), threads=threads)
-        ]
-    result = Evaluation.pooled(parts)
+        if holdout is not None:
+            training, test = read_tagged(corpus, tagset, tag_column).split(holdout)
+            tagger = pos.TaggingModel.train(training, settings)
+        else:
+            tagger, test = _tagger_and_test(corpus, model, tagset, tag_column)
+        parts = [pos.evaluate_tagger(tagger, test, threads=threads)]
+    result = pos.Evaluation.pooled(parts)
     if plot:
-        from applications.pos.plot import plot_confusion
-
-        plot_confusion(result).save(plot)
+        pos.plot_confusion(result).save(plot)
     by_fold = [part.accuracy for part in parts] if folds else []
     if as_json:
         say_json(show.summary(result, by_fold))
@@ -81,7 +71,7 @@ def evaluate(
 
 def _tagger_and_test(
     corpus: list[str], model: Path | None, tagset: str | None, column: str | None
-) -> tuple["TaggingModel", "Corpus"]:
+) -> tuple["pos.TaggingModel", "pos.Corpus"]:
     if corpus == ["ewt"] and not Path("ewt").is_file():
         corpus = ["ewt-test"]
         note("Scoring the test part of EWT.")

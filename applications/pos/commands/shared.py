@@ -1,20 +1,14 @@
 """The options, corpora and taggers that the commands share."""
 
 from collections.abc import Iterable
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Literal
 
 import typer
 
+from applications import pos
 from applications.terminal import note
 from hmmcore import InputError
-
-if TYPE_CHECKING:
-    from applications.pos.corpus import Corpus
-    from applications.pos.model import TaggingModel
-
-Tagset = StrEnum("Tagset", ["penn", "universal", "upos", "xpos"])
 
 CorpusArgument = Annotated[
     list[str],
@@ -25,7 +19,7 @@ CorpusArgument = Annotated[
     ),
 ]
 TagsetOption = Annotated[
-    Tagset | None,
+    Literal["penn", "universal", "upos", "xpos"] | None,
     typer.Option(
         case_sensitive=False,
         help="Universal tags (CoNLL-U's UPOS, and its default), or Penn or other tags (XPOS).",
@@ -50,12 +44,11 @@ def all_files(paths: Iterable[Path]) -> list[Path]:
 
 def read_tagged(
     corpus: list[str], tagset: str | None, column: str | None, default: str | None = None
-) -> "Corpus":
+) -> "pos.Corpus":
     """Read a tagged corpus, say how it was read, and check it against `--tagset`."""
     from applications.pos.corpus import tagset_named
-    from applications.pos.read import read_corpus
 
-    sentences = read_corpus(corpus, tagset or default, tag_column=column)
+    sentences = pos.read_corpus(corpus, tagset or default, tag_column=column)
     for line in sentences.description.splitlines():
         note(line)
     if tagset and sentences.tagset != tagset_named(tagset):
@@ -63,12 +56,11 @@ def read_tagged(
     return sentences
 
 
-def load_tagger(model: Path | None, tagset: str | None, default: str) -> "TaggingModel":
+def load_tagger(model: Path | None, tagset: str | None, default: str) -> "pos.TaggingModel":
     """Return the tagger in `model`, or else a shipped one."""
     from applications.pos.corpus import tagset_named
-    from applications.pos.model import TaggingModel
 
-    tagger = TaggingModel.load(model) if model else TaggingModel.shipped(tagset or default)
+    tagger = pos.TaggingModel.load(model) if model else pos.TaggingModel.shipped(tagset or default)
     if tagset and tagger.tagset != tagset_named(tagset):
         raise InputError(f"{model}: its tags are {tagger.tagset}, not {tagset}; leave out --tagset")
     return tagger

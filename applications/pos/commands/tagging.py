@@ -4,31 +4,26 @@ import io
 import sys
 from collections import Counter
 from collections.abc import Iterator
-from enum import StrEnum
 from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, cast
+from typing import TYPE_CHECKING, Annotated, Literal, get_args
 
 import typer
 
-from applications import options
-from applications.pos.commands.shared import (
-    TagsetOption,
-    all_files,
-    load_tagger,
-)
+from applications import options, pos
+from applications.pos.commands.shared import TagsetOption, all_files, load_tagger
 from applications.reading import stdin_paused
 from applications.terminal import note, say_json
 from hmmcore import InputError
 
 if TYPE_CHECKING:
-    from applications.pos.inputs import Layout
     from applications.pos.text import Sentence
 
 MAX_TOP = 1000
 TABLES = (".csv", ".tsv", ".xlsx")
-Input = StrEnum("Input", ["text", "lines", "tokens", "conllu"])
-Format = StrEnum("Format", ["slash", "tsv", "csv", "conllu", "jsonl", "json"])
+Input = Literal["text", "lines", "tokens", "conllu"]
+Format = Literal["slash", "tsv", "csv", "conllu", "jsonl", "json"]
+SUFFIXES = {f".{name}": name for name in get_args(Format) if name != "slash"}
 
 
 def tag(
@@ -89,20 +84,19 @@ def tag(
     summed = as_json and output is not None and str(output) != "-"
     if as_json and not summed:
         options.refuse_unused(context, "with --json and no output file", "--format")
-        form = Format.json
+        form = "json"
     given = files or [Path("-")]
-    writes = [f".{name}" for name in Format if name != "slash"]
-    options.check_outputs([*all_files(given), model], output, plot=plot, writes=writes)
+    options.check_outputs([*all_files(given), model], output, plot=plot, writes=SUFFIXES)
 
     from applications.pos import inputs, stream, write
 
     own = load_tagger(model, tagset, "xpos") if model else None
-    kind, english = cast("Layout | None", layout), own is None or own.english
+    english = own is None or own.english
     if text is None:
-        sentences = _sentences(given, column, by, kind, english)
+        sentences = _sentences(given, column, by, layout, english)
     else:  # Bytes that the shell could not decode arrive as unwritable characters.
         typed = io.StringIO(text.encode(errors="replace").decode(), newline=None)
-        sentences = inputs.from_text(typed, kind, english)
+        sentences = inputs.from_text(typed, layout, english)
     head = list(islice(sentences, 1))
     name = _format(form, output, any(each.lines for each in head), confidence, top)
     tagger = own or load_tagger(None, tagset, "upos" if name == "conllu" else "xpos")
@@ -126,15 +120,13 @@ def tag(
             out.write(piece)
             out.flush()
         if plot:
-            from applications.pos.plot import plot_tag_probabilities
-
-            plot_tag_probabilities(tagger, first).save(plot)
+            pos.plot_tag_probabilities(tagger, first).save(plot)
     if summed:
         say_json({"output": output, "tagset": tagger.tagset, **totals})
 
 
 def _sentences(
-    given: list[Path], column: str | None, by: str | None, layout: "Layout | None", english: bool
+    given: list[Path], column: str | None, by: str | None, layout: Input | None, english: bool
 ) -> Iterator["Sentence"]:
     from applications.pos import inputs
 
@@ -160,8 +152,7 @@ def _sentences(
 def _format(
     form: str | None, output: Path | None, is_conllu: bool, confidence: bool, top: int | None
 ) -> str:
-    suffix = output.suffix.lower()[1:] if output else ""
-    by_name = suffix if suffix in list(Format) else None
+    by_name = SUFFIXES.get(output.suffix.lower()) if output else None
     if form and by_name and form != by_name:
         raise InputError(f"{output}: its name says {by_name}, but --format says {form}")
     name = form or by_name or ("conllu" if is_conllu else "slash")

@@ -1,9 +1,8 @@
 """`hmm pos train`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from applications import options
+from applications import options, pos
 from applications.pos.commands.shared import (
     CorpusArgument,
     TagColumn,
@@ -13,9 +12,6 @@ from applications.pos.commands.shared import (
     read_tagged,
 )
 from applications.terminal import say, say_json
-
-if TYPE_CHECKING:
-    pass
 
 
 def train(
@@ -28,12 +24,9 @@ def train(
     as_json: options.Json = False,
 ) -> None:
     """Train a tagger on tagged sentences, in any language."""
-    from applications.pos.model import TaggingModel
-    from applications.pos.settings import Settings
-
     options.check_outputs(all_files(map(Path, corpus)), output, writes=[".hmm"])
     sentences = read_tagged(corpus, tagset, tag_column)
-    tagger = TaggingModel.train(sentences, Settings.textbook() if textbook else None)
+    tagger = pos.TaggingModel.train(sentences, pos.Settings.textbook() if textbook else None)
     tagger.save(output)
     sizes = {
         "sentences": len(sentences),

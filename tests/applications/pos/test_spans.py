@@ -7,8 +7,14 @@ import zipfile
 import numpy as np
 import pytest
 
-from applications.pos import Settings, TaggingModel, evaluate_spans, evaluate_tagger, read_corpus
-from applications.pos.spans import score_spans
+from applications.pos import (
+    Evaluation,
+    Settings,
+    TaggingModel,
+    evaluate_spans,
+    evaluate_tagger,
+    read_corpus,
+)
 
 NAMES = [
     [tuple(item.split("/")) for item in line.split()]
@@ -51,7 +57,7 @@ def test_confidences_are_of_tags_not_of_states():
 def test_scores_by_hand():
     truth = ["B-A", "I-A", "O", "B-B", "B-B", "I-B", "S-A", "B-A", "E-A"]
     found = ["B-A", "I-A", "B-B", "I-B", "B-B", "I-B", "S-A", "S-A", "O"]
-    scores = score_spans(truth, found)
+    scores = evaluate_spans(Evaluation(truth, found, np.ones(9, bool), np.ones(9)))
     assert (scores.spans, scores.found, scores.right) == (5, 5, 3)
     assert (scores.by_kind["A"].precision, scores.by_kind["B"].f1) == (2 / 3, 1 / 2)
 
