@@ -10,7 +10,7 @@ from typing import IO, Annotated
 
 import typer
 
-from applications.terminal import printable
+from applications.terminal import explain, is_standard_output, printable
 from hmmcore import InputError
 from hmmcore.support import atomic_write
 
@@ -24,7 +24,7 @@ _FORMATS = re.compile(
 
 
 def _a_file(output: Path) -> Path:
-    if str(output) == "-":
+    if is_standard_output(output):
         raise typer.BadParameter("a model is saved to a file, not to standard output")
     _check_suffix(output, [".hmm"])
     return output
@@ -46,9 +46,6 @@ Threads = Annotated[
     typer.Option("--threads", min=1, help="Threads to use; by default HMM_THREADS, or all cores."),
 ]
 
-# Opened as a file, the second would replace whatever the shell is appending to.
-_STANDARD_OUTPUT = ("-", str(Path("/dev/stdout")))
-
 
 def refuse_unused(context: typer.Context, reason: str, *names: str) -> None:
     """Refuse those of the named options that the user gave, since they would have no effect.
@@ -62,17 +59,31 @@ def refuse_unused(context: typer.Context, reason: str, *names: str) -> None:
             raise typer.BadParameter(f"{name} has no effect {reason}")
 
 
+def check_inputs(files: Iterable[Path], hint: str) -> None:
+    """Refuse a missing file before any is read. `hint` is for an argument that is no file name."""
+    for file in files:
+        try:
+            if str(file) != "-":
+                file.stat()
+        except OSError as error:
+            raise InputError(f"{explain(error)}; {hint}") from None
+
+
 def check_outputs(
     inputs: Iterable[Path | None],
     output: Path | None = None,
     *,
     plot: Path | None = None,
     writes: Collection[str] = (".csv", ".tsv"),
+    json: bool = False,
 ) -> None:
     """Refuse, before any work is done, an output that cannot be written or is also an input.
 
     `writes` has the suffixes of the formats that the command writes, and ".gz" if it compresses.
+    `json` says that a summary goes to standard output, beside the result.
     """
+    if json and is_standard_output(output):
+        raise InputError("--json and -o - cannot share standard output; give -o a file")
     if plot:
         from hmmcore.style import picture_format
 
@@ -83,7 +94,7 @@ def check_outputs(
         _check_suffix(output, writes)
     sources = [source for source in inputs if source and source.exists()]
     for target in (output, plot):
-        if target is None or str(target) in _STANDARD_OUTPUT:
+        if target is None or is_standard_output(target):
             continue
         folder = target.resolve().parent
         if target.is_dir():
@@ -124,7 +135,7 @@ class _Screen:
 @contextmanager
 def open_output(file: Path | None) -> Iterator[IO[str] | _Screen]:
     """Open the file of `--output` atomically, or standard output when there is none."""
-    if file is None or str(file) in _STANDARD_OUTPUT:
+    if file is None or is_standard_output(file):
         yield _Screen() if sys.stdout.isatty() else sys.stdout
     else:
         with atomic_write(file) as stream:

@@ -7,6 +7,7 @@ import re
 import sys
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from hmm_datasets import DatasetError
@@ -26,6 +27,14 @@ _NUMBER = re.compile(r"[-+]?([\d.,]*\d(e[-+]?\d+)?%?|inf|nan)?")  # Or a blank, 
 def printable(text: object) -> str:
     """Spell out the characters that a terminal would obey rather than show."""
     return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], str(text))
+
+
+def is_standard_output(file: object) -> bool:
+    """Tell whether an output's name means standard output.
+
+    Opened as a file, /dev/stdout would replace whatever the shell is appending to.
+    """
+    return Path(str(file)) in (Path("-"), Path("/dev/stdout"))
 
 
 def say(text: object = "") -> None:

@@ -14,7 +14,9 @@ from hmmcore import InputError
 MAX_SENTENCE = 200_000  # Runs of text. Text with no punctuation is cut here, to bound memory.
 SHORT_LINE = 45  # Characters. Text is seldom wrapped this narrow, so such a line ends on purpose.
 AFTER_SHORT_LINE = 4.5  # Log-odds of an end there. Set by hand: the training text has no lines.
+LONGEST_WRAPPED = 10_000  # Characters. A longer line is joined to no other, to bound memory.
 
+_BROKEN_WORD = regex.compile(r"(?r)\p{L}[-‐\xad]\s*\n")  # It is matched from the end.
 _STOPPED = regex.compile(r"!|\.(?!\.)")  # Matches the mark of a `boundaries.Side`.
 
 
@@ -63,7 +65,7 @@ def split_sentences(lines: Iterable[str], splitter: Splitter) -> Iterator[Senten
     sentence: list[Piece] = []
     width, label, stands_alone, hint = 0, "", False, 0.0
     marks = 0  # How many of the sentence's pieces are the marks of an item or a heading.
-    for line in lines:
+    for line in _unbroken(lines):
         pieces = splitter.pieces(line)
         if width == 0:
             marker = read_marker(line)
@@ -95,6 +97,21 @@ def split_sentences(lines: Iterable[str], splitter: Splitter) -> Iterator[Senten
                 sentence, marks = [], 0
     if sentence:
         yield _sentence(sentence)
+
+
+def _unbroken(lines: Iterable[str]) -> Iterator[str]:
+    """Join two lines if a hyphen breaks a word between them, as in text copied from a PDF."""
+    held = ""
+    for line in lines:
+        if held and line.lstrip()[:1].islower():
+            line = held.rstrip() + line.lstrip()
+        elif held:
+            yield held
+        held = line if len(line) < LONGEST_WRAPPED and _BROKEN_WORD.match(line) else ""
+        if not held:
+            yield line
+    if held:
+        yield held
 
 
 def _ends(sentence: list[Piece], after: Piece, splitter: Splitter, hint: float) -> bool:

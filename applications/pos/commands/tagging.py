@@ -4,7 +4,7 @@ import io
 import sys
 from collections import Counter
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain, islice, product
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal, get_args
 
@@ -13,14 +13,18 @@ import typer
 from applications import options, pos
 from applications.pos.commands.shared import TagsetOption, all_files, load_tagger
 from applications.reading import stdin_paused
-from applications.terminal import note, say_json
+from applications.terminal import is_standard_output, note, say_json
 from hmmcore import InputError
 
 if TYPE_CHECKING:
     from applications.pos.text import Sentence
 
 MAX_TOP = 1000
-TABLES = (".csv", ".tsv", ".xlsx")
+SAMPLE, TELLING_SAMPLE = 1000, 10  # The tokens that show a text's language, and the fewest that do.
+NOT_PLAIN = {
+    (".csv", ".tsv", ".xlsx"): "a table; name its column of text with --column",
+    (".html", ".htm", ".xml", ".rtf", ".json", ".jsonl"): "not plain text; extract its text first",
+}
 Input = Literal["text", "lines", "tokens", "conllu"]
 Format = Literal["slash", "tsv", "csv", "conllu", "jsonl", "json"]
 SUFFIXES = {f".{name}": name for name in get_args(Format) if name != "slash"}
@@ -81,11 +85,12 @@ def tag(
         raise InputError('nothing to tag; give a file, --text "...", or - to type the text')
     if column is None:
         options.refuse_unused(context, "without --column", "--by")
-    summed = as_json and output is not None and str(output) != "-"
+    summed = as_json and output is not None and not is_standard_output(output)
     if as_json and not summed:
         options.refuse_unused(context, "with --json and no output file", "--format")
         form = "json"
     given = files or [Path("-")]
+    options.check_inputs(given, "give a file of text, or the text itself with --text")
     options.check_outputs([*all_files(given), model], output, plot=plot, writes=SUFFIXES)
 
     from applications.pos import inputs, stream, write
@@ -102,13 +107,14 @@ def tag(
     tagger = own or load_tagger(None, tagset, "upos" if name == "conllu" else "xpos")
 
     totals: Counter[str] = Counter(sentences=0, tokens=0)
-    first: list[str] = []
+    sample: list[list[str]] = []
 
     def counted() -> Iterator["Sentence"]:
         for sentence in chain(head, sentences):
+            if sentence.words and totals["tokens"] < SAMPLE:
+                sample.append(sentence.words)
             totals["sentences"] += bool(sentence.words)
             totals["tokens"] += len(sentence.words)
-            first.extend(() if first else sentence.words)
             yield sentence
 
     paused = stdin_paused if text is None and Path("-") in given else bool
@@ -120,7 +126,9 @@ def tag(
             out.write(piece)
             out.flush()
         if plot:
-            pos.plot_tag_probabilities(tagger, first).save(plot)
+            pos.plot_tag_probabilities(tagger, sample[0] if sample else []).save(plot)
+    if own is None:
+        _note_language(tagger, sample)
     if summed:
         say_json({"output": output, "tagset": tagger.tagset, **totals})
 
@@ -132,12 +140,9 @@ def _sentences(
 
     files = all_files(given)
     if column is None:
-        for file in files if layout is None else ():
-            if file.name.lower().removesuffix(".gz").endswith(TABLES):
-                raise InputError(
-                    f"{file}: this is a table; name its column of text with --column, "
-                    "or tag all of it with --input text"
-                )
+        for file, (suffixes, cause) in product(files, NOT_PLAIN.items()):
+            if layout is None and file.name.lower().removesuffix(".gz").endswith(suffixes):
+                raise InputError(f"{file}: this is {cause}, or tag all of it with --input text")
         return inputs.from_files(files, layout, english, named=len(files) > 1 or files != given)
     if len(files) > 1:
         raise InputError("--column reads one table at a time")
@@ -147,6 +152,15 @@ def _sentences(
     table = read_table(files[0], [column])
     note(table.description)
     return inputs.from_table(table, column, by, layout, english)
+
+
+def _note_language(shipped: "pos.TaggingModel", sample: list[list[str]]) -> None:
+    words = [word.lower() for word in chain(*sample) if word.isalpha()]
+    if len(words) >= TELLING_SAMPLE and shipped.knows([words]).mean() < 0.5:
+        note(
+            "This does not look like English, so the shipped tagger's tags and confidences mean "
+            "little. For another language, use `hmm pos train`, and then --model."
+        )
 
 
 def _format(

@@ -130,7 +130,7 @@ def test_train_tag_evaluate(hmm, tmp_path):
         ("evaluate a.txt --holdout 0.1 --folds 2", "only one of"),
         ("tag a.txt -o out.xlsx", "does not write .xlsx"),
         ("tag a.txt -o out.csv --format jsonl", "its name says csv"),
-        ("tag a.csv", "name its column of text with --column"),
+        ("tag a.txt Hello", "or the text itself with --text"),
     ],
 )
 def test_bad_input(hmm, tmp_path, arguments, message):
@@ -148,6 +148,39 @@ def test_bad_input(hmm, tmp_path, arguments, message):
 )
 def test_an_option_with_no_effect_is_refused(hmm, arguments):
     assert hmm("pos", *arguments.split()).code == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [("a.CSV", "name its column of text with --column"), ("a.html", "not plain text")],
+)
+def test_tables_and_markup_are_tagged_only_on_demand(hmm, tmp_path, name, message):
+    (tmp_path / name).write_text("I run")
+    result = hmm("pos", "tag", name)
+    assert (result.code, result.out) == (1, "") and message in result.err
+    assert hmm("pos", "tag", name, "--input", "text").out == "I/PRP run/VBP\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "foreign"),
+    [
+        ("Der Hund schläft in der Küche, und die Kinder spielen im Garten mit dem Ball.", True),
+        ("Le chien dort dans la cuisine, et les enfants jouent dans le jardin.", True),
+        ("THE DOG SLEEPS IN THE KITCHEN, AND THE CHILDREN PLAY IN THE GARDEN.", False),
+        ("Twas brillig, and the slithy toves did gyre and gimble in the wabe, he said.", False),
+    ],
+)
+def test_another_language_is_pointed_out(hmm, text, foreign):
+    result = hmm("pos", "tag", "--text", text)
+    assert (result.code, "not look like English" in result.err) == (0, foreign)
+
+
+def test_ligatures_are_read_as_their_letters(penn):
+    typeset = ["The", "ﬁrm", "oﬀers", "ﬂat", "oﬃces"]
+    plain = ["The", "firm", "offers", "flat", "offices"]
+    assert penn.knows([typeset]).all()
+    assert (penn.tag_probabilities(typeset) == penn.tag_probabilities(plain)).all()
+    assert [word for word, _ in penn.tag(typeset)] == typeset
 
 
 def test_json_is_one_value(hmm, tmp_path):

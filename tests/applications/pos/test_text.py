@@ -59,6 +59,9 @@ from applications.pos import inputs, tokenize
         ("In the U.S.[1] The end", "In the U.S. [ 1 ] | The end"),
         ("Wham!'s song", "Wham ! 's song"),
         ("whats up, shes here", "what s up , she s here"),
+        ("The com-\nmittee met in mid- \r\n  air", "The com-mittee met in mid-air"),
+        ("un-\nbe-\nlievable", "un-be-lievable"),
+        ("Type A-\n\nthen go -\n\nor not-\n", "Type A - | then go - | or not -"),
         ("你好。我很好。", "你好 。 | 我很好 。"),
     ],
 )
