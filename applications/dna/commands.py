@@ -52,7 +52,10 @@ def islands(
     files: Dna,
     output: options.Output = None,
     format: Annotated[
-        Format | None, typer.Option(help="By default BED, or what the output's suffix asks for.")
+        Format | None,
+        typer.Option(
+            case_sensitive=False, help="By default BED, or what the output's suffix asks for."
+        ),
     ] = None,
     region: Part = None,
     masked: Masked = False,
@@ -73,7 +76,10 @@ def islands(
     as_json: options.Json = False,
 ) -> None:
     """Find the CpG islands in a genome, or in any DNA."""
-    options.check_outputs([*files, model, reference], output, plot=plot, writes=[*SUFFIXES, ".gz"])
+    writes = [*SUFFIXES, ".gz"]
+    options.check_outputs(
+        [*files, model, reference], output, plot=plot, writes=writes, json=as_json
+    )
     if not plot:
         reason = "without --plot; for scores, use `hmm dna evaluate`"
         options.refuse_unused(context, reason, "--reference")
@@ -228,9 +234,7 @@ def _read(
     files: list[Path], region: str | None, masked: bool, suggest_mask: bool = True
 ) -> Iterator["dna.Record"]:
     """Return the records. At the first that looks soft-masked, suggest `--masked`."""
-    for file in files:  # A misspelt last name should not wait for all the chromosomes before it.
-        if str(file) != "-":
-            file.stat()
+    options.check_inputs(files, "give a file of DNA, or - to paste or pipe the bases")
 
     def suggest(record: "dna.Record") -> "dna.Record":
         nonlocal suggest_mask

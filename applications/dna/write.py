@@ -21,12 +21,11 @@ from applications.dna.regions import Region
 from applications.dna.search import screened
 from applications.dna.sources import Source
 from applications.dna.spans import as_spans
-from applications.terminal import printable
+from applications.terminal import is_standard_output, printable
 from hmmcore import InputError
 from hmmcore.support import FilePath, atomic_write
 
 BED_SCALE = 1000  # A BED score is a whole number up to this.
-_STANDARD_OUTPUT = ("-", "/dev/stdout")
 _GFF_SAFE = ".:^*$@!+_?-|"  # What GFF3 allows, unescaped, in the name of a sequence.
 
 
@@ -122,7 +121,7 @@ def _suffix(file: FilePath | None) -> str:
 
 
 def _write(pieces: Iterable[str], file: FilePath | None) -> None:
-    if file is None or str(file) in _STANDARD_OUTPUT:
+    if file is None or is_standard_output(file):
         sys.stdout.writelines(map(printable, pieces) if sys.stdout.isatty() else pieces)
     elif str(file).lower().endswith(".gz"):
         with atomic_write(file, binary=True) as raw, gzip.GzipFile("", "wb", 6, raw, 0) as packed:

@@ -7,7 +7,7 @@ import typer
 
 from applications import market, options
 from applications.reading import about, name_of
-from applications.terminal import note, say, say_json
+from applications.terminal import is_standard_output, note, say, say_json
 from hmmcore import InputError
 
 if TYPE_CHECKING:
@@ -80,7 +80,7 @@ def regimes_command(
     if model:
         options.refuse_unused(context, "with --model", "--regimes", "--bins", "--seed")
     check_size(regimes, bins)
-    _check_outputs([file, model], output, plot, json)
+    options.check_outputs([file, model], output, plot=plot, json=json)
     saved = market.MarketModel.load(model) if model else None
     source, prices = _prices(context, file, ticker, column, date_order, time_zone, values, splits)
     with about(source):
@@ -90,7 +90,7 @@ def regimes_command(
     _write_rows(found.days, output)
     if json:
         say_json(summary.of_regimes(found))
-    elif str(output) != "-":
+    elif not is_standard_output(output):
         show.say_regimes(found, source, whole_history)
 
 
@@ -119,7 +119,7 @@ def risk_command(
     from applications.market.risk import check_question
 
     check_question(level, horizon)
-    _check_outputs([file, model], output, plot, json)
+    options.check_outputs([file, model], output, plot=plot, json=json)
     saved = market.MarketModel.load(model) if model else None
     source, prices = _prices(context, file, ticker, column, date_order, time_zone, values, splits)
     with about(source):
@@ -130,7 +130,7 @@ def risk_command(
     _write_rows(risk.ahead, output)
     if json:
         say_json(summary.of_risk(risk))
-    elif str(output) != "-":
+    elif not is_standard_output(output):
         show.say_risk(risk, source)
 
 
@@ -164,7 +164,7 @@ def backtest_command(
     if values == "rates":
         options.refuse_unused(context, "with --values rates, which cannot be traded", "--cost")
     check_size(regimes, bins)
-    _check_outputs([file], output, plot, json)
+    options.check_outputs([file], output, plot=plot, json=json)
     source, prices = _prices(context, file, ticker, column, date_order, time_zone, values, splits)
     with about(source):
         test = market.backtest(prices, test_from, regimes, bins, cost, seed, threads)
@@ -173,7 +173,7 @@ def backtest_command(
     _write_rows(test.days, output)
     if json:
         say_json(summary.of_backtest(test))
-    elif str(output) != "-":
+    elif not is_standard_output(output):
         show.say_backtest(test, source)
 
 
@@ -212,14 +212,6 @@ def train_command(
         say(f"Saved the regimes and the model of risk to {output}.")
 
 
-def _check_outputs(
-    inputs: list[Path | None], output: Path | None, plot: Path | None, json: bool
-) -> None:
-    options.check_outputs(inputs, output, plot=plot)
-    if json and str(output) == "-":
-        raise InputError("--json and -o - cannot share standard output; give -o a file")
-
-
 def _prices(
     context: typer.Context,
     file: Path | None,
@@ -234,6 +226,7 @@ def _prices(
     if values not in (None, "prices"):
         options.refuse_unused(context, f"with --values {values}", "--splits")
     if file is not None and ticker is None:
+        options.check_inputs([file], "give a file of prices, or a --ticker to download")
         source = name_of(file)
         prices = market.read_prices(file, column, date_order, time_zone, values, splits)
     elif ticker is not None and file is None:

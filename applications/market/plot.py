@@ -54,7 +54,7 @@ def plot_risk(risk: Risk, title: str | None = None) -> Picture:
         top.fill_between(after, low, high, facecolor=shade, label=label)
         if risk.horizon == 1:  # The fan of one period is too thin to see.
             top.vlines(1, low[-1], high[-1], color=shade, linewidth=6)
-    top.set_ylabel("Rate, %" if unit == "bp" else "Price")
+    _label_price(top, risk.prices)
 
     # Returns are all but uncorrelated, so each period adds its own variance to that of the sum.
     coming = np.sqrt(np.diff(risk.ahead["volatility"] ** 2, prepend=0))
@@ -117,21 +117,25 @@ def _shaded_price(axes: Axes, prices: pd.Series, regime: pd.Series, names: list[
     )
     margin = 0.04 * (prices.max() - prices.min()) or 1
     axes.set(xlim=(edges[0], edges[-1]), ylim=(prices.min() - margin, prices.max() + margin))
-    if unit_of(prices) == "bp":
-        axes.set_ylabel("Rate, %")
-    else:
-        axes.set_ylabel("Price")
-        _scale(axes)
+    _label_price(axes, prices)
     locator = AutoDateLocator()  # type: ignore[no-untyped-call]
     axes.xaxis.set_major_locator(locator)
     axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
 
 
+def _label_price(axes: Axes, prices: pd.Series) -> None:
+    if unit_of(prices) == "bp":
+        axes.set_ylabel("Rate, %")
+    else:
+        axes.set_ylabel("Price")
+        _scale(axes)
+
+
 def _scale(axes: Axes) -> None:
-    """Use a log scale, labelled in plain numbers, if the lines span a wide range."""
-    values = np.concatenate([np.asarray(line.get_ydata()) for line in axes.lines])
-    if (ratio := values.max() / values.min()) > LOG_SCALE_FROM:
-        axes.set(yscale="log", ylim=(values.min() * 0.9, values.max() * 1.1))
+    """Use a log scale, labelled in plain numbers, if what is drawn spans a wide range."""
+    low, high = axes.dataLim.intervaly
+    if (ratio := high / low) > LOG_SCALE_FROM:
+        axes.set(yscale="log", ylim=(low * 0.9, high * 1.1))
         axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if ratio < 1000 else (1,)))
-        axes.yaxis.set_major_formatter(StrMethodFormatter("{x:,g}"))
+        axes.yaxis.set_major_formatter(StrMethodFormatter("{x:,.10g}"))
         axes.yaxis.set_minor_formatter(NullFormatter())

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+import numpy as np
 import pandas as pd
 
 from applications.market.correction import LEVELS
@@ -96,7 +97,9 @@ def say_risk(risk: Risk, source: str) -> None:
     say(f"A move goes beyond the value at risk with probability {risk.level:g}%, and then averages")
     say("the expected shortfall. Both include the correction that past breaches have taught.")
     if unit == "%":
+        fall, rise = np.expm1([-risk.lower.value_at_risk / 100, risk.upper.value_at_risk / 100])
         say("Moves are 100 × the change in log price.")
+        say(f"As changes in the price itself, the values at risk are {fall:+.2%} and {rise:+.2%}.")
 
 
 def say_backtest(test: Backtest, source: str) -> None:

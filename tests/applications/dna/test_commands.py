@@ -161,6 +161,17 @@ def test_several_files_are_read_in_turn(hmm, fasta, planted, tmp_path):
     assert hmm("dna", "islands", *files, "--region", "2").out.splitlines() == lines[1:]
 
 
+def test_a_missing_file_is_named_before_any_is_searched(hmm, fasta, planted):
+    result = hmm("dna", "islands", fasta(chr1=planted), "ACGT", "--format", "BedGraph")
+    assert (result.code, result.out) == (1, "") and "ACGT: " in result.err and "paste" in result.err
+
+
+@pytest.mark.parametrize("output", ["-", "/dev/stdout"])
+def test_islands_are_not_mixed_with_json(hmm, fasta, planted, output):
+    result = hmm("dna", "islands", fasta(chr1=planted), "--json", "-o", output)
+    assert (result.code, result.out) == (1, "") and "cannot share" in result.err
+
+
 def test_the_rule_alone_is_a_method(hmm, excerpt_file):
     lines = hmm("dna", "islands", excerpt_file, "--method", "rule", "--masked").out.splitlines()
     expected = find_by_rule(excerpt_file, masked=True)

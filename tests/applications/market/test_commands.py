@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from applications.market import backtest, demo, find_regimes, forecast_risk, plot_regimes
+from applications.market import backtest, demo, find_regimes, forecast_risk, plot_regimes, plot_risk
 
 
 def test_regimes_answers_in_one_screen(hmm, price_file, tmp_path):
@@ -16,8 +16,9 @@ def test_regimes_answers_in_one_screen(hmm, price_file, tmp_path):
     assert (tmp_path / "r.png").read_bytes().startswith(b"\x89PNG")
 
 
-def test_the_days_are_written_at_full_precision(hmm, price_file, prices):
-    result = hmm("market", "regimes", "-", "-o", "-", stdin=price_file.read_bytes())
+@pytest.mark.parametrize("output", ["-", "/dev/stdout"])
+def test_the_days_are_written_at_full_precision(hmm, price_file, prices, output):
+    result = hmm("market", "regimes", "-", "-o", output, stdin=price_file.read_bytes())
     assert result.out.startswith("date,return,p_turbulent,")
     days = pd.read_csv(io.StringIO(result.out), converters={"p_turbulent": float})
     assert days["date"].tolist() == prices.index[1:].strftime("%F").tolist()
@@ -65,7 +66,20 @@ def test_risk_reports_what_the_library_finds(hmm, price_file, prices, tmp_path):
     assert summary["upper"]["expected_shortfall"] == risk.upper.expected_shortfall
     pd.testing.assert_frame_equal(pd.read_table(rows, index_col="horizon"), risk.ahead)
     assert picture.read_bytes().startswith(b"\x89PNG")
-    assert f"{risk.lower.expected_shortfall:.2f}" in hmm(*question).out
+    shown = hmm(*question).out
+    assert f"{risk.lower.expected_shortfall:.2f}" in shown
+    assert f"are -{1 - np.exp(-risk.lower.value_at_risk / 100):.2%} and +" in shown
+
+
+def test_a_ticker_given_as_a_file_is_pointed_to_its_option(hmm):
+    assert "--ticker" in hmm("market", "risk", "AAPL").err
+
+
+def test_a_wide_fan_is_drawn_on_a_log_scale(prices):
+    risks = (forecast_risk(prices**5, horizon=horizon) for horizon in (1, 250))
+    near, far = (plot_risk(risk).axes[0] for risk in risks)
+    assert far.get_yscale() == "log"
+    assert far.get_ylim()[0] < near.dataLim.ymin < near.dataLim.ymax < far.get_ylim()[1]
 
 
 def test_a_saved_model_is_applied_to_later_prices(hmm, price_file, prices, tmp_path):
