@@ -92,7 +92,7 @@ def _one_ticker(table: Table, date: int, wanted: str | None) -> tuple[Table, str
     """Narrow a file with a column of tickers to one; return its rows and the column wanted."""
     days, headings = table.column(date), enumerate(table.headings)
     named = [at for at, cell in headings if _TICKER_HEADING.fullmatch(cell) and at != date]
-    for at in named or sorted(set(range(table.width)) - set(table.valued)):
+    for at in named or sorted(set(range(table.width)) - {date, *table.mostly(is_number)}):
         names = [cell.upper() for cell in table.column(at)]
         tickers = list(filter(None, dict.fromkeys(names)))
         if wanted and wanted.upper() in tickers:

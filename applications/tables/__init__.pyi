@@ -8,6 +8,7 @@ from .dates import check_utc_days as check_utc_days
 from .dates import parse_dates as parse_dates
 from .layout import read_table as read_table
 from .rows import read_rows as read_rows
+from .shape import is_numbering as is_numbering
 from .source import Source as Source
 from .source import read_source as read_source
 from .table import SAMPLE_ROWS as SAMPLE_ROWS

@@ -88,8 +88,13 @@ def parse_numbers(
     # Beside a 998, 1.002 as a decimal would leap a thousandfold.
     if mark not in marks or (marks != mark and _largest_leap(grouped) < _largest_leap(decimal)):
         return grouped
-    if mark == marks[0] or guess:
-        return decimal if mark == marks[0] else min(point, comma, key=_largest_leap)
+    # Whoever writes 15 and not 15.000 also writes 1.2 and not 1.200, unless that is 1200.
+    marked = {mark in cell for cell in read if cell != "0" and not is_missing(cell)}
+    padded = len(marked) > 1 and any(mark in cell and cell.endswith("0") for cell in read)
+    if mark == marks or (mark == marks[0] and not padded):
+        return decimal
+    if guess:
+        return min(point, comma, key=_largest_leap)
     row = int(differs.argmax())
     raise InputError(
         f"{place(row)}: {cells[row]!r} may be {decimal[row]:g} or {grouped[row]:g}, and nothing in "

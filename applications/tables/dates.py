@@ -93,7 +93,7 @@ def _as_counts(cells: Sequence[str]) -> Readings:
 
 
 def _best(readings: Readings, cells: Sequence[str], place: Place) -> pd.DatetimeIndex:
-    """Return the one reading that fits every cell. One that puts the rows in order is preferred."""
+    """Return the one reading that fits every cell. Orderly, even ones are preferred."""
     if not (whole := [spelling for spelling, dates in readings.items() if not dates.hasnans]):
         faults = min((dates.isna() for dates in readings.values()), key=sum, default=[True])
         row = list(faults).index(True)
@@ -101,7 +101,8 @@ def _best(readings: Readings, cells: Sequence[str], place: Place) -> pd.Datetime
             f"{place(row)}: {cells[row][:40]!r} is not a date, or is not written as the others "
             "are; write every date in one way, such as 2024-01-31"
         )
-    best, *rivals = [spelling for spelling in whole if _in_order(readings[spelling])] or whole
+    ordered = [spelling for spelling in whole if _in_order(readings[spelling])] or whole
+    best, *rivals = [spelling for spelling in ordered if _is_even(readings[spelling])] or ordered
     for rival in rivals:
         if (differs := readings[rival] != readings[best]).any():
             row = int(differs.argmax())
@@ -111,6 +112,12 @@ def _best(readings: Readings, cells: Sequence[str], place: Place) -> pd.Datetime
                 f"--date-order {_FORMATS[best]} for the first, or --date-order {_FORMATS[rival]}"
             )
     return readings[best]
+
+
+def _is_even(dates: pd.DatetimeIndex) -> bool:
+    """Tell months from their other reading: twelve days of each January, and then a long gap."""
+    steps = abs(dates[1:] - dates[:-1])
+    return len(dates) < 3 or bool(steps.max() <= 100 * steps.median())
 
 
 def _in_order(dates: pd.DatetimeIndex) -> bool:

@@ -33,12 +33,15 @@ def read_rows(
     """
     head = source.text[: csv.field_size_limit() // 2].lstrip().split("\n")[:SAMPLE_ROWS]
     separator = source.separator or max(separators, key=lambda mark: _merit(head, mark, names))
-    stream = io.StringIO(_as_csv(source.text, separator, loose_quotes or separator == ONE_COLUMN))
-    reader = csv.reader(stream, delimiter=separator, skipinitialspace=True, strict=True)
+    text = _as_csv(source.text, separator, loose_quotes or separator == ONE_COLUMN)
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
+    # Stripping costs as much as splitting, and most large files have nothing to strip.
+    padded = not text.isascii() or any(mark in text for mark in set(' \t\f\v"') - {separator})
     rows, lines, line = [], [], 1
     try:
         for cells in reader:
-            if any(row := tuple(map(str.strip, cells))) or cells == [""]:  # A lone missing value.
+            row = tuple(map(str.strip, cells) if padded else cells)
+            if any(row) or cells == [""]:  # A lone missing value.
                 rows.append(row)
                 lines.append(line)
             line = reader.line_num + 1
@@ -60,6 +63,7 @@ def _merit(lines: list[str], mark: str, names: Collection[str]) -> tuple[int, in
     """Return how many of `names` a separator gives in one row, and its points for regularity.
 
     Each row of the usual width earns a point, and another if none of its cells looks like several.
+    So does each line that has the separator between quotation marks.
     """
     split = (csv.reader([line.strip(" ")], delimiter=mark, skipinitialspace=True) for line in lines)
     rows = [tuple(map(str.strip, row)) for reader in split for row in reader if row]
@@ -72,7 +76,8 @@ def _merit(lines: list[str], mark: str, names: Collection[str]) -> tuple[int, in
         rows = [row for row in rows if not _STRAY_MARK.search(row[0])]
     usual = mode(map(len, reversed(rows))) if rows else 0
     regular = (row for row in rows if len(row) == usual and "\t" not in "".join(row))
-    return named, sum(1 + all(map(_is_whole, row)) for row in regular)
+    quoted = sum(f'"{mark}"' in line for line in lines)
+    return named, quoted + sum(1 + all(map(_is_whole, row)) for row in regular)
 
 
 def _is_whole(cell: str) -> bool:

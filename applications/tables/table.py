@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import compress, zip_longest
+from operator import itemgetter
 from statistics import mode
 from typing import Self
 from unicodedata import normalize
@@ -29,7 +30,6 @@ class Table(Source):
     Attributes:
         rows: A `Row` of cells for each, unquoted and stripped.
         lines: The line on which each row starts, counted from 1.
-        valued: The positions of the columns that hold numbers or dates.
         headings: The name of each column, or nothing if the file has no header.
         above: All the rows above the data: titles, the header, units.
         header_line: The line of the header, or 0.
@@ -37,7 +37,6 @@ class Table(Source):
 
     rows: Array
     lines: Ints
-    valued: Sequence[int] = ()
     headings: Row = ()
     above: Sequence[Row] = ()
     header_line: int = 0
@@ -112,7 +111,10 @@ class Table(Source):
     def column(self, column: str | int) -> list[str]:
         """Return the cells under a heading or at a position; a short row gives ""."""
         at = self.position(column) if isinstance(column, str) else column
-        return [row[at] if at < len(row) else "" for row in self.rows.tolist()]
+        try:
+            return list(map(itemgetter(at), self.rows))
+        except IndexError:
+            return [cell_at(row, at) for row in self.rows]
 
     def numbers(self, column: str | int, *, guess: bool = False) -> Floats:
         """Return a column as numbers; see `parse_numbers`."""

@@ -50,6 +50,7 @@ def test_any_separator_gives_the_same_column(separator, title, header):
         ("a\tb\tc\n1\t\t3\n", ("1", "", "3")),
         ("```csv\na,b\n1,2\n```\n", ("1", "2")),
         ("a,b,\n1,2,\n3,4,\n", ("3", "4")),
+        ('My data\n"a","b"\n' + '"Jan 4, 2021","c;d"\n' * 3, ("Jan 4, 2021", "c;d")),
     ],
 )
 def test_marks_inside_cells_are_not_taken_for_the_separator(text, last):
@@ -68,6 +69,7 @@ def test_marks_inside_cells_are_not_taken_for_the_separator(text, last):
         ('"a"\n"1" "X"\n"2" "Y"\n', "a", ["X", "Y"]),
         ("# t x y\n1 0.5 3\n2 0.7 4\n", "x", ["0.5", "0.7"]),
         ("t,sky\xa0type\n1,a\n2,b\n", "sky type", ["a", "b"]),
+        ('n,x\n1,a\n""\n2,b\n3,a\n', "x", ["a", "b", "a"]),
         ("x,\n1,\n2,\n", "x", ["1", "2"]),
         ("mm\n1,5\n2,25\n", "mm", ["1,5", "2,25"]),
         ('x\na\n""\n\n  \nb\n""\n', "x", ["a", "", "b", ""]),
@@ -83,6 +85,10 @@ def test_marks_inside_cells_are_not_taken_for_the_separator(text, last):
         ("x,y\nso it was,\nhe said: go on,\n", "x", ["so it was", "he said: go on"]),
         ("x,n\na,-\nb,1e999\nc,-\ntotal,-\n", "x", ["a", "b", "c", "total"]),
         ("x,remark\na,odd\nb\nc\n", "x", ["a", "b", "c"]),
+        ("mm,x\n<0.1,hail\n2,a\n3,b\n4,a\n", "x", ["hail", "a", "b", "a"]),
+        ("visit,x\n1,a\n2,b\n3,a\nfollow up,a\n", "x", ["a", "b", "a", "a"]),
+        ("x,n\na,absent\nb,absent\nc,1\nd,2\ne,3\nf,4\n", "x", list("abcdef")),
+        ("0,1\n1,1\n0,1\n1,0\n0,1\n", "0", ["1", "0", "1", "0"]),
     ],
 )
 def test_every_row_of_data_is_kept_in_its_column(text, heading, cells):
@@ -107,7 +113,15 @@ def test_every_row_of_data_is_kept_in_its_column(text, heading, cells):
         ",who,sky\n,ann,a\n,bob,b\n,ann,a\n,Source: the roof,\n",
         "sky,mm\na,1\nb,4\nTotal,5\nsky,mm\na,2\n",
         "day,sky\r\r\n1,a\r\r\n2,b\r\r\nday,sky\r\r\n3,a\r\r\n",
-        "May\nday,sky\n1,a\n2,b\n3,a\n\nForecast\nday,sky\n1,b\n",
+        "May\nday,sky\n1.5.24,a\n2.5.24,b\n3.5.24,a\n\nForecast\nday,sky\n1.5.24,b\n",
+        "May\nday,sky\n1.5.24,a\n2.5.24,b\n\nJune\nday,sky\n1.6.24,a\n",
+        "day,sky\n1,a\nDay,Sky\n2,b\n3,a\n",
+        "day,sky\nWeek 1,\n1,a\n2,b\nWeek 2,\n3,a\n",
+        "day,sky,mm\n1,a,1\n2,b,4\nSubtotal,,5\n3,a,2\nSubtotal,,2\n",
+        "day,sky,mm\n1,a,1\n2,b,4\n3,a,2\nMax,,4\nSpread,,3\n",
+        "day,sky\n1,a\n2,b\n3,a\n\nExported,2024-01-05\n",
+        "sky,mm\na,1\nb,4\n# The gauge was emptied\na,2\n",
+        " sky\n-----\n a\n b\n a\n(3 rows)\n",
     ],
 )
 def test_rows_that_are_no_data_are_left_out_with_a_note(text):
@@ -129,12 +143,21 @@ def test_rows_that_are_no_data_are_left_out_with_a_note(text):
         ("Title\na,b\n1,2\n", "no column is called 'x'; the first row has 'a', 'b'"),
         ("a,b\nu,v\nx,v\nu,v\n", "no column is called 'x'"),
         ('""\n', "no column is called 'x'"),
+        ("May\nn,x\n1,a\n2,b\n3,a\n\nJune\nn,x\n1,b\n", "line 7: another table begins here"),
+        ("n,x\n1,a\n2,b\nx,n\na,3\nb,4\na,5\n", "line 4: .* columns in another order"),
         ("x,x\n1,2\n", "several columns are called 'x'"),
     ],
 )
 def test_what_does_not_fit_is_refused(text, message):
     with pytest.raises(InputError, match=message):
         table(text, "x").column("x")
+
+
+def test_a_last_row_with_no_label_is_left_out_only_if_it_is_a_sum():
+    text = "day,mm\n1,1\n2,4\n3,2\n4,2\n,"
+    assert table(text + "8", "mm").column("mm") == list("14228")
+    with pytest.warns(InputWarning, match="line 6: left out"):
+        assert table(text + "9", "mm").column("mm") == list("1422")
 
 
 def test_rows_keep_their_lines():
@@ -189,6 +212,8 @@ def test_a_bad_number_is_placed(cell):
         ("x;y\n1,200;a\n3,400;b\n", [1.2, 3.4]),
         ("x\ty\n1,200\t0,5\n3,400\t1\n", [1.2, 3.4]),
         ("x,y\n1.200,a\n3.400,b\n", [1.2, 3.4]),
+        ("x\n1.200\n0\n3.400\n", [1.2, 0, 3.4]),
+        ("x\n1.125\n2\n", [1.125, 2]),
         ('x\n"1,200"\n"3,400"\n', [1200, 3400]),
     ],
 )
@@ -196,7 +221,9 @@ def test_the_rest_of_the_file_decides_a_mark_before_three_digits(text, numbers):
     assert table(text, "x").numbers("x").tolist() == numbers
 
 
-@pytest.mark.parametrize("text", ["x;y\n1.200;a\n15;b\n", "x\ty\n1,200\ta\n3,400\tb\n"])
+@pytest.mark.parametrize(
+    "text", ["x;y\n1.200;a\n15;b\n", "x\ty\n1,200\ta\n3,400\tb\n", "x\n1.200\n15\n3.417\n"]
+)
 def test_a_mark_that_nothing_decides_is_refused(text):
     with pytest.raises(InputError, match=r"line 2: '1.200' may be 1\.2 or 1200"):
         table(text, "x").numbers("x")

@@ -53,6 +53,10 @@ LAYOUTS = {
     "titles": export("Oil, daily\n\nDate\tClose", "{d:%d-%b-%y}\t{p}") + "Total\t1\nSource: me\n",
     "metadata": export("Exported,2024-01-01\nDate,Close\n,USD", "{d:%F},{p}"),
     "metadata alone": export("Site,Roof\nExported,2024-01-01\n", "{d:%F},{p}"),
+    "metadata above a series": export("Rows,30\n,0", "{d:%F},{p}"),
+    "central bank": export("Series,Euro\nMultiplier:,1\nUpdated,2024-01-05\nId,X1", "{d:%F},{p}"),
+    "statistics": CLEAN + "Min,980.25\nHighest:,1023.75\nRows,30\n",
+    "small print": CLEAN + '\n"Source: Us, Inc."\n2024 Copyright, all rights reserved\n',
     "adjusted": export("Date,Close,Adj Close", "{d.month}/{d.day}/{d.year},{o},{p}"),
     "tiingo": export("date,close,adjOpen,adjClose", "{d:%F}T00:00:00.000Z,{o},{o},{p}"),
     "quantmod": export("Index X.Open X.Close X.Adjusted", "{d:%F} {o} {o} {p}"),
@@ -125,6 +129,13 @@ def test_rows_without_a_price_are_counted(read):
 def test_the_whole_column_decides_the_decimal_mark(read, cells, expected):
     text = "Date\tClose\n2020-01-02\t{}\n2020-01-03\t{}".format(*cells)
     assert read(text, splits="none").tolist() == expected
+
+
+@pytest.mark.parametrize("spelling", ["%m/%d/%Y", "%d/%m/%Y"])
+def test_first_days_of_months_show_their_order(read, spelling):
+    months = pd.date_range("2001-01-01", periods=30, freq="MS")
+    rows = (f"{month:{spelling}},{close}\n" for month, close in zip(months, CLOSES, strict=True))
+    assert read("".join(rows)).index.tolist() == months.tolist()
 
 
 def test_short_years_lie_in_the_past(read):
