@@ -8,7 +8,15 @@ from typing import Any
 from urllib.parse import unquote
 
 from applications.dna.intervals import Intervals
-from applications.tables import Row, cell_at, read_rows, read_source, read_table, readings
+from applications.tables import (
+    Row,
+    cell_at,
+    is_numbering,
+    read_rows,
+    read_source,
+    read_table,
+    readings,
+)
 from hmmcore import InputError
 from hmmcore.support import FilePath
 
@@ -17,10 +25,11 @@ Annotation = Intervals | FilePath | Iterable[Any]
 _GFF_EXTRAS = re.compile(r"^##FASTA[\s\S]*|^#[#!].*", re.MULTILINE)  # Sequences and directives.
 _REMARK = re.compile(r"#|(track|browser)\b|(?i:total)$")
 _HEADINGS = (
-    ("chrom", "chr", "chromosome", "genoname", "seqnames"),
-    ("chromstart", "start", "genostart"),
-    ("chromend", "end", "genoend", "stop"),
+    ("chrom", "chr", "chromosome", "genoname", "seqnames", "chromosome/scaffold name"),
+    ("chromstart", "start", "genostart", "gene start (bp)"),
+    ("chromend", "end", "genoend", "stop", "gene end (bp)"),
 )
+_FROM_ONE = {"seqnames", "gene start (bp)"}  # Headings of Bioconductor and of BioMart.
 
 
 @dataclass(frozen=True)
@@ -81,6 +90,9 @@ def _from_file(file: FilePath) -> Intervals:
         table = read_table(source, header, ragged=True)
     layout, intervals = _headed(table.headings or header), []
     for at, row in enumerate(table.rows):
+        if at == 0 and is_numbering(row):  # From pandas or R, perhaps with a column of row names.
+            layout = None if row[0] else _Layout("BED with row names", (1, 2, 3))
+            continue
         if _REMARK.match(row[0]):
             continue
         layout = layout or _layout_of(row)
@@ -103,7 +115,7 @@ def _from_file(file: FilePath) -> Intervals:
 def _headed(row: Row) -> _Layout | None:
     cells = [cell.lstrip("# ").casefold().replace("_", "") for cell in row]
     found = [[cells.index(word) for word in words if word in cells][:1] for words in _HEADINGS]
-    origin = int("seqnames" in cells)  # Bioconductor's ranges count from 1.
+    origin = int(bool(_FROM_ONE.intersection(cells)) or cells[:2] == ["geneid", "chr"])  # Or SAF.
     return _Layout("a table with a header", tuple(chain(*found)), origin) if all(found) else None
 
 

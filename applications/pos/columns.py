@@ -9,7 +9,7 @@ from statistics import mode
 from applications.pos.corpus import TaggedSentence
 from applications.pos.formats import unguarded
 from applications.pos.spans import mark_spans
-from applications.tables import SAMPLE_ROWS, Row, Source, Table, read_table
+from applications.tables import SAMPLE_ROWS, Row, Source, Table, is_numbering, read_table
 from hmmcore import InputError
 from hmmcore.support import counted
 
@@ -26,7 +26,7 @@ def parse_columns(
     source = _without_comments(source)
     header = [column] if column and not column.isdecimal() else _is_header
     table = read_table(source, header, words=True)
-    if not table.headings and _has_own_heading(table.column(table.width - 1)):
+    if not table.headings and _has_own_header(table):
         table = read_table(source, table.rows[0], words=True)
     if (word_at := table.find(*WORD_HEADINGS)) is None:
         first = table.column(0)  # It may hold row numbers, or span labels before their words.
@@ -56,12 +56,15 @@ def _is_header(row: Row) -> bool:
     return any(cell.lower() in WORD_HEADINGS for cell in row) and (tagged or free)
 
 
-def _has_own_heading(tags: list[str]) -> bool:
-    """Tell whether a column begins with a name: it occurs once, and is unlikely to be a tag."""
+def _has_own_header(table: Table) -> bool:
+    """Tell whether the last column begins with a name: it occurs once, and is unlike a tag."""
+    tags = table.column(table.width - 1)
     counts, first = Counter(tags), tags[0]
     rare = 100 * list(counts.values()).count(1) <= len(tags)  # A tag has a 1% chance to be so.
-    unlike = [tag for tag in counts if len(tag) > 4 and tag[1:].islower()] == [first]
-    return counts[first] == 1 and (rare or unlike or _is_header(("word", first)))
+    wordlike = [tag for tag in counts if len(tag) > 4 and tag[1:].islower()]
+    unlike = [first] in (wordlike, list(filter(str.islower, counts)))
+    known = _is_header(("word", first)) or is_numbering(table.rows[0])
+    return counts[first] == 1 and (rare or unlike or known)
 
 
 def _tag_position(table: Table, word_at: int, column: str | None, tagset: str | None) -> int:

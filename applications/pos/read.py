@@ -18,6 +18,7 @@ from hmmcore.support import FilePath
 EWT_PARTS = {"ewt": "train", "ewt-train": "train", "ewt-dev": "dev", "ewt-test": "test"}
 SAMPLE_LINES = 200  # The layout is detected from this many.
 MANY_TAGS = 100  # With fewer, a small corpus may really have more tags than words.
+PROSE_LENGTHS = 6  # Lines of so many different lengths, in words, are no rows of a table.
 _NAME = re.compile(r"[a-z][a-z0-9_-]*")
 _NO_TEXT = re.compile(r"\.|__MACOSX$|(readme|licen[cs]e|thumbs\.db|desktop\.ini)\b", re.IGNORECASE)
 
@@ -101,7 +102,13 @@ def _read_file(path: Path, wanted: Tagset | None, column: str | None) -> Corpus:
     if mark := formats.joining_mark(filled):
         _refuse_column(name, column)
         return _corpus(name, formats.parse_joined(lines, mark))
-    sentences, description = parse_columns(source, column, wanted)
+    try:
+        sentences, description = parse_columns(source, column, wanted)
+    except InputError as error:
+        if len({len(text.split()) for text in filled if "\t" not in text}) < PROSE_LENGTHS:
+            raise
+        formats_read = "CoNLL-U, a word and its tag on each line, word/TAG or bracketed trees"
+        raise InputError(f"{name}: this text has no tags; expected {formats_read}") from error
     return replace(_corpus(name, sentences), description=description)
 
 

@@ -58,6 +58,10 @@ def test_names_must_be_shared_and_distinct():
         + "AC\n" * 9,
         '"chrom" "start" "end"\n"1" "20" 1000 2000\n"2" "20" 3000 4000\n',
         "seqnames,start,end,width\n20,1001,2000,1000\n20,3001,4000,1000\n",
+        ",0,1,2\n0,20,1000,2000\n1,20,3000,4000\n",
+        "GeneID\tChr\tStart\tEnd\na\t20\t1001\t2000\nb\t20\t3001\t4000\n",
+        "Gene stable ID,Chromosome/scaffold name,Gene start (bp),Gene end (bp)\n"
+        "a,20,1001,2000\nb,20,3001,4000\n",
         ",chrom,start,end\n0,20,1000,2000\n1,20,3000,4000\n",
         "#chrom\tstart\tend\n20\t1000\t2000\ta\n20\t3000\t4000\tb\n",
         "  SW perc perc perc query\nscore div. del. ins. sequence begin end\n\n"

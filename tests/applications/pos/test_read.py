@@ -95,6 +95,7 @@ def test_xpos_column(tmp_path):
         (row("1", "a", "_", "X") + row("2", "b"), "line 2: 'b' has no UPOS tag"),
         ("(S (D a))\n(S\n(N b)\n", "line 2: the tree that begins here never closes"),
         ("word a b\n", "line 1: expected a word and its tag"),
+        ("".join("so " * n + "it is\n" for n in range(8)), "has no tags; expected CoNLL-U"),
         ("\n", "no tagged words"),
         ("".join(f"NN\tword{n}\n" for n in range(200)), "words come first"),
     ],
@@ -214,7 +215,16 @@ def test_the_column_of_entities_is_found(tmp_path, text):
 
 
 @pytest.mark.parametrize(
-    ("header", "copies"), [("Wort\tWortart", 1), ("mot\tPOS", 1), ("text\tlabel", 1), ("A\tB", 60)]
+    ("header", "copies"),
+    [
+        ("Wort\tWortart", 1),
+        ("mot\tPOS", 1),
+        ("text\tlabel", 1),
+        ("A\tB", 60),
+        ("w\tt", 1),
+        ("0\t1", 1),
+        ("V1\tV2", 1),
+    ],
 )
 def test_a_header_with_names_of_its_own_is_no_token(tmp_path, header, copies):
     (tmp_path / "c.txt").write_text(header + "\nder\tART\nHund\tNN\n" * copies)
