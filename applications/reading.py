@@ -107,8 +107,11 @@ def _as_utf8(stream: io.BufferedReader, name: str) -> Iterator[bytes]:
 
 def _detect(data: bytes) -> tuple[bytes, str]:
     """Return the data without their byte-order mark, and their encoding."""
+    from logging import ERROR, getLogger
+
     from bs4 import UnicodeDammit
 
+    getLogger("bs4.dammit").setLevel(ERROR)  # It would print its own complaint about a binary file.
     sample = data.ljust(4)  # In less, the library does not look for a mark.
     found = UnicodeDammit(sample, user_encodings=[UTF_8, WINDOWS])
     encoding = found.detector.sniffed_encoding or found.original_encoding or UTF_8

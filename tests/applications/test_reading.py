@@ -113,6 +113,12 @@ def test_what_is_not_text_is_refused(saved, data):
         read_text(saved(data))
 
 
+def test_a_binary_file_gets_no_complaint_but_ours(saved, caplog):
+    with pytest.raises(InputError, match="not a text file"):
+        read_text(saved(b"\x89PNG\r\n" + bytes(range(256))))
+    assert not caplog.records
+
+
 def test_a_code_page_is_named(saved):
     with pytest.warns(InputWarning, match="input: read as Windows-1252.*save it as UTF-8"):
         read_text(saved("Это простой русский текст.".encode("cp1251")))
