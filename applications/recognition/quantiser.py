@@ -4,6 +4,7 @@ This is what a `Codebook` learns. It stands apart so that using one does not imp
 """
 
 from dataclasses import asdict, dataclass
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -14,7 +15,7 @@ from hmmcore.support import Array, Floats, Ints, compiled
 MAX_CODES = 4096  # A power of two: `_nearest` keeps a code in the low bits of its distance.
 MAX_SCORE = 1e9  # In standard units. Anything further is as far, and its square stays finite.
 SOFT_CODE = soft_codes([[0]], [[1]]).dtype
-_TAKEN = np.iinfo(np.int32).max
+_LAST_KEY = np.iinfo(np.int32).max
 _BLOCK = 2048  # Steps coded at once, few enough to stay in the processor's cache.
 
 
@@ -111,33 +112,46 @@ def measurements(sequences: Any) -> Sequences:
 @compiled
 def _nearest(points: Array, centres: Array, width: float, codes: Ints, weights: Floats) -> None:
     """Fill `codes` and `weights` (T, K), nearest first. A point with a NaN is left at zero."""
-    n_features, n_codes = centres.shape
-    distances = np.empty(n_codes, np.float32)
-    keys = np.empty(n_codes, np.int32)
+    n_codes = centres.shape[1]
+    n_nearest = min(codes.shape[1], n_codes)
+    distances, keys = np.empty(n_codes, np.float32), np.empty(n_codes, np.int32)
     bits = distances.view(np.int32)
     for t in range(len(points)):
-        distances[:] = 0
-        for feature in range(n_features):
-            value = points[t, feature]
-            for code in range(n_codes):
-                gap = centres[feature, code] - value
-                distances[code] += gap * gap
+        _measure(points[t], centres, distances)
         if np.isnan(distances[0]):
             continue
         # Positive floats sort as their bits do. With the code in the last bits, one integer
         # minimum, which vectorises where a search with branches cannot, finds distance and code.
         for code in range(n_codes):
             keys[code] = bits[code] & -MAX_CODES | code
-        total = 0.0
-        for k in range(min(codes.shape[1], n_codes)):
-            least = np.int32(_TAKEN)
+        least = np.int32(-1)
+        for k in range(n_nearest):
+            previous, least = least, np.int32(_LAST_KEY)
             for code in range(n_codes):
-                least = min(least, keys[code])
-            nearest = least & (MAX_CODES - 1)
-            keys[nearest] = _TAKEN
-            codes[t, k] = nearest
-            further = max(np.float64(distances[nearest] - distances[codes[t, 0]]), 0.0)
+                least = min(least, keys[code] if keys[code] > previous else np.int32(_LAST_KEY))
+            codes[t, k] = least & (MAX_CODES - 1)
+        total = 0.0
+        for k in range(n_nearest):
+            further = max(np.float64(distances[codes[t, k]] - distances[codes[t, 0]]), 0.0)
             weights[t, k] = np.exp(-further / width)
             total += weights[t, k]
-        for k in range(weights.shape[1]):
+        for k in range(n_nearest):
             weights[t, k] /= total
+
+
+@partial(compiled, inline="always")
+def _measure(point: Array, centres: Array, distances: Array) -> None:
+    """Fill `distances` with those of a point from each column of `centres`, squared."""
+    distances[:] = 0
+    n_grouped = len(point) // 4 * 4  # Four features to a pass over `distances` is much faster.
+    for f in range(0, n_grouped, 4):
+        group = point[f], point[f + 1], point[f + 2], point[f + 3]
+        for code in range(len(distances)):
+            total = distances[code]
+            for i in range(4):
+                total += np.square(centres[f + i, code] - group[i])
+            distances[code] = total
+    for f in range(n_grouped, len(point)):
+        value = point[f]
+        for code in range(len(distances)):
+            distances[code] += np.square(centres[f, code] - value)
