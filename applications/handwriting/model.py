@@ -24,7 +24,7 @@ from applications.handwriting.ways import Ways, weigh_ways
 from applications.recognition.answer import NONE
 from applications.recognition.answer import Reading as Reading
 from applications.recognition.class_models import Alignment, ClassModels, rankings
-from applications.recognition.held_out import Fingerprints, checked_fingerprints
+from applications.recognition.held_out import Fingerprints, checked_fingerprints, deal_folds
 from hmmcore import HMM, InputError, InputWarning, storage
 from hmmcore.support import FilePath, Floats, checks
 
@@ -94,10 +94,9 @@ class CharacterRecognizer:
         classifier = HMMClassifier(
             n_states, n_styles=n_styles, fit_prior=False, random_state=seed, threads=threads
         )
-        # Each character's drawings are dealt to calibration's folds in turn, with their copies.
         labels = [str(drawing.label) for drawing in drawings]
-        groups = np.argsort(np.argsort(labels, kind="stable"))
-        classifier.fit(pen_symbols(examples), labels * (1 + copies), np.tile(groups, 1 + copies))
+        folds = np.tile(deal_folds(labels), 1 + copies)  # Copies are held out with their original.
+        classifier.fit(pen_symbols(examples), labels * (1 + copies), groups=folds)
         y_known = all(drawing.y_known for drawing in drawings)
         trained_on = np.unique(fingerprints_of(drawings))
         recognizer = cls(classifier.fitted_, trained_on, either_way, y_known, EVEN)

@@ -5,24 +5,49 @@ likelihood ratios are far too large. One factor on the log-likelihoods, chosen o
 the models have not seen, corrects that. The method is known as temperature scaling.
 """
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.optimize import minimize_scalar
 
-from applications.recognition.class_models import log_posteriors
-from hmmcore.support import Array, Floats, Ints
+from applications.recognition.background import Background
+from applications.recognition.class_models import ClassModels, log_posteriors
+from applications.recognition.class_training import Style
+from applications.recognition.held_out import N_FOLDS
+from hmmcore import Sequences
+from hmmcore.support import Floats, Ints
 
-N_FOLDS = 3
 MIN_SHARPNESS = 1e-4
 
 
-def folds(classes: Ints, groups: Array | None) -> Ints:
-    """Deal the sequences into folds: whole groups if there are any, or else each class in turn."""
-    if groups is not None:
-        return np.unique(groups, return_inverse=True)[1] % N_FOLDS
-    return np.argsort(np.argsort(classes, kind="stable")) % N_FOLDS
+def calibrated(
+    fitted: ClassModels,
+    styles: list[Style],
+    data: Sequences,
+    classes: Ints,
+    folds: Ints,
+    sample: Ints,
+    threads: int | None,
+) -> ClassModels:
+    """Fit the sharpness and the background, scoring a sample by models that lack its fold."""
+    scores, chosen = [], []
+    for fold in range(N_FOLDS):
+        held = sample[(folds[sample] == fold) & np.isin(classes[sample], classes[folds != fold])]
+        if len(held):
+            blind = replace(fitted, models=tuple(style.without(fold) for style in styles))
+            scores.append(blind.log_likelihoods(data[held], threads))
+            chosen.append(held)
+    if scores:
+        sample, table = np.concatenate(chosen), np.vstack(scores)
+        sharpness = _best_sharpness(table, classes[sample], fitted.priors)
+    else:  # Nothing can be held out, so be cautious: a whole sequence counts as one step.
+        table = fitted.log_likelihoods(data[sample], threads)
+        sharpness = 1 / float(data.lengths.mean())
+    background = Background.fit(data, fitted.symbols.sizes, data[sample], table.max(axis=1))
+    return replace(fitted, sharpness=sharpness, background=background)
 
 
-def best_sharpness(log_likelihoods: Floats, classes: Ints, priors: Floats) -> float:
+def _best_sharpness(log_likelihoods: Floats, classes: Ints, priors: Floats) -> float:
     """Return the factor under which the true classes of held-out sequences are most probable."""
     rows = np.arange(len(classes))
     others = log_likelihoods.copy()

@@ -4,7 +4,7 @@ This is what an `HMMClassifier` learns. It stands apart so that using one does n
 scikit-learn.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, Self
 
@@ -16,7 +16,7 @@ from applications.recognition.class_symbols import Symbols, observations
 from hmmcore import HMM, InputError, Sequences, Streams
 from hmmcore.support import Array, Floats, Ints, checks, thread_map
 
-_BATCH = 1 << 14  # Steps that every model scores in turn, while they are in the cache.
+_BATCH = 1 << 13  # Steps that every model scores in turn, while they are in the cache.
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,11 +60,7 @@ class ClassModels:
 
     def log_likelihoods(self, data: Sequences, threads: int | None = None) -> Floats:
         """Return log P(sequence | class), with a row for each sequence that `encode` returned."""
-
-        def score(batch: Sequences) -> Floats:
-            return np.array([model.log_likelihood(batch, threads=1) for model in self.models]).T
-
-        return self.by_class(np.concatenate(list(thread_map(score, _batches(data), threads))))
+        return self.by_class(score_all(self.models, data, threads))
 
     def by_class(self, scores: Floats) -> Floats:
         """Turn log-likelihoods with a column for each model into those of each class."""
@@ -149,6 +145,15 @@ class ClassModels:
         )
 
 
+def score_all(models: Sequence[HMM], sequences: Iterable[Array], threads: int | None) -> Floats:
+    """Return log P(sequence | model), with a row for each sequence and a column for each model."""
+
+    def score(batch: Sequences) -> Floats:
+        return np.column_stack([model.log_likelihood(batch, threads=1) for model in models])
+
+    return np.vstack([np.empty((0, len(models))), *thread_map(score, _batches(sequences), threads)])
+
+
 def log_posteriors(log_likelihoods: Floats, priors: Floats, sharpness: float) -> Floats:
     """Apply Bayes' rule to each row, with the evidence weakened by `sharpness`."""
     joint = sharpness * log_likelihoods + np.log(priors)
@@ -180,7 +185,12 @@ def _evenly(length: int, count: int) -> Ints:
     return (2 * np.arange(count) + 1) * length // (2 * count)
 
 
-def _batches(data: Sequences) -> Sequence[Sequences]:
-    cuts = np.flatnonzero(np.diff(data.offsets[:-1] // _BATCH)) + 1
-    values, lengths = np.split(data.values, data.offsets[cuts]), np.split(data.lengths, cuts)
-    return list(map(Sequences.packed, values, lengths))
+def _batches(sequences: Iterable[Array]) -> Iterator[Sequences]:
+    batch, size = [], 0
+    for sequence in sequences:
+        batch.append(sequence)
+        if (size := size + len(sequence)) >= _BATCH:
+            yield Sequences(batch)
+            batch, size = [], 0
+    if batch:
+        yield Sequences(batch)

@@ -1,10 +1,14 @@
 """Training the models of one class: sort its sequences into styles, and fit an HMM to each."""
 
 from dataclasses import dataclass
+from functools import reduce
+from operator import add
+from typing import Self
 
 import numpy as np
 
 from applications.recognition.class_symbols import histograms
+from applications.recognition.held_out import N_FOLDS
 from applications.recognition.kmeans import fit_kmeans
 from hmmcore import (
     HMM,
@@ -75,6 +79,31 @@ class Trainer:
     @property
     def _frozen(self) -> Frozen:
         return Frozen(emission=[] if self.margin is None else [0, self.blank.n_states - 1])
+
+
+@dataclass(frozen=True, eq=False)
+class Style:
+    """A model before its last update. Counts add, so any fold can be left out of that update."""
+
+    trainer: Trainer
+    owner: int
+    size: int
+    model: HMM
+    counts: list[Counts]  # One for each fold.
+
+    @classmethod
+    def fit(
+        cls, trainer: Trainer, owner: int, data: Sequences, chosen: Ints, folds: Ints, seed: int
+    ) -> Self:
+        """Train on the `chosen` sequences of class number `owner`; `folds` has the fold of each."""
+        model = trainer.fit(data if len(chosen) == len(data) else data[chosen], seed)
+        parts = (data[chosen[folds[chosen] == fold]] for fold in range(N_FOLDS))
+        return cls(trainer, owner, len(chosen), model, [trainer.count(model, p) for p in parts])
+
+    def without(self, fold: int | None) -> HMM:
+        """Return the finished model, with one fold or none left out of its last update."""
+        kept = (counts for each, counts in enumerate(self.counts) if each != fold)
+        return self.trainer.update(self.model, reduce(add, kept))
 
 
 def ergodic(n_states: int, sizes: list[int]) -> HMM:

@@ -1,18 +1,15 @@
 """`HMMClassifier`: a scikit-learn classifier of sequences, with one or several HMMs a class."""
 
-from dataclasses import dataclass, replace
-from functools import reduce
 from numbers import Real
-from operator import add
 from typing import Any, Literal, Self
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from applications.recognition import calibration, class_training
+from applications.recognition import class_training
 from applications.recognition.answer import Reading
-from applications.recognition.background import Background
 from applications.recognition.batches import batch, columns_of, saved_columns
+from applications.recognition.calibration import calibrated
 from applications.recognition.class_models import (
     Alignment,
     ClassModels,
@@ -22,10 +19,11 @@ from applications.recognition.class_models import (
     stretched,
 )
 from applications.recognition.class_symbols import Symbols, observations
-from applications.recognition.class_training import Trainer
+from applications.recognition.class_training import Style, Trainer
 from applications.recognition.estimator import BaseEstimator, ClassifierMixin
-from hmmcore import HMM, Counts, InputError, Sequences, storage
-from hmmcore.support import Array, FilePath, Floats, Ints, checks, progress, thread_map
+from applications.recognition.held_out import deal_folds
+from hmmcore import HMM, InputError, Sequences, storage
+from hmmcore.support import Array, FilePath, Floats, checks, progress, thread_map
 
 KIND = "classifier"
 MAX_STATES = 500
@@ -106,21 +104,20 @@ class HMMClassifier(ClassifierMixin, BaseEstimator):
         labels, classes = np.unique(_column("y", y, len(data)), return_inverse=True)
         if len(labels) < 2:
             raise InputError(f"there must be two classes or more, not only {labels.tolist()}")
-        folds = calibration.folds(
-            classes, None if groups is None else _column("groups", groups, len(data))
-        )
+        groups = None if groups is None else _column("groups", groups, len(data))
+        folds = deal_folds(classes.tolist(), groups)
         symbols = Symbols.found_in(data)
         data = stretched(symbols.encode(data), self._min_length)
         rng = checks.generator(self.random_state)
         seed, trainer = int(rng.integers(1 << 31)), self._trainer(data, symbols.sizes)
         n_parts = 1 if self.topology == "ergodic" else class_training.STYLE_PARTS
 
-        def train(owner: int) -> list[_Style]:
+        def train(owner: int) -> list[Style]:
             members = np.flatnonzero(classes == owner)
             own = data[members]
             found = class_training.styles(own, symbols.sizes, self.n_styles, n_parts, seed)
             chosen = (np.flatnonzero(found == style) for style in range(found.max() + 1))
-            trained = [_Style.fit(trainer, owner, own, c, folds[members], seed) for c in chosen]
+            trained = [Style.fit(trainer, owner, own, c, folds[members], seed) for c in chosen]
             advance(1)
             return trained
 
@@ -141,7 +138,7 @@ class HMMClassifier(ClassifierMixin, BaseEstimator):
             sharpness=1.0,
         )
         sample = rng.permutation(len(data))[:CALIBRATION_SIZE]
-        self.fitted_ = _calibrated(fitted, styles, data, classes, folds, sample, self.threads)
+        self.fitted_ = calibrated(fitted, styles, data, classes, folds, sample, self.threads)
         self.columns_ = columns_of(given)
         return self
 
@@ -250,56 +247,6 @@ class HMMClassifier(ClassifierMixin, BaseEstimator):
         if self.margins:
             margin = class_training.margin_emission(data, sizes, self.pseudocount)
         return Trainer(blank, margin, self.n_iter or ITERATIONS[self.topology], self.pseudocount)
-
-
-@dataclass(frozen=True, eq=False)
-class _Style:
-    """A model before its last update. Counts add, so any fold can be left out of that update."""
-
-    trainer: Trainer
-    owner: int
-    size: int
-    model: HMM
-    counts: list[Counts]  # One for each fold.
-
-    @classmethod
-    def fit(
-        cls, trainer: Trainer, owner: int, data: Sequences, chosen: Ints, folds: Ints, seed: int
-    ) -> Self:
-        model = trainer.fit(data if len(chosen) == len(data) else data[chosen], seed)
-        parts = (data[chosen[folds[chosen] == fold]] for fold in range(calibration.N_FOLDS))
-        return cls(trainer, owner, len(chosen), model, [trainer.count(model, p) for p in parts])
-
-    def without(self, fold: int | None) -> HMM:
-        kept = (counts for each, counts in enumerate(self.counts) if each != fold)
-        return self.trainer.update(self.model, reduce(add, kept))
-
-
-def _calibrated(
-    fitted: ClassModels,
-    styles: list[_Style],
-    data: Sequences,
-    classes: Ints,
-    folds: Ints,
-    sample: Ints,
-    threads: int | None,
-) -> ClassModels:
-    """Fit the sharpness and the background, scoring a sample by models that lack its fold."""
-    scores, chosen = [], []
-    for fold in range(calibration.N_FOLDS):
-        held = sample[(folds[sample] == fold) & np.isin(classes[sample], classes[folds != fold])]
-        if len(held):
-            blind = replace(fitted, models=tuple(style.without(fold) for style in styles))
-            scores.append(blind.log_likelihoods(data[held], threads))
-            chosen.append(held)
-    if scores:
-        sample, table = np.concatenate(chosen), np.vstack(scores)
-        sharpness = calibration.best_sharpness(table, classes[sample], fitted.priors)
-    else:  # Nothing can be held out, so be cautious: a whole sequence counts as one step.
-        table = fitted.log_likelihoods(data[sample], threads)
-        sharpness = 1 / float(data.lengths.mean())
-    background = Background.fit(data, fitted.symbols.sizes, data[sample], table.max(axis=1))
-    return replace(fitted, sharpness=sharpness, background=background)
 
 
 def _column(name: str, values: Any, n_sequences: int) -> Array:

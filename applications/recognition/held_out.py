@@ -1,16 +1,25 @@
 """Honest scores for a recogniser: it remembers what trained it, and is tested on the rest."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from hmmcore import InputError
 from hmmcore.support import Array, Ints
 
 Fingerprints = NDArray[np.uint64]
+
+N_FOLDS = 3  # Of the cross-validation that calibrates confidences.
+
+
+def deal_folds(labels: Sequence[Any], groups: ArrayLike | None = None) -> Ints:
+    """Deal items into folds: whole groups if there are any, or else those of each label in turn."""
+    if groups is not None:
+        return np.unique(groups, return_inverse=True)[1] % N_FOLDS
+    return np.argsort(sorted(range(len(labels)), key=labels.__getitem__)) % N_FOLDS
 
 
 def fingerprints(items: Iterable[Array]) -> Fingerprints:

@@ -9,6 +9,7 @@ from typing import Self
 
 import numpy as np
 
+from applications.recognition.class_models import log_sigmoid
 from hmmcore import InputError
 from hmmcore.support import Floats, Ints
 
@@ -40,13 +41,13 @@ class Calibration:
 
         `shift` is added to the log odds that the word is in the vocabulary.
         """
-        known = -np.logaddexp(0, -self.slope * (evidence(leads) - self.threshold) - shift)
+        known = log_sigmoid(self.slope * (evidence(leads) - self.threshold) + shift)
         scores = self.sharpness * leads
         return np.asarray(scores + (known - np.logaddexp.reduce(scores, axis=1))[:, None])
 
     def log_apart(self, gains: Floats) -> Floats:
         """Return log P(a word is not part of a longer one), from `gains_apart`."""
-        return np.asarray(-np.logaddexp(0, -np.maximum(self.sharpness * gains, LEAST_ODDS_APART)))
+        return log_sigmoid(np.maximum(self.sharpness * gains, LEAST_ODDS_APART))
 
     @classmethod
     def fit(cls, leads: Floats, truth: Ints, strange: Floats, unknown: float) -> Self:
@@ -66,7 +67,7 @@ class Calibration:
         def loss(numbers: Floats) -> float:
             trial = cls(*numbers)
             of_known = -trial.log_probabilities(leads)[rows, truth].sum()
-            of_strange = np.logaddexp(0, trial.slope * (strange - trial.threshold)).sum()
+            of_strange = -log_sigmoid(trial.slope * (trial.threshold - strange)).sum()
             prior = PRIOR_WORDS * ((numbers - default) ** 2).sum()
             return float((1 - unknown) * of_known + weight * of_strange + prior)
 

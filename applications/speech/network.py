@@ -1,7 +1,7 @@
 """Joining the parts: into a transcript, into a loop of all words, and into rivals for one word."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import pairwise
@@ -9,6 +9,7 @@ from typing import Self
 
 import numpy as np
 
+from applications.recognition.class_models import score_all
 from applications.speech.parts import NOISE, OTHER, SILENCE, Parts, code_counts, vocabulary
 from hmmcore import (
     HMM,
@@ -22,11 +23,10 @@ from hmmcore import (
     segments,
     series,
 )
-from hmmcore.support import Array, Floats
+from hmmcore.support import Floats
 
 WORD_COST = 9  # In nats for each stream: without it, every breath would be one more word.
 MARGIN = 15  # Frames of the silence beside a word that its rivals may claim.
-_BATCH = 1 << 13  # Frames that every model scores in turn, while they are in the cache.
 
 
 @lru_cache(maxsize=1024)
@@ -101,11 +101,7 @@ class Network:
         """Return by how many nats a frame each word beats "anything else": a row for each span."""
         lengths = np.array([span.stop - span.start for _, span in spans])
         pieces = (codes[i][span.outer_start : span.outer_stop] for i, span in spans)
-        scores = [np.empty((0, len(self.rivals)))]
-        for batch in _batches(pieces):
-            each = [rival.log_likelihood(batch, threads=threads) for rival in self.rivals]
-            scores.append(np.column_stack(each))
-        table = np.vstack(scores)
+        table = score_all(self.rivals, pieces, threads)
         return np.asarray((table[:, :-1] - table[:, -1:]) / lengths[:, None])
 
 
@@ -129,14 +125,3 @@ def gains_apart(spans: Sequence[Place], pairs: Iterable[int], leads: Floats) -> 
     for k, as_one in zip(pairs, best[len(spans) :], strict=True):
         boundaries[k + 1] = best[k : k + 2] @ lengths[k : k + 2] / sum(lengths[k : k + 2]) - as_one
     return np.asarray(np.minimum(boundaries[:-1], boundaries[1:]))
-
-
-def _batches(pieces: Iterable[Array]) -> Iterator[Sequences]:
-    batch, size = [], 0
-    for piece in pieces:
-        batch.append(piece)
-        if (size := size + len(piece)) >= _BATCH:
-            yield Sequences(batch)
-            batch, size = [], 0
-    if batch:
-        yield Sequences(batch)

@@ -9,6 +9,7 @@ from typing import Self, cast
 import numpy as np
 from numpy.random import Generator
 
+from applications.recognition.held_out import N_FOLDS, deal_folds
 from applications.speech.coder import Coder
 from applications.speech.confidence import Calibration, evidence
 from applications.speech.corpus import Example
@@ -42,7 +43,7 @@ MAX_COPIES = 15  # up to this many.
 REVERSED_SHARE = 0.15  # Copies also played backwards, to widen the few recorded other words.
 N_UPDATES = 2  # Before the alignment that gives the last counts.
 MANY_SPEAKERS = 30  # With fewer, a discriminant learns their voices and fails on strangers.
-N_FOLDS, NEVER_HELD_OUT = 3, -1
+NEVER_HELD_OUT = -1  # The fold of made-up noises.
 CALIBRATION_SIZE = 2100  # Held-out words enough to fix three numbers.
 
 
@@ -238,9 +239,8 @@ def _trial(
 def _folds(examples: Sequence[Example]) -> Ints:
     """Deal out whole speakers, so that confidences hold for a stranger; or else takes."""
     speakers = [example.speaker for example in examples]
-    if None not in speakers and len({*speakers}) >= N_FOLDS:
-        return np.unique(np.array(speakers), return_inverse=True)[1] % N_FOLDS
-    return np.argsort(sorted(range(len(examples)), key=lambda i: examples[i].words)) % N_FOLDS
+    enough = None not in speakers and len({*speakers}) >= N_FOLDS
+    return deal_folds([e.words for e in examples], np.array(speakers) if enough else None)
 
 
 def _leave_out(example: Example, reason: str) -> None:
