@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate
 
 import numpy as np
-from scipy.cluster.vq import kmeans, vq
 
 from applications.speech.features import loud_part
 from hmmcore import HMM, Sequences, Streams, count_labelled, left_to_right_model
@@ -120,6 +119,8 @@ def code_counts(parts: Parts) -> list[int]:
 
 def clusters(points: Array, count: int) -> Ints:
     """Return each point's cluster by k-means, started from evenly spaced points."""
+    from scipy.cluster.vq import kmeans, vq  # Slow to import, and recognition does not need it.
+
     if not len(points):
         return np.empty(0, np.intp)
     sample = points[:: 1 + len(points) // MAX_POINTS]

@@ -5,6 +5,7 @@ Everything here works on the power in mel bands, where sounds simply add.
 
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 from numpy.random import Generator
@@ -85,10 +86,10 @@ def _background(length: int, noises: Sequence[Frames], talk: Frames, rng: Genera
 
 def _echo(bands: Frames, rng: Generator) -> Array:
     """Return what a room adds to a sound: copies of it, each later and weaker than the last."""
-    from scipy.signal import lfilter  # Slow to import, and recognition does not need it.
-
     kept = np.exp(-1 / rng.uniform(1, 6))  # From frame to frame.
-    echo = lfilter([0, 1 - kept], [1, -kept], bands, axis=0)
+    echo = np.vstack((np.zeros(N_BANDS), (1 - kept) * bands[:-1]))
+    for earlier, later in pairwise(echo):
+        later += kept * earlier
     return np.asarray(echo * 10 ** (rng.uniform(*ECHO_DB) / 10))
 
 
