@@ -80,11 +80,11 @@ def recognize(
     """Say which character each drawing is, if any, and how sure that is."""
     options.check_outputs([file, model], output, plot=plot)
     recognizer, drawings = _recognizer(model), _drawings(file, y_down)
-    readings = recognizer.recognize_many(drawings, threads=threads)
+    readings, upright = recognizer.read(drawings, threads=threads)
     if plot:
-        from applications.handwriting import plot_states
+        from applications.handwriting.plot import plot_readings
 
-        plot_states(recognizer, *drawings).save(plot)
+        plot_readings(recognizer, readings, upright).save(plot)
     if output:
         write_readings(readings, top, output)
     if as_json or not output:

@@ -1,7 +1,7 @@
 """The character recogniser: a few left-to-right HMMs for each character, one for each style."""
 
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -147,18 +147,23 @@ class CharacterRecognizer:
 
         Where the direction of y is not given, clear drawings help to settle it for doubtful ones.
         """
-        drawings = as_drawings(drawings)
-        ways = self._ways(drawings, threads)
-        ranked = rankings(self.labels, self._of_characters(ways, ways.share(self.upside_down)))
-        return [Reading(() if d.blank else r) for d, r in zip(drawings, ranked, strict=True)]
+        return self.read(drawings, threads=threads)[0]
 
     def upright(self, drawings: Drawings) -> list[Drawing]:
         """Return the drawings, with those that were read upside down turned over."""
+        return list(self.read(drawings)[1])
+
+    def read(
+        self, drawings: Drawings, *, threads: int | None = None
+    ) -> tuple[list[Reading], Iterator[Drawing]]:
+        """Return what both `recognize_many` and `upright` do, for the work of one."""
         drawings = as_drawings(drawings)
-        ways = self._ways(drawings)
-        turned = ways.turned(ways.share(self.upside_down)) > 0.5
-        pairs = zip(drawings, turned, strict=True)
-        return [drawing.transformed(UPSIDE_DOWN) if turn else drawing for drawing, turn in pairs]
+        ways = self._ways(drawings, threads)
+        share = ways.share(self.upside_down)
+        ranked = rankings(self.labels, self._of_characters(ways, share))
+        readings = [Reading(() if d.blank else r) for d, r in zip(drawings, ranked, strict=True)]
+        turned = zip(drawings, ways.turned(share) > 0.5, strict=True)
+        return readings, (d.transformed(UPSIDE_DOWN) if turn else d for d, turn in turned)
 
     def align(self, drawing: Drawing, label: str) -> Alignment:
         """Return the best `style` of a character for a drawing, and its 32 `states`."""

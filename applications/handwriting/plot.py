@@ -1,6 +1,8 @@
 """The picture of a drawing, coloured by the states of the model that read it."""
 
 import math
+from collections.abc import Iterable, Sequence
+from itertools import islice
 
 import numpy as np
 from matplotlib import colormaps
@@ -12,6 +14,7 @@ from matplotlib.colors import BoundaryNorm
 from applications.handwriting.drawing import Drawing
 from applications.handwriting.model import CharacterRecognizer
 from applications.handwriting.symbols import resample
+from applications.recognition.answer import Reading
 from applications.terminal import percent
 from hmmcore import InputError
 from hmmcore.style import RED, Picture, styled
@@ -21,7 +24,6 @@ MAX_DRAWINGS = 30
 COLUMNS = 4
 
 
-@styled
 def plot_states(recognizer: CharacterRecognizer, *drawings: Drawing) -> Picture:
     """Draw up to 30 drawings, each step in the colour of its state in the best character's model.
 
@@ -30,8 +32,15 @@ def plot_states(recognizer: CharacterRecognizer, *drawings: Drawing) -> Picture:
     """
     if not drawings:
         raise InputError("there is no drawing to draw")
-    shown = recognizer.upright(drawings)[:MAX_DRAWINGS]
-    readings = recognizer.recognize_many(drawings)[:MAX_DRAWINGS]
+    return plot_readings(recognizer, *recognizer.read(drawings))
+
+
+@styled
+def plot_readings(
+    recognizer: CharacterRecognizer, readings: Sequence[Reading], upright: Iterable[Drawing]
+) -> Picture:
+    """Do the same for what `CharacterRecognizer.read` returned."""
+    shown = list(islice(upright, MAX_DRAWINGS))
     n_columns, n_rows = min(len(shown), COLUMNS), math.ceil(len(shown) / COLUMNS)
     side = 1.5 if len(shown) > 2 else 3.0
     figure = Picture(figsize=(side * n_columns + 1, (side + 0.3) * n_rows))
@@ -39,7 +48,7 @@ def plot_states(recognizer: CharacterRecognizer, *drawings: Drawing) -> Picture:
     shades = colormaps["viridis"].resampled(max(n_states, 2))
     colours = ScalarMappable(BoundaryNorm(np.arange(shades.N + 1) + 0.5, shades.N), shades)
 
-    for i, (drawing, reading) in enumerate(zip(shown, readings, strict=True)):
+    for i, (drawing, reading) in enumerate(zip(shown, readings, strict=False)):
         axes = figure.add_subplot(n_rows, n_columns, i + 1)
         if reading.ranking:
             states = recognizer.align(drawing, reading.ranking[0][0]).states + 1
@@ -57,8 +66,8 @@ def plot_states(recognizer: CharacterRecognizer, *drawings: Drawing) -> Picture:
     figure.colorbar(
         colours, ax=figure.axes, ticks=ticks, label="State", shrink=min(0.9, 2 / n_rows)
     )
-    if len(shown) < len(drawings):
-        figure.suptitle(f"The first {len(shown)} of {len(drawings):,} drawings")
+    if len(shown) < len(readings):
+        figure.suptitle(f"The first {len(shown)} of {len(readings):,} drawings")
     return figure
 
 

@@ -64,7 +64,9 @@ class ClassModels:
 
     def by_class(self, scores: Floats) -> Floats:
         """Turn log-likelihoods with a column for each model into those of each class."""
-        return np.asarray(np.logaddexp.reduceat(scores + np.log(self.shares), self.firsts, axis=-1))
+        best = np.maximum.reduceat(scores, self.firsts, axis=1)
+        relative = self.shares * np.exp(scores - best[:, self.owners])
+        return np.asarray(best + np.log(np.add.reduceat(relative, self.firsts, axis=1)))
 
     @property
     def firsts(self) -> Ints:
