@@ -12,7 +12,7 @@ from hmmcore import InputError
 from hmmcore.support import Floats
 
 MAX_COORDINATE = 1e15  # Far beyond any tablet, and its square is still finite.
-MAX_COLUMNS = 5  # After x and y may come time, pressure or tilt.
+MAX_COLUMNS = 5  # After x and y may come time, pressure or tilt; more only in long strokes.
 UPSIDE_DOWN = ((1, 0), (0, -1))
 
 
@@ -48,6 +48,8 @@ class Drawing:
         filled = [points for points in checked if len(points)]
         if len({points.shape[1] for points in filled}) > 1:
             raise InputError("the points differ in length; each must be [x, y] or [x, y, time]")
+        if filled and not is_point_width(filled[0].shape[1], map(len, filled)):
+            raise InputError("each stroke must be a list of points, like [[x, y], [x, y], ...]")
         kept = tuple(points[:, :2] * (1, -1 if y_down else 1) for points in filled)
         object.__setattr__(self, "strokes", kept)
         object.__setattr__(self, "label", None if label is None else str(label))
@@ -73,6 +75,11 @@ class Drawing:
         return Drawing(strokes, self.label, y_down=False if self.y_known else None)
 
 
+def is_point_width(width: int, lengths: Iterable[int]) -> bool:
+    """Return whether rows this wide can be points, and not lists of x and y, in strokes so long."""
+    return 2 <= width <= max([MAX_COLUMNS, *lengths])
+
+
 def _stroke(stroke: Any, number: int) -> Floats:
     try:
         points = np.array(stroke, np.float64)
@@ -80,7 +87,7 @@ def _stroke(stroke: Any, number: int) -> Floats:
         points = np.zeros(1)
     if points.ndim and not len(points):
         return points
-    if points.ndim != 2 or not 2 <= points.shape[1] <= MAX_COLUMNS:
+    if points.ndim != 2 or points.shape[1] < 2:
         raise InputError(f"stroke {number} must be a list of points, like [[x, y], [x, y], ...]")
     if not abs(points[:, :2]).max() < MAX_COORDINATE:
         raise InputError(f"stroke {number} has a coordinate that is missing or absurdly large")

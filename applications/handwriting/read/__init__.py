@@ -9,7 +9,7 @@ from applications.handwriting.drawing import UPSIDE_DOWN, Drawing
 from applications.handwriting.read.found import Found
 from applications.handwriting.read.inkml import inkml_drawings
 from applications.handwriting.read.json_strokes import json_drawings
-from applications.handwriting.read.rows import is_header, row_drawings
+from applications.handwriting.read.rows import is_header, table_drawings
 from applications.handwriting.read.unipen import unipen_drawings
 from applications.tables import read_source, read_table
 from hmmcore import InputError, InputWarning
@@ -27,7 +27,7 @@ def read_drawings(file: FilePath, *, y_down: bool | None = None) -> list[Drawing
 
     Args:
         file: JSON strokes (also those of Quick, Draw! and jSignature), InkML, UNIPEN, or a table
-            with a row `x1, y1, ..., x8, y8, label` for each drawing.
+            with a row for each drawing (`x1, y1, ..., x8, y8, label`) or for each point.
         y_down: Whether the file's y axis points down, as a screen's does. By default a recogniser
             finds that for itself.
     """
@@ -46,14 +46,16 @@ def read_and_describe(file: FilePath, y_down: bool | None) -> tuple[list[Drawing
         found = unipen_drawings(source, Path(file).absolute().parent)
     else:
         table = read_table(source, is_header)
-        found, description = row_drawings(table), table.description
+        found, description = table_drawings(table), table.description
 
     drawings, faults = [], []
     for each in found:
+        # Spreadsheets and pandas write the label 7 as 7.0.
+        label = None if each.label is None else re.sub(r"^(\d+)[.,]0+$", r"\1", str(each.label))
         try:
-            drawings.append(_drawing(each, y_down))
+            drawings.append(_drawing(each, label, y_down))
         except InputError as error:
-            drawings.append(Drawing([], each.label))
+            drawings.append(Drawing([], label))
             faults.append(f"{each.place}: {error}")
     if not drawings:
         raise InputError(f"{source.name}: no drawings; expected UNIPEN, JSON, InkML or CSV")
@@ -65,8 +67,8 @@ def read_and_describe(file: FilePath, y_down: bool | None) -> tuple[list[Drawing
     return drawings, description
 
 
-def _drawing(found: Found, y_down: bool | None) -> Drawing:
-    drawing = Drawing(found.strokes, found.label, y_down=y_down)
+def _drawing(found: Found, label: str | None, y_down: bool | None) -> Drawing:
+    drawing = Drawing(found.strokes, label, y_down=y_down)
     if drawing.blank:
         fault = "is a single point, which has no shape" if drawing.strokes else "has no points"
         raise InputError(f"the drawing {fault}")

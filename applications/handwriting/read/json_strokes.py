@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from applications.handwriting.drawing import MAX_COLUMNS
+from applications.handwriting.drawing import is_point_width
 from applications.handwriting.read.found import Found
 from applications.handwriting.read.rows import LABEL_HEADINGS
 from applications.tables import Source
@@ -111,7 +111,7 @@ def _is_by_axis(strokes: Any) -> bool | None:
     heights = {len(stroke) for stroke in filled}
     widths = {len(stroke[0]) for stroke in filled if isinstance(stroke[0], list)}
     as_axes = heights in ({2}, {3})  # The third is time.
-    as_points = len(widths) == 1 and 2 <= min(widths) <= MAX_COLUMNS
+    as_points = len(widths) == 1 and is_point_width(min(widths), heights)
     return None if as_axes == as_points else as_axes
 
 

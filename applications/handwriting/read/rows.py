@@ -1,7 +1,8 @@
-"""Drawings in a table: a row of x1, y1, x2, y2, ... and a label for each."""
+"""Drawings in a table: a row of x1, y1, x2, y2, ... for each, or a row for each point."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 
 import numpy as np
 
@@ -10,7 +11,9 @@ from applications.tables import Table, is_number
 from hmmcore import InputError
 
 LABEL_HEADINGS = ("label", "digit", "class", "character", "char", "letter", "target", "symbol")
-MIN_POINTS = 3  # In a row. Narrower tables list one point a row, which is another thing.
+DRAWING_HEADINGS = ("drawing", "drawing_id", "sample", "sample_id", "id")
+STROKE_HEADINGS = ("stroke", "stroke_id")
+MIN_POINTS = 3  # In a row that is a whole drawing.
 _COORDINATE = re.compile(r"([xy])[ _]?(\d+)", re.IGNORECASE)
 
 
@@ -21,15 +24,36 @@ def is_header(row: Sequence[str]) -> bool:
     return numbered or 2 * sum(map(is_number, cells)) < len(cells)
 
 
-def row_drawings(table: Table) -> Iterator[Found]:
-    """Yield the drawing in each row, as one stroke."""
+def table_drawings(table: Table) -> Iterable[Found]:
+    """Return the drawings of a table, whose rows are points if it has the columns x and y."""
     if not len(table):
-        return
+        return ()
+    by_point = table.find("x") is not None and table.find("y") is not None
+    return _from_points(table) if by_point else _from_rows(table)
+
+
+def _from_points(table: Table) -> Iterator[Found]:
+    """Yield a drawing for each run of rows with one drawing's name and one label."""
+    points = np.column_stack((table.numbers("x"), table.numbers("y")))
+    names, labels, strokes = (
+        _cells(table, table.find(*headings))
+        for headings in (DRAWING_HEADINGS, LABEL_HEADINGS, STROKE_HEADINGS)
+    )
+    for (_, label), run in groupby(range(len(table)), lambda row: (names[row], labels[row])):
+        parts = [list(rows) for _, rows in groupby(run, strokes.__getitem__)]
+        yield Found(table.place(parts[0][0]), [points[rows] for rows in parts], label or None)
+
+
+def _from_rows(table: Table) -> Iterator[Found]:
+    """Yield the drawing in each row, as one stroke."""
     columns, label_at = _layout(table)
     points = np.column_stack([table.numbers(at) for at in columns]).reshape(len(table), -1, 2)
-    labels = [""] * len(table) if label_at is None else table.column(label_at)
-    for row, (stroke, label) in enumerate(zip(points, labels, strict=True)):
-        yield Found(table.place(row), [stroke], re.sub(r"^(\d+)[.,]0+$", r"\1", label) or None)
+    for row, (stroke, label) in enumerate(zip(points, _cells(table, label_at), strict=True)):
+        yield Found(table.place(row), [stroke], label or None)
+
+
+def _cells(table: Table, at: int | None) -> list[str]:
+    return [""] * len(table) if at is None else table.column(at)
 
 
 def _layout(table: Table) -> tuple[list[int], int | None]:
@@ -48,11 +72,12 @@ def _layout(table: Table) -> tuple[list[int], int | None]:
         if label_at is None and present[-1] not in columns:
             label_at = present[-1]
     else:
-        columns = [at for at in present if at != label_at]
+        columns = [at for at in present if at not in (label_at, table.find(*DRAWING_HEADINGS))]
         if label_at is None and len(columns) % 2:
-            label_at = columns.pop()
+            label_at = columns.pop(-1 if is_number(table.rows[0][columns[0]]) else 0)
     if len(columns) < 2 * MIN_POINTS or len(columns) % 2:
         raise InputError(
-            f"{table.name}: expected UNIPEN, JSON, InkML, or rows of x1, y1, ..., x8, y8, label"
+            f"{table.name}: expected UNIPEN, JSON, InkML, rows of x1, y1, ..., x8, y8, label, "
+            "or a row for each point under the headings x and y"
         )
     return columns, label_at

@@ -53,6 +53,8 @@ def read(tmp_path):
         UNIPEN.replace(".SEGMENT DIGIT 2", ".START_SET\n.SEGMENT DIGIT 0"),
         '.HIERARCHY WORD DIGIT\n.SEGMENT WORD 0-2 ? "71"\n' + UNIPEN,
         json.dumps([{"label": 7, "strokes": SEVEN}, {"Label": "1", "strokes": ONE}]),
+        json.dumps([{"label": 7.0, "strokes": SEVEN}, {"label": 1.0, "strokes": ONE}]),
+        "stroke,x,y,label\n0,0,9,7\n0,6,9,7\n0,2,0,7\n1,2,4,7\n1,6,4,7\n1,3,9,1\n1,3,5,1\n1,3.5,0,1",
         json.dumps({"label": 7, "strokes": SEVEN})
         + "\n"
         + json.dumps({"label": 1, "strokes": ONE}),
@@ -93,11 +95,28 @@ def test_a_screen_is_turned_the_right_way_up(read):
         "My digits\n\nX1;Y1;X2;Y2;X3;Y3;Ziffer\n3;9;3;5;3,5;0;1\n;;;;;;\n",
         "label,x1,x2,x3,y1,y2,y3\n1,3,3,3.5,9,5,0\n",
         ",x1,y1,x2,y2,x3,y3,class\n0,3,9,3,5,3.5,0,1.0\n",
+        "digit,t,Y,X,pressure,tilt,twist\n1,0,9,3,1,0,0\n1,8,5,3,1,0,0\n1,16,0,3.5,1,0,0\n",
+        "id,a,b,c,d,e,f,label\n17,3,9,3,5,3.5,0,1\n",
         "a b c d e f g\n3 9 3 5 3.5 0 1\n",
     ],
 )
 def test_csv_rows(read, text):
     assert read(text) == [("1", ONE)]
+
+
+def test_a_label_that_is_no_number_may_come_first(read):
+    assert read("l,3,9,3,5,3.5,0\ni,3,9,3,5,3.5,0\n") == [("l", ONE), ("i", ONE)]
+
+
+def test_a_table_of_points_is_divided_by_its_drawing_column(read):
+    text = "drawing;x;y\na;1;2\na;3;4\nb;5;6\nb;7;8\n"
+    assert read(text) == [(None, [[[1, 2], [3, 4]]]), (None, [[[5, 6], [7, 8]]])]
+
+
+def test_a_point_may_carry_everything_that_a_tablet_measures(read):
+    strokes = [[[i, i * i] for i in range(9)], [[4, 4]]]
+    measured = [[[x, y, 16 * x, 0.5, 30, 40, 0] for x, y in stroke] for stroke in strokes]
+    assert read(json.dumps(measured)) == [(None, strokes)]
 
 
 @pytest.mark.parametrize(
