@@ -13,6 +13,7 @@ from hmmcore.support import Floats
 
 MAX_COORDINATE = 1e15  # Far beyond any tablet, and its square is still finite.
 MAX_COLUMNS = 5  # After x and y may come time, pressure or tilt; more only in long strokes.
+TAP_SIZE = 0.02  # A stroke under this share of its drawing's size is a tap of the pen.
 UPSIDE_DOWN = ((1, 0), (0, -1))
 
 
@@ -69,6 +70,14 @@ class Drawing:
     def transformed(self, matrix: ArrayLike) -> "Drawing":
         """Return the drawing with each point (x, y) multiplied by a 2 × 2 matrix."""
         return self.with_strokes(stroke @ np.asarray(matrix) for stroke in self.strokes)
+
+    def without_taps(self) -> "Drawing":
+        """Return the drawing without the strokes that are only dots, unless it has no others."""
+        if len(self.strokes) < 2:
+            return self
+        least = TAP_SIZE * np.ptp(self.points, axis=0).max()
+        lines = [stroke for stroke in self.strokes if np.ptp(stroke, axis=0).max() >= least]
+        return self.with_strokes(lines) if 0 < len(lines) < len(self.strokes) else self
 
     def with_strokes(self, strokes: Iterable[ArrayLike]) -> "Drawing":
         """Return a drawing with this one's label and direction of y, and other strokes."""

@@ -56,6 +56,7 @@ class CharacterRecognizer:
     y_known: bool = False  # Whether the training drawings were known to be the right way up.
     upside_down: float = UNLIKELY
     ink: InkModels | None = None  # It takes thousands of drawings; the shipped model has one.
+    ignores_taps: bool = False  # Right for digits, but not if a character has a dot, as "i" does.
 
     @classmethod
     def train(
@@ -150,14 +151,14 @@ class CharacterRecognizer:
         return self.read(drawings, threads=threads)[0]
 
     def upright(self, drawings: Drawings) -> list[Drawing]:
-        """Return the drawings, with those that were read upside down turned over."""
+        """Return the drawings as they were read: those that were upside down are turned over."""
         return list(self.read(drawings)[1])
 
     def read(
         self, drawings: Drawings, *, threads: int | None = None
     ) -> tuple[list[Reading], Iterator[Drawing]]:
         """Return what both `recognize_many` and `upright` do, for the work of one."""
-        drawings = as_drawings(drawings)
+        drawings = list(map(self._tidied, as_drawings(drawings)))
         ways = self._ways(drawings, threads)
         share = ways.share(self.upside_down)
         ranked = rankings(self.labels, self._of_characters(ways, share))
@@ -168,11 +169,15 @@ class CharacterRecognizer:
     def align(self, drawing: Drawing, label: str) -> Alignment:
         """Return the best `style` of a character for a drawing, and its 32 `states`."""
         self.classes.of(label)  # It refuses an unknown label.
+        drawing = self._tidied(drawing)
         character = self.classes.labels.tolist().index(label)
         turned, backwards = self._ways([drawing]).best(character, self.upside_down)
         read = drawing.transformed(UPSIDE_DOWN) if turned else drawing
         found = self.classes.align(pen_symbols([read], backwards=backwards)[0], label)
         return Alignment(found.style, found.states[:: -1 if backwards else 1])
+
+    def _tidied(self, drawing: Drawing) -> Drawing:
+        return drawing.without_taps() if self.ignores_taps else drawing
 
     def _ways(self, drawings: Sequence[Drawing], threads: int | None = None) -> Ways:
         doubtful = [
@@ -197,6 +202,7 @@ class CharacterRecognizer:
             "y_known": self.y_known,
             "upside_down": self.upside_down,
             "ink": self.ink and asdict(self.ink),
+            "ignores_taps": self.ignores_taps,
         }
         storage.save(file, KIND, content)
 
@@ -219,12 +225,13 @@ class CharacterRecognizer:
             bool(tree["y_known"]),
             tree["upside_down"],
             InkModels.from_dict(tree["ink"], len(classes.labels)) if tree.get("ink") else None,
+            bool(tree.get("ignores_taps")),
         )
 
     @classmethod
     def shipped(cls) -> Self:
         """Return the recogniser of the digits "0" to "9", trained on pendigits and UNIPEN."""
-        return cls.load(hmm_datasets.embedded("handwriting-model"))
+        return replace(cls.load(hmm_datasets.embedded("handwriting-model")), ignores_taps=True)
 
     def __repr__(self) -> str:
         return f"<CharacterRecognizer of {', '.join(self.labels)}>"

@@ -138,6 +138,23 @@ def test_the_direction_of_y_is_found(shipped, digit):
         np.testing.assert_allclose(shipped.upright([drawing])[0].strokes[0], DIGITS[digit][0])
 
 
+@pytest.mark.parametrize("digit", DIGITS)
+def test_a_stray_tap_does_not_change_a_digit(shipped, digit):
+    tapped = [[(-9, 14), (-9, 14.1)], *DIGITS[digit], [(20, -5)]]
+    assert shipped.recognize(tapped) == shipped.recognize(DIGITS[digit])
+
+
+def test_only_the_shipped_model_ignores_dots_and_saving_keeps_that(shipped, tmp_path):
+    stems = [[(0, 6), (lean, 0)] for lean in (-0.5, 0, 0.5)]
+    dotted = [Drawing([stem, [(0, 9)]], "i") for stem in stems]
+    own = CharacterRecognizer.train(dotted + [Drawing([stem], "l") for stem in stems])
+    for recognizer, n_strokes in ((own, 2), (shipped, 1)):
+        recognizer.save(tmp_path / "model")
+        (read,) = CharacterRecognizer.load(tmp_path / "model").upright(dotted[:1])
+        assert len(read.strokes) == n_strokes
+    assert own.recognize(dotted[0]).label == "i"
+
+
 def test_a_direction_that_is_given_is_believed(shipped):
     assert shipped.recognize(Drawing(DIGITS["2"], y_down=False)).label == "2"
     assert shipped.recognize(Drawing(DIGITS["2"], y_down=True)).label != "2"
