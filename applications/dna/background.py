@@ -24,6 +24,7 @@ ISLAND_LENGTH, ISLAND_GC, ISLAND_RATIO = 5000, 0.55, 1.05
 # The share of the short records' bases that must be so, and their least number: fewer may be a
 # handful of unusual islands.
 POOLED_SHARE, FEWEST_POOLED = 2 / 3, 100_000
+BACTERIAL_RATIOS = (0.85, 1.5)  # Fewer bases than that get only a caution, and only in this range.
 
 
 def cpg_ratio(codes: bytes) -> float:
@@ -96,6 +97,20 @@ class Census:
     def genome_is_rich(self) -> bool:
         """Whether most of the DNA can have no islands."""
         return self.short_records_are_rich and self.rich.bases + self.short_bases > self.poor.bases
+
+    def remark(self) -> str | None:
+        """Return what a user must know of the DNA that was searched, if anything."""
+        if self.rich_names or self.short_records_are_rich:
+            return self.verdict()
+        bases, ratio = self.unlike_islands.bases, self.unlike_islands.ratio
+        most = bases > max(POOLED_SHARE * self.short_bases, self.poor.bases, WINDOW)
+        if most and BACTERIAL_RATIOS[0] < ratio < BACTERIAL_RATIOS[1]:
+            return (
+                "This DNA is too short to show its genome, but its observed/expected CpG ratio, "
+                f"{ratio:.2f}, is like a bacterium's. Unless it is a vertebrate's, no call in it "
+                "is an island."
+            )
+        return None
 
     def verdict(self) -> str:
         """Return the sentences that say what has no islands, why, and how to insist."""

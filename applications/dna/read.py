@@ -34,6 +34,8 @@ def read_records(
         >>> [(r.name, r.start, r.end) for r in read_records("ACGTNNacgt", "sequence:3-8")]
         [('sequence', 2, 8)]
     """
+    if not isinstance(region, str | Region | None):
+        raise InputError(f"a region is a Region, or text as in 'chr20:1-2000', not {region!r:.80}")
     seen = _Seen(masked)
     for label, opened in open_each(source):
         seen.labels.add(label)

@@ -37,5 +37,5 @@ def screened(records: Iterable[Record], rules: Rules, census: Census) -> Iterato
         return replace(record, codes=bytes([UNKNOWN]) * len(record.codes))
 
     yield from map(screen, records)
-    if census.rich_names or census.short_records_are_rich:
-        warn(census.verdict(), InputWarning, stacklevel=2)
+    if remark := census.remark():
+        warn(remark, InputWarning, stacklevel=2)

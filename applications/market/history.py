@@ -76,7 +76,7 @@ def find_regimes(
     bins: int = STANDARD_BINS,
     smooth: bool = False,
     seed: int = 0,
-    model: MarketModel | None = None,
+    model: MarketModel | RegimeModel | None = None,
     threads: int | None = None,
 ) -> Regimes:
     """Fit a model to a price history, and date its regimes.
@@ -87,7 +87,8 @@ def find_regimes(
         bins: How many symbols to cut the returns into.
         smooth: Judge each date by later prices too, and not only by those up to its close.
         seed: Seed of the fit's random starts.
-        model: Models that were fitted before, to use in place of a fit.
+        model: Models that were fitted before, to use in place of a fit. With regimes alone, such
+            as an earlier result's `model`, the ladder is fitted afresh.
         threads: How many to use; by default, all cores.
 
     Example:
@@ -98,6 +99,8 @@ def find_regimes(
         'turbulent'
     """
     prices = clean_prices(prices)
+    if isinstance(model, RegimeModel):
+        model = MarketModel(model, None, unit_of(prices))
     models = model or MarketModel.train(prices, regimes, bins, seed, threads)
     returns = log_returns(prices)
     at_risk = value_at_risk(returns, models.ladder_for(prices), threads)

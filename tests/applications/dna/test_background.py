@@ -50,6 +50,14 @@ def test_promoters_and_single_islands_are_too_short_to_judge(model, dna):
     assert len(model.find(dna(200, 0.7) + "CG" * 20)) == 1
 
 
+def test_a_plasmid_is_searched_with_a_caution(model, dna, excerpt):
+    plasmid = dna(6000, 0.53)
+    with pytest.warns(InputWarning, match=r"too short to show.*ratio, (0\.9|1\.0)"):
+        assert model.find(plasmid) == model.find(plasmid, rules=Rules(any_genome=True))
+    model.find([excerpt, plasmid])  # A warning would be an error here.
+    model.find([excerpt[at : at + 6000] for at in range(0, 60_000, 6000)])
+
+
 @pytest.mark.parametrize("copies", [1, 10])
 def test_a_foreign_contig_costs_its_host_no_call(model, excerpt, phage, copies):
     with pytest.warns(InputWarning, match="The DNA of 'virus'"):

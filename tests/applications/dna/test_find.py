@@ -262,3 +262,8 @@ def test_bad_settings_are_refused(model):
         Rules(min_gc=50)
     with pytest.raises(InputError, match="several"):
         model.posterior(["ACGT", "ACGT"])
+
+
+def test_a_region_of_another_type_is_not_blamed_on_the_file(model, excerpt_file):
+    with pytest.raises(InputError, match=r"^a region is"):
+        model.find(excerpt_file, ("hg38_chr16", 1, 5000))

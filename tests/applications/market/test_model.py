@@ -151,3 +151,8 @@ def test_a_saved_model_answers_the_same(found, prices, tmp_path):
 def test_a_history_without_regimes_is_refused(prices, change, message):
     with pytest.raises(InputError, match=message):
         RegimeModel.train(change(prices))
+
+
+def test_the_model_of_one_result_applies_to_other_prices(found, prices):
+    again = find_regimes(prices, model=found.model)
+    assert (again.today, again.in_sample) == (found.today, False)
