@@ -2,6 +2,7 @@
 
 import os
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -53,11 +54,25 @@ def clips_in(table: Table, folder: Path) -> list[Clip]:
     speakers = [""] * len(files) if table.find("speaker") is None else table.column("speaker")
     if "" in files:
         raise InputError(f"{table.place(files.index(''))}: the row names no file")
-    spellings: dict[str, str] = {}  # "Yes" and "yes" are one word, spelt as it first was.
     clips = []
     for file, text, speaker in zip(files, texts, speakers, strict=True):
-        typed = (word.strip(_PUNCTUATION) for word in unicodedata.normalize("NFC", text).split())
-        words = tuple(spellings.setdefault(word.casefold(), word) for word in typed if word)
-        path = folder / file.replace("\\", os.sep)
-        clips.append(Clip(path, words[0] if len(words) == 1 else words, speaker or None))
-    return clips
+        words = tuple(filter(None, (word.strip(_PUNCTUATION) for word in text.split())))
+        clips.append(Clip(folder / file.replace("\\", os.sep), words, speaker or None))
+    return spelt_alike(clips)
+
+
+def spelt_alike(clips: Iterable[Clip]) -> list[Clip]:
+    """Make "Yes" and "yes" one word, spelt as it first was, and likewise the speakers."""
+
+    def spell(name: str, known: dict[str, str]) -> str:
+        name = unicodedata.normalize("NFC", name)
+        return known.setdefault(name.casefold(), name)
+
+    vocabulary: dict[str, str] = {}
+    speakers: dict[str, str] = {}
+    alike = []
+    for clip in clips:
+        words = tuple(spell(word, vocabulary) for word in clip.words)
+        speaker = clip.speaker and spell(clip.speaker, speakers)
+        alike.append(Clip(clip.audio, words[0] if len(words) == 1 else words, speaker, clip.take))
+    return alike

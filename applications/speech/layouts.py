@@ -7,7 +7,7 @@ from collections.abc import Container
 from dataclasses import replace
 from pathlib import Path
 
-from applications.speech.clips import Clip
+from applications.speech.clips import Clip, spelt_alike
 from hmmcore import InputError
 from hmmcore.support import FilePath
 
@@ -55,6 +55,7 @@ def find_clips(folder: FilePath, takes: Container[int] | None = None) -> list[Cl
         clips = [replace(clip, word=path.parts[0]) for clip, path in zip(named, paths, strict=True)]
     else:
         clips = list(map(_by_folder, files, paths))
+    clips = spelt_alike(clips)
     if takes is not None:
         clips = [clip for clip in clips if clip.take is not None and clip.take in takes]
         if not clips:

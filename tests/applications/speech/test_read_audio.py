@@ -176,3 +176,19 @@ def test_transcripts_need_their_columns(tmp_path):
     (tmp_path / "t.tsv").write_bytes(b"file\ttext\n1.wav\tyes\n")
     with pytest.raises(InputError, match="no column is called 'words'"):
         read_transcripts(tmp_path / "t.tsv")
+
+
+def test_a_speaker_typed_in_two_ways_is_one_speaker(tmp_path):
+    rows = ["file,words,speaker", "1.wav,yes,Zo\u00eb", "2.wav,no,zoe\u0308", "3.wav,no,"]
+    (tmp_path / "list.csv").write_text("\n".join(rows), encoding="utf-8")
+    assert [clip.speaker for clip in read_transcripts(tmp_path / "list.csv")] == [
+        "Zoë",
+        "Zoë",
+        None,
+    ]
+
+
+def test_names_of_files_that_differ_in_letter_case_are_one_word(tmp_path):
+    for name in ("Left 1.wav", "left 2.wav", "right.wav"):
+        (tmp_path / name).touch()
+    assert [clip.word for clip in find_clips(tmp_path)] == ["Left", "Left", "right"]
