@@ -50,7 +50,7 @@ def score(
     json: options.Json = False,
 ) -> None:
     """Give each sequence's log-likelihood, and the total."""
-    options.check_outputs([file, model], output, plot=plot)
+    options.check_outputs([file, model], output, plot=plot, json=json)
     hmm, found = _read(model, file, text, *layout(context, characters, column, wide, by, missing))
 
     from applications.generic import show
@@ -102,7 +102,7 @@ def decode(
     json: options.Json = False,
 ) -> None:
     """Give the most probable hidden states: a table's rows with theirs, or a line for a line."""
-    options.check_outputs([file, model], output, plot=plot)
+    options.check_outputs([file, model], output, plot=plot, json=json)
     hmm, found = _read(model, file, text, *layout(context, characters, column, wide, by, missing))
 
     from applications.generic import show

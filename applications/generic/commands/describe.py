@@ -26,7 +26,7 @@ def sample(
     """Draw sequences from a model. --json adds their hidden states."""
     if length * count > MOST_SAMPLED:
         raise InputError(f"{length * count:,} steps are past the limit of {MOST_SAMPLED:,}")
-    options.check_outputs([model], output)
+    options.check_outputs([model], output, json=json)
 
     from applications.generic.drawing import Drawn
     from applications.generic.model import TableModel
@@ -50,7 +50,7 @@ def show(
     """Print a model's probabilities and typical stays. -o writes it as TOML or JSON."""
     if toml:
         options.refuse_unused(context, "with --toml", "--json")
-    options.check_outputs([model], output, plot=plot, writes=(".toml", ".json"))
+    options.check_outputs([model], output, plot=plot, writes=(".toml", ".json"), json=json)
 
     from applications.generic.model import TableModel
     from applications.generic.show import say_model, say_states

@@ -147,3 +147,9 @@ def test_the_demo_beats_one_coin_on_fresh_tosses():
         [0.6, 0.3], abs=0.06
     )
     assert "Synthetic" in result.data
+
+
+@pytest.mark.parametrize("command", ["score data --model", "decode data --model", "sample", "show"])
+def test_json_and_a_result_cannot_share_standard_output(hmm, command):
+    result = hmm(*command.split(), "truth", "--json", "-o", "-")
+    assert result.code and not result.out and "cannot share standard output" in result.err
