@@ -1,15 +1,17 @@
 """The rows below a header that are not data: units, totals, remarks and repeated headers."""
 
-from collections import Counter
+import re
 from itertools import pairwise, takewhile
 
 import numpy as np
 
 from applications.tables.cells import is_date, is_missing, is_value, readings
 from applications.tables.shape import TOTAL, Shape, is_alone, is_ruled
-from applications.tables.table import SAMPLE_ROWS, Row, Table, cell_at
+from applications.tables.table import SAMPLE_ROWS, Row, Table, cell_at, trimmed
 from hmmcore import InputError
 from hmmcore.support import Flags
+
+_CODE = re.compile(r"[A-Z]+\d+|\d+[A-Z+]")  # As A7 or 10+, which stand among numbers as data.
 
 
 def count_units(table: Table, shape: Shape) -> int:
@@ -19,12 +21,17 @@ def count_units(table: Table, shape: Shape) -> int:
     """
     if table.width == 1:
         return len(list(takewhile(is_ruled, table.rows)))
-    keys = Counter(cell_at(row, shape.key) for row in set(table.rows[:SAMPLE_ROWS]))
+    sample = table.take(slice(SAMPLE_ROWS))
+    keys = sample.column(shape.key)
+    headers = 1 + sum(trimmed(row) == table.headings for row in sample.rows)
+    dashed = [row for row in sample.rows if "-" in row]
 
     def is_units(row: Row) -> bool:
+        if is_ruled(row) or ([row] == dashed and {*row} <= {"-", ""}):
+            return True
         key = cell_at(row, shape.key)
-        own = (is_missing(key) or keys[key] < 2) and not is_value(cell_at(row, shape.start))
-        return is_ruled(row) or {*row} <= {"-", ""} or (own and not shape.fits(row))
+        own = is_missing(key) or (keys.count(key) <= headers and not _CODE.fullmatch(key))
+        return own and not is_value(cell_at(row, shape.start)) and not shape.fits(row)
 
     rows = list(takewhile(is_units, table.rows[:-2]))
     while rows and shape.has_values(rows[-1]):
@@ -119,7 +126,8 @@ def _begins_footer(table: Table, shape: Shape, at: int) -> bool:
     if shape.has_values(row) or shape.start not in shape.tests:
         return False
     label = cell_at(row, shape.start)
-    return shape.dated or " " in label or any(label in title for title in table.above)
+    prose = " " in label or len(row) == 1 or any(label in title for title in table.above)
+    return prose or shape.dated
 
 
 def _ends_in_sentence(table: Table, shape: Shape) -> bool:

@@ -113,7 +113,11 @@ def _has_row_names(table: Table) -> bool:
 def _check_widths(table: Table, shape: Shape, ragged: bool) -> None:
     """Refuse a row with a cell too many or too few, for its cells may have shifted."""
     width = table.width
-    odd = np.flatnonzero(np.fromiter(map(len, table.rows), int) != width).tolist()
+    lengths = np.fromiter(map(len, table.rows), int)
+    odd = np.flatnonzero(lengths != width).tolist()
+    padded = odd and lengths.min() == lengths.max() > width
+    if padded and 2 * sum(any(row[width:]) for row in table.rows) < len(table):
+        return  # A spreadsheet pads every row alike, so a few notes in its margin shift nothing.
     # Where the last column is often empty, a row may stop before it, if its cells are in place.
     empty = table.column(width - 1).count("") if odd and table.separator != " " else 0
     for at, row in zip(odd, table.rows[odd], strict=True):

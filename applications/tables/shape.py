@@ -65,10 +65,10 @@ class Shape:
         """Tell whether a row is a remark or a summary, even if it stands among the data."""
         label = cell_at(row, self.start)
         misplaced = self.start in self.tests and self._is_word(row, self.start)
-        if is_alone(row):
-            return (misplaced and self._several) or (bool(_REMARK.match(label)) and not self.wordy)
-        statistic = _STATISTIC.fullmatch(label) and not self.is_usual(row)
-        return misplaced and bool(statistic or TOTAL.fullmatch(label))
+        if misplaced and (TOTAL.fullmatch(label) or _STATISTIC.fullmatch(label)):
+            return bool(TOTAL.fullmatch(label)) or not self.is_usual(row)
+        title = misplaced and self._several and " " in label
+        return is_alone(row) and (title or (bool(_REMARK.match(label)) and not self.wordy))
 
     def _is_word(self, row: Row, at: int) -> bool:
         return not (self._holds(row, at) or is_missing(cell_at(row, at)))
