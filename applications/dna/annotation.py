@@ -23,7 +23,7 @@ from hmmcore.support import FilePath
 Annotation = Intervals | FilePath | Iterable[Any]
 
 _GFF_EXTRAS = re.compile(r"^##FASTA[\s\S]*|^#[#!].*", re.MULTILINE)  # Sequences and directives.
-_REMARK = re.compile(r"#|(track|browser)\b|(?i:total)$")
+_REMARK = re.compile(r"#|@[A-Z]{2}$|(track|browser)\b|(?i:total)$")
 _HEADINGS = (
     ("chrom", "chr", "chromosome", "genoname", "seqnames", "chromosome/scaffold name"),
     ("chromstart", "start", "genostart", "gene start (bp)"),
@@ -60,6 +60,7 @@ _LAYOUTS = (
     _Layout("a UCSC table", (1, 2, 3)),
     _Layout("GFF", (0, 3, 4), 1),
 )
+_PICARD = _Layout("Picard's interval list", (0, 1, 2), 1)  # Only its SAM header tells it from BED.
 
 
 def read_intervals(source: Annotation) -> Intervals:
@@ -88,7 +89,10 @@ def _from_file(file: FilePath) -> Intervals:
     header = next(filter(_headed, takewhile(lambda row: not _layout_of(row), table.rows)), ())
     if header and not header[0].startswith("#"):  # A remark need not name every column.
         table = read_table(source, header, ragged=True)
-    layout, intervals = _headed(table.headings or header), []
+    layout = (
+        _PICARD if source.text.startswith(("@HD", "@SQ")) else _headed(table.headings or header)
+    )
+    intervals = []
     for at, row in enumerate(table.rows):
         if at == 0 and is_numbering(row):  # From pandas or R, perhaps with a column of row names.
             layout = None if row[0] else _Layout("BED with row names", (1, 2, 3))
