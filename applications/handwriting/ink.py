@@ -11,6 +11,7 @@ from typing import Any, Self
 import numpy as np
 
 from applications.handwriting.symbols import N_INK_SYMBOLS
+from applications.recognition.class_models import log_sum
 from hmmcore import InputError
 from hmmcore.support import Floats, checks
 
@@ -38,10 +39,7 @@ class InkModels:
 
     def evidence(self, ink: Floats) -> Floats:
         """Return (N, C) calibrated log-likelihoods."""
-        scores = self.by_style(ink)
-        best = scores.max(axis=2)
-        total = best + np.log(np.exp(scores - best[..., None]).sum(axis=2))
-        return np.asarray(self.sharpness * total)
+        return self.sharpness * log_sum(self.by_style(ink), 2)
 
     @classmethod
     def from_dict(cls, tree: dict[str, Any], n_classes: int) -> Self:

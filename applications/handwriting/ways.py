@@ -13,7 +13,7 @@ from applications.handwriting.drawing import Drawing
 from applications.handwriting.ink import InkModels
 from applications.handwriting.shortlist import Shortlist
 from applications.handwriting.symbols import ink_histograms, path_symbols, resample
-from applications.recognition.class_models import log_sigmoid
+from applications.recognition.class_models import log_sigmoid, log_sum
 from hmmcore.support import Flags, Floats, Ints, thread_map
 
 BACKWARDS = 0.02  # The prior odds that a character was drawn in reverse, if it may be.
@@ -53,7 +53,7 @@ class Ways:
     def log_probabilities(self, share: float) -> Floats:
         """Return (N, C): log P(character | drawing). What a row lacks of 1 is "none of these"."""
         joint = self._posterior(share) + log_sigmoid(self.known)[..., None]
-        return np.asarray(np.logaddexp.reduce(joint, axis=(1, 2)))
+        return log_sum(joint, (1, 2))
 
     def best(self, character: int, share: float) -> tuple[bool, bool]:
         """Return whether the first drawing, if it is that character, is upside down; backwards."""
@@ -63,8 +63,7 @@ class Ways:
     def _posterior(self, share: float) -> Floats:
         with np.errstate(divide="ignore"):
             joint = self.scores + np.log([1 - share, share])[:, None, None]
-        joint -= joint.max(axis=(1, 2, 3), keepdims=True)
-        return np.asarray(joint - np.log(np.exp(joint).sum(axis=(1, 2, 3), keepdims=True)))
+        return np.asarray(joint - log_sum(joint, (1, 2, 3))[:, None, None, None])
 
 
 def weigh_ways(

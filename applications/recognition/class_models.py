@@ -159,7 +159,13 @@ def score_all(models: Sequence[HMM], sequences: Iterable[Array], threads: int | 
 def log_posteriors(log_likelihoods: Floats, priors: Floats, sharpness: float) -> Floats:
     """Apply Bayes' rule to each row, with the evidence weakened by `sharpness`."""
     joint = sharpness * log_likelihoods + np.log(priors)
-    return np.asarray(joint - np.logaddexp.reduce(joint, axis=1, keepdims=True))
+    return joint - log_sum(joint, 1)[:, None]
+
+
+def log_sum(logs: Floats, axis: int | tuple[int, ...]) -> Floats:
+    """Add numbers that are given as logarithms, several times faster than `np.logaddexp`."""
+    best = logs.max(axis, keepdims=True)
+    return np.asarray(best.squeeze(axis) + np.log(np.exp(logs - best).sum(axis)))
 
 
 def log_sigmoid(log_odds: Floats) -> Floats:

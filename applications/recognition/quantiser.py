@@ -57,9 +57,9 @@ class Quantiser:
         return data.with_values(soft)
 
     def _fill(self, soft: Array, values: Array) -> None:
-        scores = np.clip((values - self.mean) / self.scale, -MAX_SCORE, MAX_SCORE)
+        scores = np.clip((values - self.mean) / self.scale, -MAX_SCORE, MAX_SCORE).astype("f4")
         for book, stream in zip(self.books, soft.swapaxes(0, 1), strict=True):
-            points = np.ascontiguousarray(scores[:, book.columns], np.float32)
+            points = scores.take(book.columns, axis=1)
             centres = np.ascontiguousarray(book.centres.T, np.float32)
             _nearest(points, centres, book.width, stream["code"], stream["weight"])
 

@@ -93,7 +93,7 @@ def _codebooks(
     from applications.recognition.codebook import Codebook
 
     seen = (values[:, ENERGY] > LOUD_DB) | (rng.random(len(values)) < QUIET_SHARE)
-    sample = values[rng.permutation(np.flatnonzero(seen))[:MAX_FRAMES]]
+    sample = values.take(rng.permutation(np.flatnonzero(seen))[:MAX_FRAMES], axis=0)
     seed = int(rng.integers(1 << 31))
     codebook = Codebook(list(sizes), streams=list(streams), standardize=False, random_state=seed)
     return codebook.fit([sample]).quantiser_

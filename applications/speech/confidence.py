@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from applications.recognition.class_models import log_sigmoid
+from applications.recognition.class_models import log_sigmoid, log_sum
 from hmmcore import InputError
 from hmmcore.support import Floats, Ints
 
@@ -43,7 +43,7 @@ class Calibration:
         """
         known = log_sigmoid(self.slope * (evidence(leads) - self.threshold) + shift)
         scores = self.sharpness * leads
-        return np.asarray(scores + (known - np.logaddexp.reduce(scores, axis=1))[:, None])
+        return np.asarray(scores + (known - log_sum(scores, 1))[:, None])
 
     def log_apart(self, gains: Floats) -> Floats:
         """Return log P(a word is not part of a longer one), from `gains_apart`."""

@@ -27,6 +27,7 @@ from hmmcore.support import Floats
 
 WORD_COST = 9  # In nats for each stream: without it, every breath would be one more word.
 MARGIN = 15  # Frames of the silence beside a word that its rivals may claim.
+ANYTHING_ELSE = one_of(OTHER, NOISE)
 
 
 @lru_cache(maxsize=1024)
@@ -90,7 +91,7 @@ class Network:
     @cached_property
     def rivals(self) -> list[HMM]:
         """The model of each word on its own, and last that of anything else."""
-        return [join(spoken(each), self.parts) for each in (*self.words, one_of(OTHER, NOISE))]
+        return [join(spoken(each), self.parts) for each in (*self.words, ANYTHING_ELSE)]
 
     def find(self, codes: Sequences, threads: int | None) -> list[list[Span]]:
         """Return where the words of each recording are, on the best path through the loop."""
@@ -99,10 +100,17 @@ class Network:
 
     def leads(self, codes: Sequences, spans: Sequence[Place], threads: int | None) -> Floats:
         """Return by how many nats a frame each word beats "anything else": a row for each span."""
-        lengths = np.array([span.stop - span.start for _, span in spans])
-        pieces = (codes[i][span.outer_start : span.outer_stop] for i, span in spans)
-        table = score_all(self.rivals, pieces, threads)
-        return np.asarray((table[:, :-1] - table[:, -1:]) / lengths[:, None])
+        scores = nats_a_frame(self.rivals, codes, spans, threads)
+        return scores[:, :-1] - scores[:, -1:]
+
+
+def nats_a_frame(
+    models: Sequence[HMM], codes: Sequences, spans: Sequence[Place], threads: int | None
+) -> Floats:
+    """Return each model's log-likelihood for each frame of speech: a row for each span."""
+    lengths = np.array([span.stop - span.start for _, span in spans])
+    pieces = (codes[i][span.outer_start : span.outer_stop] for i, span in spans)
+    return np.asarray(score_all(models, pieces, threads) / lengths[:, None])
 
 
 def touching(spans: Sequence[Place]) -> dict[int, Place]:

@@ -52,16 +52,17 @@ def first_guess(parts: Parts, frames: Sequences, transcripts: Iterable[Transcrip
     The states of an ergodic part are clusters of its frames.
     """
     first, guesses = first_states(parts), []
+    # An ergodic part is all in its first state, until that is clustered.
+    numbers = {
+        name: first[name] + np.arange(part.n_states) * (name not in BACKGROUND)
+        for name, part in parts.items()
+    }
     for x, transcript in zip(frames, transcripts, strict=True):
-        order = [
-            first[name] + (0 if name in BACKGROUND else state)
-            for name in transcript
-            for state in range(parts[name].n_states)
-        ]
+        order = np.concatenate([numbers[name] for name in transcript])
         guess = np.full(len(x), first[SILENCE])
         loud = guess[loud_part(x)]
         loud = loud if len(loud) else guess  # A steady noise fills its recording.
-        loud[:] = np.take(order, np.arange(len(loud)) * len(order) // len(loud))
+        loud[:] = order[np.arange(len(loud)) * len(order) // len(loud)]
         guesses.append(guess)
     states = np.concatenate(guesses)
     for name in BACKGROUND.keys() & parts.keys():

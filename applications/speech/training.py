@@ -15,7 +15,7 @@ from applications.speech.confidence import Calibration, evidence
 from applications.speech.corpus import Example
 from applications.speech.discriminative import discriminated
 from applications.speech.features import features, loud_part
-from applications.speech.network import Network, spoken, word_spans
+from applications.speech.network import ANYTHING_ELSE, Network, nats_a_frame, spoken, word_spans
 from applications.speech.parts import (
     BACKGROUND,
     NOISE,
@@ -226,14 +226,17 @@ def _trial(
             spans += [(i, span) for span in word_spans(segments(aligned.paths[i], blind))]
 
     whole = Network(with_other(blind))
+    scores = nats_a_frame(whole.rivals, aligned.codes, spans, threads)
+    truth = np.array([whole.words.index(word) for word in said], np.intp)
+
+    # Striking words out changes only the model of anything else, which may be made from them.
     struck = whole.words[fold::N_FOLDS]
-    lacking = Network(with_other({name: blind[name] for name in blind if name not in struck}))
-    strange = [span for word, span in zip(said, spans, strict=True) if word in struck]
-    return (
-        whole.leads(aligned.codes, spans, threads),
-        np.array([whole.words.index(word) for word in said], np.intp),
-        evidence(lacking.leads(aligned.codes, strange, threads)),
-    )
+    lacking = with_other({name: blind[name] for name in blind if name not in struck})
+    kept = [k for k, word in enumerate(whole.words) if word not in struck]
+    strange = [k for k, word in enumerate(said) if word in struck]
+    rival = join(spoken(ANYTHING_ELSE), lacking)
+    otherwise = nats_a_frame([rival], aligned.codes, [spans[k] for k in strange], threads)
+    return scores[:, :-1] - scores[:, -1:], truth, evidence(scores[strange][:, kept] - otherwise)
 
 
 def _folds(examples: Sequence[Example]) -> Ints:
