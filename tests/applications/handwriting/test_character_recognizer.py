@@ -290,6 +290,9 @@ def test_format_2_files_answer_as_they_did():
     recognizer = CharacterRecognizer.load(saved / "characters.hmm")
     readings = recognizer.recognize_many(by_mouse(["tick", "box", "zigzag"], 1, y_sign=1))
     assert [reading.label for reading in readings] == ["tick", "box", None]
+    dotted = [Drawing([[(0, 0), (9, 9)], [(0, 9)]])]
+    for name, n_strokes in (("characters.hmm", 2), ("characters-taps.hmm", 1)):
+        assert len(CharacterRecognizer.load(saved / name).upright(dotted)[0].strokes) == n_strokes
 
 
 def test_the_shipped_model_on_unseen_writers_either_way_up(shipped, corpus):
