@@ -74,10 +74,24 @@ def _layout(table: Table) -> tuple[list[int], int | None]:
     else:
         columns = [at for at in present if at not in (label_at, table.find(*DRAWING_HEADINGS))]
         if label_at is None and len(columns) % 2:
-            label_at = columns.pop(-1 if is_number(table.rows[0][columns[0]]) else 0)
+            label_at = columns.pop(0 if _has_labels_first(table, columns) else -1)
     if len(columns) < 2 * MIN_POINTS or len(columns) % 2:
         raise InputError(
             f"{table.name}: expected UNIPEN, JSON, InkML, rows of x1, y1, ..., x8, y8, label, "
             "or a row for each point under the headings x and y"
         )
     return columns, label_at
+
+
+def _has_labels_first(table: Table, columns: list[int]) -> bool:
+    """Tell whether the first of the columns has the labels. Numbers there are ambiguous."""
+    first, last = table.column(columns[0]), table.column(columns[-1])
+    if not is_number(first[0]):
+        return True
+    # Labels repeat far more than coordinates do, unless every drawing starts at the same point.
+    if is_number(last[0]) and 2 < 2 * len(set(first)) < min(len(set(last)), len(table) // 2):
+        raise InputError(
+            f"{table.name}: the labels are taken from the last column, but the first looks more "
+            "like them; add a header, such as label, x1, y1, x2, y2, ..."
+        )
+    return False

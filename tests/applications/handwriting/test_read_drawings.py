@@ -108,6 +108,13 @@ def test_a_label_that_is_no_number_may_come_first(read):
     assert read("l,3,9,3,5,3.5,0\ni,3,9,3,5,3.5,0\n") == [("l", ONE), ("i", ONE)]
 
 
+def test_numbers_that_may_be_labels_in_the_first_column_need_a_header(read):
+    rows = "".join(f"{n % 3},{n},1,2,3,4,{2 * n}\n" for n in range(30))
+    with pytest.raises(InputError, match="add a header"):
+        read(rows)
+    assert read("label,x1,y1,x2,y2,x3,y3\n" + rows)[4] == read("4,1,2,3,4,8,1\n")[0]
+
+
 def test_a_table_of_points_is_divided_by_its_drawing_column(read):
     text = "drawing;x;y\na;1;2\na;3;4\nb;5;6\nb;7;8\n"
     assert read(text) == [(None, [[[1, 2], [3, 4]]]), (None, [[[5, 6], [7, 8]]])]
