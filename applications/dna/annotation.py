@@ -29,7 +29,7 @@ _HEADINGS = (
     ("chromstart", "start", "genostart", "gene start (bp)"),
     ("chromend", "end", "genoend", "stop", "gene end (bp)"),
 )
-_FROM_ONE = {"seqnames", "gene start (bp)"}  # Headings of Bioconductor and of BioMart.
+_FROM_ONE = {"seqnames", "gene start (bp)", "pileup"}  # From Bioconductor, BioMart and MACS.
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Price files as brokers, data vendors and spreadsheets export them."""
 
 import re
+from dataclasses import replace
 from textwrap import shorten
 
 import numpy as np
@@ -10,13 +11,23 @@ from applications.market.columns import UNKNOWN, choose_column, rank_of
 from applications.market.prices import refuse_intraday
 from applications.market.values import Splits, as_prices, named_column, values_with_signs
 from applications.reading import about
-from applications.tables import Row, Table, cell_at, is_date, is_number, parse_dates, read_table
+from applications.tables import (
+    Row,
+    Table,
+    cell_at,
+    is_date,
+    is_number,
+    parse_dates,
+    read_source,
+    read_table,
+)
 from hmmcore import InputError
 from hmmcore.support import FilePath
 
 _DATE_HEADING = re.compile(r"<?(\w+[ _])?(date|datum|day|(date)?time(stamp)?)>?", re.IGNORECASE)
 _TICKER_HEADING = re.compile(r"\W*(tickers?|symbols?|tic|isin|permno)\W*", re.IGNORECASE)
 _UNIX_TIME = re.compile(r"1\d{9}(\d{3}){0,3}(\.0*)?")  # From 2001 to 2033, in any unit.
+_EVENT = re.compile(r"(?m)^[^\t\n]+\t[\d.:]+ (Dividend|Stock Splits?)\s*?$")  # On Yahoo's page.
 _NO_VALUE = (-99.99, -999)  # In Kenneth French's data library.
 
 
@@ -49,7 +60,9 @@ def read_prices(
         >>> float(prices["1986-01-03"])
         26.0
     """
-    table = read_table(file, _is_header)
+    source = read_source(file)
+    source = replace(source, text=_EVENT.sub("", source.text))
+    table = read_table(source, _is_header, first_only=True)
     date = _date_column(table)
     # yfinance puts a row of tickers above or below the headings.
     header = [row for row in table.above[-3:] if _TICKER_HEADING.fullmatch(cell_at(row, date))]

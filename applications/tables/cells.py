@@ -23,7 +23,10 @@ _SWAP_MARKS = str.maketrans(",.", ".,")
 # What a spreadsheet would compute, and not a plain "-", "-5" or "@name". Writers put "'" before it.
 FORMULA = re.compile(r'"?(=.*\w|[-+@](?=.*\w).*[(|!=+*^&])')
 MONTH = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
-_CLOCK = re.compile(r"[t\s,]+\d\d?:\d\d[^\t;|,]*(,\d+$)?|^(mon|tue|wed|thu|fri|sat|sun)[a-z]*")
+_CLOCK = re.compile(
+    r"[t\s,]+\d\d?:\d\d([^\t;|,]*(?=\s(19|20)\d\d$)|[^\t;|,]*(,\d+$)?)"  # A year may follow it.
+    r"|^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=^\d{8})\.0+$"
+)
 _DATE = re.compile(
     r"\d{1,4}[-/.\s年]\s?\d\d?[-/.\s月]\s?\d{1,4}[.日]?|\d\d?/\d{4}"
     r"|(1[6-9]|2\d)\d\d([-/m]\d\d|(0[1-9]|1[0-2])([0-3]\d)?)"

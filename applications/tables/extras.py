@@ -11,6 +11,7 @@ from applications.tables.table import SAMPLE_ROWS, Row, Table, cell_at, trimmed
 from hmmcore import InputError
 from hmmcore.support import Flags
 
+_TIME = re.compile(r"\d\d?:\d\d")
 _CODE = re.compile(r"[A-Z]+\d+|\d+[A-Z+]")  # As A7 or 10+, which stand among numbers as data.
 
 
@@ -31,7 +32,8 @@ def count_units(table: Table, shape: Shape) -> int:
             return True
         key = cell_at(row, shape.key)
         own = is_missing(key) or (keys.count(key) <= headers and not _CODE.fullmatch(key))
-        return own and not is_value(cell_at(row, shape.start)) and not shape.fits(row)
+        label = cell_at(row, shape.start)
+        return own and not (is_value(label) or _TIME.match(label)) and not shape.fits(row)
 
     rows = list(takewhile(is_units, table.rows[:-2]))
     while rows and shape.has_values(rows[-1]):
@@ -39,17 +41,23 @@ def count_units(table: Table, shape: Shape) -> int:
     return len(rows)
 
 
-def find_data(table: Table, shape: Shape) -> Flags:
+def find_data(table: Table, shape: Shape, first_only: bool) -> Flags:
     """Tell which rows are data. Repeated headers cut a file into parts, each with its footer."""
     doubtful = _doubtful(table, shape)
-    data = np.zeros(len(table), bool)
+    data, dates = np.zeros(len(table), bool), set[str]()
     for header, end in pairwise([-1, *_repeated_headers(table, shape, doubtful), len(table)]):
         part = table.take(slice(header + 1, end))
         while len(part) > 1 and (footer := _count_footer(part, shape)):
             part = part.take(slice(-footer))
-        if header > 0 and not data[header - 1] and _is_further(table, shape, header, part):
-            break
+        own = set(part.column(shape.key)) if shape.dated and len(part) < len(table) else set()
+        titled = header > 0 and not data[header - 1] and _has_own_title(table, shape, header)
+        if titled and len(part) and not any(map(is_date, own - dates)):
+            if first_only or (own and not any(map(is_date, own))):  # As years after months.
+                break
+            cause = "another table begins here, under a title of its own"
+            raise InputError(f"{table.place(header - 1)}: {cause}; remove it, or its title to join")
         data[header + 1 : header + 1 + len(part)] = True
+        dates |= own
     data[[at for at in doubtful if shape.is_aside(table.rows[at])]] = False
     return data
 
@@ -94,17 +102,12 @@ def _folded(row: Row) -> Row:
     return tuple(cell.casefold() for cell in row)
 
 
-def _is_further(table: Table, shape: Shape, header: int, part: Table) -> bool:
-    """Tell whether a part under a title of its own is another table: it adds no dates."""
+def _has_own_title(table: Table, shape: Shape, header: int) -> bool:
+    """Tell whether a repeated header's title differs from the first by more than its numbers."""
     title = table.rows[header - 1]
-    titled = table.above[0] != table.rows[header] and title not in table.above
-    if not titled or shape.has_values(title) or not len(part):
-        return False
-    if not shape.dated:
-        cause = "another table begins here, under a title of its own"
-        raise InputError(f"{table.place(header - 1)}: {cause}; remove it, or its title to join it")
-    earlier = table.take(slice(header)).column(shape.key)
-    return not any(map(is_date, set(part.column(shape.key)).difference(earlier)))
+    words, *earlier = (re.sub(r"\d+", "", "".join(row)) for row in (title, *table.above))
+    titled = table.above[0] != table.rows[header] and not shape.has_values(title)
+    return titled and words not in earlier
 
 
 def _count_footer(table: Table, shape: Shape) -> int:

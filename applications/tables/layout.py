@@ -1,5 +1,6 @@
 """Which rows of a file are its header and its data. Every row of data must fit the header."""
 
+import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -18,9 +19,17 @@ from hmmcore.support import FilePath, Ints
 
 Header = Collection[str] | Callable[[Row], bool]
 
+# All but the last lines of a long opening comment, which would crowd the data out of the sample.
+_LONG_PREAMBLE = re.compile(r"\A(#([ #].*)?\n)+(?=(#.*\n){20})")
+
 
 def read_table(
-    file: FilePath | Source, header: Header = (), *, ragged: bool = False, words: bool = False
+    file: FilePath | Source,
+    header: Header = (),
+    *,
+    ragged: bool = False,
+    words: bool = False,
+    first_only: bool = False,
 ) -> Table:
     """Read delimited text or an .xlsx workbook; "-" is standard input.
 
@@ -29,14 +38,17 @@ def read_table(
         header: Names to look for in the header, or a test that recognises it, if it is optional.
         ragged: Whether any row may end early.
         words: Whether all cells are words, be they numbers or quotation marks, as in a corpus.
+        first_only: Whether to leave out further tables that add no dates, and not refuse them.
     """
     names, more = ((), []) if callable(header) else (header, [ONE_COLUMN])
-    table = read_rows(read_source(file), [*SEPARATORS, *more], names, loose_quotes=words)
+    source = read_source(file)
+    text = _LONG_PREAMBLE.sub(lambda comments: "\n" * comments[0].count("\n"), source.text, 1)
+    table = read_rows(replace(source, text=text), [*SEPARATORS, *more], names, loose_quotes=words)
     if table.width > 1 and '\n""' in table.text:  # Only in one column is "" a missing value.
         table = table.take(np.fromiter(map(any, table.rows), bool))
     shape = Shape(table, words=words)
     table = _below_header(table, shape, header)
-    data = find_data(table, shape)
+    data = find_data(table, shape, first_only)
     _note(table, np.flatnonzero(~data), "a repeated header, a total, a remark or a further table")
     table = table.take(data)
     if _has_row_names(table):
@@ -63,14 +75,14 @@ def _find_header(table: Table, shape: Shape, header: Header) -> tuple[int | None
     """Return the row of the header, if there is one, and the first row that looks like data.
 
     The header has the most names that were asked for. Among equals it is full, lies above the
-    data with no gap between, and has the most words.
+    data with no gap between, and has the most words; then it is the last with those names.
     """
     rows, width = table.rows[:SAMPLE_ROWS].tolist(), table.width
     full = [_is_full(row, width) for row in rows]
     first = int(np.argmax([full[at] and shape.has_key(row) for at, row in enumerate(rows)]))
     # Without dates or numbers to set it off, a header that is needed is the first full row.
     last = first if shape.tests or callable(header) else first + 1
-    merits = {}
+    merits: dict[int, tuple[int, ...]] = {}
     for at, row in enumerate(rows):
         # A sentence that stands apart may split by chance, but seldom into as many cells.
         fits = full[at] and (len(trimmed(row)) == width or not table.after_gap[at + 1 :][:1].any())
@@ -80,7 +92,9 @@ def _find_header(table: Table, shape: Shape, header: Header) -> tuple[int | None
         if names or (fits and at < last):
             gaps = sum(table.after_gap[n] or not full[n] for n in range(at + 1, first + 1))
             words = sum(not is_value(cell) for cell in row[:width] if cell)
-            merits[at] = names, fits, -max(at, first), -gaps, is_numbering(row), words
+            repeated = sorted(row) in (sorted(rows[earlier]) for earlier in merits)
+            lowest = at if names and not (callable(header) or repeated) else 0
+            merits[at] = names, fits, -max(at, first), -gaps, is_numbering(row), words, lowest
     return max(merits, key=merits.__getitem__, default=None), first
 
 
@@ -107,7 +121,9 @@ def _has_row_names(table: Table) -> bool:
     split |= table.separator == " " and not all(map(is_value, first))
     quoted = f'\n"{names[0]}"' in table.text
     sure = quoted or table.separator == "\t" or (names[0].isdecimal() and not split)
-    return sure and len(set(names)) == len(names) and any(table.column(table.width))
+    # An empty last cell may be a stray separator; but only R quotes row numbers and no others.
+    numbered = quoted and names[0] == "1" and f'"{first[1]}"' not in table.text
+    return sure and len(set(names)) == len(names) and (numbered or any(table.column(table.width)))
 
 
 def _check_widths(table: Table, shape: Shape, ragged: bool) -> None:

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Collection, Iterable
+from dataclasses import replace
 from statistics import mode
 
 import numpy as np
@@ -46,6 +47,8 @@ def read_rows(
                 lines.append(line)
             line = reader.line_num + 1
     except csv.Error as error:
+        if separator == "\t" and not loose_quotes:  # Most programs never quote between tabs.
+            return read_rows(replace(source, separator=separator), loose_quotes=True)
         cause = f"a quotation mark is misplaced or never closes ({error})"
         raise InputError(f"{source.name}, line {line}: {cause}") from None
     if not rows:

@@ -7,9 +7,9 @@ from applications.tables.cells import is_date, is_missing, is_number
 from applications.tables.table import SAMPLE_ROWS, Row, Table, cell_at
 
 TOTAL = re.compile(r"(?i)((grand |sub)?totals?|sum|summe|gesamt|(?P<mean>mean|average)) ?:?")
-_STATISTIC = re.compile(r"(?i)(median|min|max|count|rows|sd|std) ?:?|\w+:")
-_RULE = re.compile(r"|[-:=+]{3,}")  # A cell of a ruled line, as in Markdown.
-_REMARK = re.compile(r"[#*] |\(\d+ rows|[^:]+: ")
+_STATISTIC = re.compile(r"(?i)(avg|median|m(in|ax)(imum)?|count|rows|sd|std ?(dev)?) ?:?|\w+:")
+_RULE = re.compile(r"[-:=]{3}")  # As in Markdown.
+_REMARK = re.compile(r"[#*] |\(\d+ rows|(?i:sources?|notes?): ")
 
 
 class Shape:
@@ -31,7 +31,7 @@ class Shape:
         self.key, self.dated = next(iter(self.tests), 0), bool(dates)
         self.start = min(sample.mostly(bool), default=0)
         labels = sample.column(self.start)[: len(sample) // 2]
-        sentences = [label for label in labels if label.count(" ") > 1 or _REMARK.match(label)]
+        sentences = [label for label in labels if label.count(" ") > 1 or _is_marked(label)]
         self.wordy = 10 * len(sentences) > len(labels)
         self._rows = Counter(row for row in sample.rows if not self.tests or self.has_values(row))
         self._words = Counter(word for row in self._rows.elements() for word in enumerate(row))
@@ -68,13 +68,19 @@ class Shape:
         if misplaced and (TOTAL.fullmatch(label) or _STATISTIC.fullmatch(label)):
             return bool(TOTAL.fullmatch(label)) or not self.is_usual(row)
         title = misplaced and self._several and " " in label
-        return is_alone(row) and (title or (bool(_REMARK.match(label)) and not self.wordy))
+        # In one column of words, "Error: late" is as likely to be data as a remark.
+        marked = _is_marked(label) if self._several or self.tests else _REMARK.match(label)
+        return is_alone(row) and (title or (bool(marked) and not self.wordy))
 
     def _is_word(self, row: Row, at: int) -> bool:
         return not (self._holds(row, at) or is_missing(cell_at(row, at)))
 
     def _holds(self, row: Row, at: int) -> bool:
         return at in self.tests and self.tests[at](cell_at(row, at).lstrip("<>≤≥"))
+
+
+def _is_marked(cell: str) -> bool:
+    return ": " in cell or bool(_REMARK.match(cell))
 
 
 def is_alone(row: Row) -> bool:
@@ -84,7 +90,7 @@ def is_alone(row: Row) -> bool:
 
 def is_ruled(row: Row) -> bool:
     """Tell whether a row is a ruled line."""
-    return any(row) and all(map(_RULE.fullmatch, row))
+    return not "".join(row).strip("-:=+") and any(map(_RULE.search, row))
 
 
 def is_numbering(row: Row) -> bool:

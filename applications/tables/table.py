@@ -56,7 +56,8 @@ class Table(Source):
         """The decimal marks that the file may use, the likelier first."""
         cells = set().union(*self.rows[:: len(self) // SAMPLE_ROWS + 1])
         if len(shown := {"".join(readings(cell)) for cell in cells} & {".", ","}) == 1:
-            return shown.pop()
+            # Between commas, "1,3" may be a list and not a number.
+            return ",." if shown == {self.separator} else shown.pop()
         if self.separator == ";":
             return ",."
         # Only where commas separate lists, and so mark no decimals, is 1,200 put in quotes.

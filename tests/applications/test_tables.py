@@ -93,6 +93,14 @@ def test_marks_inside_cells_are_not_taken_for_the_separator(text, last):
         ("visit,x\n1,a\n2,b\n3,a\nfollow up,a\n", "x", ["a", "b", "a", "a"]),
         ("x,n\na,absent\nb,absent\nc,1\nd,2\ne,3\nf,4\n", "x", list("abcdef")),
         ("0,1\n1,1\n0,1\n1,0\n0,1\n", "0", ["1", "0", "1", "0"]),
+        ("Heat,degC\nStep,1 day\nDay,Heat\n1,20\n2,21\n3,22\n", "Heat", ["20", "21", "22"]),
+        ('"a","b","c"\n"1",5,7,\n"2",6,8,\n', "b", ["7", "8"]),
+        ('"a","b"\n"1","5",\n"2","6",\n', "b", ["5", "6"]),
+        ("t,x,v\n9:00,on,OK\n9:01,in,3\n9:02,in,4\n9:03,in,5\n", "x", ["on", "in", "in", "in"]),
+        ("x\nup\ndown\nup\nError: late\n", "x", ["up", "down", "up", "Error: late"]),
+        ("x\n+++\n+\n-\n+++\n", "x", ["+++", "+", "-", "+++"]),
+        ('film\tx\n"Jaws" again\ta\nUp\tb\n', "x", ["a", "b"]),
+        ("# A note, and more\n" * 300 + "n,x\n1,a\n2,b\n", "x", ["a", "b"]),
     ],
 )
 def test_every_row_of_data_is_kept_in_its_column(text, heading, cells):
@@ -117,7 +125,9 @@ def test_every_row_of_data_is_kept_in_its_column(text, heading, cells):
         ",who,sky\n,ann,a\n,bob,b\n,ann,a\n,Source: the roof,\n",
         "sky,mm\na,1\nb,4\nTotal,5\nsky,mm\na,2\n",
         "day,sky\r\r\n1,a\r\r\n2,b\r\r\nday,sky\r\r\n3,a\r\r\n",
-        "May\nday,sky\n1.5.24,a\n2.5.24,b\n3.5.24,a\n\nForecast\nday,sky\n1.5.24,b\n",
+        "Run 1\nday,sky\n1.5.24,a\n1.5.24,b\nRun 2\nday,sky\n1.5.24,a\n",
+        "day,sky,mm\n1.5.24,a,1\n2.5.24,b,4\n3.5.24,a,2\nMinimum,,1\nAvg,,2.3\n",
+        "n,sky\n-,---\n1,a\n2,b\n3,a\n",
         "May\nday,sky\n1.5.24,a\n2.5.24,b\n\nJune\nday,sky\n1.6.24,a\n",
         "day,sky\n1,a\n2,b\n3,a\nTotal,\n",
         "day,sky\n1,a\nDay,Sky\n2,b\n3,a\n",
@@ -149,6 +159,7 @@ def test_rows_that_are_no_data_are_left_out_with_a_note(text):
         ("a,b\nu,v\nx,v\nu,v\n", "no column is called 'x'"),
         ('""\n', "no column is called 'x'"),
         ("May\nn,x\n1,a\n2,b\n3,a\n\nJune\nn,x\n1,b\n", "line 7: another table begins here"),
+        ("May\nn,x\n1.5.24,a\n2.5.24,b\n\nForecast\nn,x\n1.5.24,b\n", "line 6: another table"),
         ("n,x\n1,a\n2,b\nx,n\na,3\nb,4\na,5\n", "line 4: .* columns in another order"),
         ("x,x\n1,2\n", "several columns are called 'x'"),
     ],
@@ -163,6 +174,11 @@ def test_a_last_row_with_no_label_is_left_out_only_if_it_is_a_sum():
     assert table(text + "8", "mm").column("mm") == list("14228")
     with pytest.warns(InputWarning, match="line 6: left out"):
         assert table(text + "9", "mm").column("mm") == list("1422")
+
+
+def test_a_list_in_another_column_does_not_settle_the_decimal_mark():
+    with pytest.raises(InputError, match=r"may be 1\.195 or 1195"):
+        table('picks,x\n"1,3",1.195\n2,2.192\n', "x").numbers("x")
 
 
 def test_rows_keep_their_lines():

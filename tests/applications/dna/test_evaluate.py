@@ -59,6 +59,7 @@ def test_names_must_be_shared_and_distinct():
         '"chrom" "start" "end"\n"1" "20" 1000 2000\n"2" "20" 3000 4000\n',
         "seqnames,start,end,width\n20,1001,2000,1000\n20,3001,4000,1000\n",
         "@HD\tVN:1.6\n@SQ\tSN:20\tLN:9000\n20\t1001\t2000\t+\ta\n20\t3001\t4000\t-\tb\n",
+        "chr\tstart\tend\tpileup\n20\t1001\t2000\t6\n20\t3001\t4000\t7\n",
         ",0,1,2\n0,20,1000,2000\n1,20,3000,4000\n",
         "GeneID\tChr\tStart\tEnd\na\t20\t1001\t2000\nb\t20\t3001\t4000\n",
         "Gene stable ID,Chromosome/scaffold name,Gene start (bp),Gene end (bp)\n"
