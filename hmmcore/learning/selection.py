@@ -26,6 +26,8 @@ from hmmcore.support.progress_bar import progress
 CRITERIA = ("held-out", "aic", "bic")
 FOLD_RESTARTS, FOLD_UPDATES = 8, 40  # A fold's fit is only scored, so a rough one will do.
 STANDARD_ERRORS = 2  # More states must predict better by this much, or the gain may be luck.
+# Real regimes make the gain uneven, and so its error large. But luck seldom gives odds of e^8.
+DECISIVE_GAIN = 8.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,13 +69,14 @@ class Selection:
     def best(self, criterion: str | None = None) -> Candidate:
         """Return the choice of a criterion: "held-out", "aic" or "bic".
 
-        By held-out likelihood it is the fewest states within two standard errors of the best.
+        By held-out likelihood it is the fewest states within two standard errors of the best,
+        and within 8 of it.
         """
         criterion = _checked(criterion or self.criterion, self.candidates[0].held_out is not None)
         if criterion != "held-out":
             return min(self.candidates, key=lambda each: getattr(each, criterion))
         scores, errors = np.array([(c.held_out, c.held_out_error) for c in self.candidates]).T
-        close = scores + STANDARD_ERRORS * errors >= scores.max()
+        close = scores + np.minimum(STANDARD_ERRORS * errors, DECISIVE_GAIN) >= scores.max()
         return self.candidates[int(close.argmax())]
 
     @property

@@ -14,6 +14,15 @@ def test_the_true_count_is_found(n, sequences, separated, draw):
     assert selection.n_states == selection.model.n_states == selection.best("bic").n_states == n
 
 
+def test_a_large_gain_counts_though_two_pieces_have_it_all():
+    rng = np.random.default_rng(0)
+    x = np.concatenate((rng.integers(2, size=280), np.full(20, 2)))
+    selection = select_states(x, [1, 2])
+    one, two = selection.candidates
+    assert 8 < two.held_out - one.held_out < 2 * one.held_out_error
+    assert selection.n_states == 2
+
+
 def test_one_state_scores_as_counting_does():
     x = [1, 2, 2, 3] * 25  # Symbol 0 never occurs, and is no parameter.
     selection = select_states(x, [1], criterion="bic", folds=None)

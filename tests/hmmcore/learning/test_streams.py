@@ -168,6 +168,7 @@ def test_published_optima_are_reached(corpus):
     selection = select_states(quakes, [1, 2, 3], criterion="bic", folds=None, symbols=Poisson())
     assert selection.candidates[2].fit.log_likelihood == pytest.approx(-328.527, abs=1e-3)
     assert selection.n_states == 2
+    assert select_states(quakes, [1, 2], symbols=Poisson()).n_states == 2
     waits = pd.read_csv(corpus("tables") / "faithful.csv").waiting
     means = baum_welch(waits, 2, symbols=Normal()).model.emission.summary()[0]["mean"]
     assert_allclose(means, [55, 81], atol=1)
