@@ -18,13 +18,15 @@ from hmmcore.support.arrays import Array
 
 MOST_STATES = 24
 MOST_LABELLED = 40  # With more arrows than this, the weak ones are faint and have no number.
+LEAST, LEAST_EXIT = 0.01, 0.1  # The smallest share that is drawn of all moves, and of the exits.
 RADIUS, SPACING = 0.42, 2.3  # In inches.
 
 
 @styled
-def plot_states(model: HMM, least: float = 0.01) -> Picture:
+def plot_states(model: HMM, least: float | None = None) -> Picture:
     """Draw the states and the transitions of probability at least `least`.
 
+    By default that is 0.01, but a state's main ways out are drawn however seldom it is left.
     A model that never goes back is drawn in a row, and any other in a ring.
     """
     n_states = model.n_states
@@ -33,7 +35,10 @@ def plot_states(model: HMM, least: float = 0.01) -> Picture:
     places, outwards = _layout(model)
     figure = Picture()
     axes = figure.subplots()
-    moves = np.argwhere((model.transition >= least) & (model.transition > 0))
+    floors = np.full((n_states, 1), LEAST if least is None else least)
+    if least is None:
+        least, floors = LEAST, np.minimum(floors, LEAST_EXIT / model.expected_durations()[:, None])
+    moves = np.argwhere((model.transition >= floors) & (model.transition > 0))
     for i, j in moves:
         points = _loop(places[i], outwards[i]) if i == j else _arc(places[i], places[j])
         _arrow(axes, points, model.transition[i, j], labelled=len(moves) <= MOST_LABELLED)
@@ -93,9 +98,11 @@ def _arrow(axes: Axes, points: list[complex], probability: float, *, labelled: b
     axes.add_patch(
         FancyArrowPatch(path=curve, arrowstyle="-|>", mutation_scale=13, lw=width, color=ink)
     )
-    middle = np.dot([1, 3, 3, 1], points) / 8
+    # Two fifths of the way along, so that the labels of opposite arrows do not meet.
+    middle = np.dot([27, 54, 36, 8], points) / 125
     axes.update_datalim([(middle.real, middle.imag)])
     if labelled or probability > 0.25:
-        text = f"{probability:.2f}" if 0.01 <= probability <= 0.99 else f"{probability:.4g}"
+        style = ".1g" if probability < 0.01 else ".4g" if probability > 0.99 else ".2f"
+        text = format(probability, style)
         backing = {"fc": "white", "ec": "none", "pad": 1}
         axes.text(middle.real, middle.imag, text, ha="center", va="center", size=9, bbox=backing)

@@ -24,6 +24,12 @@ def test_the_diagram_has_an_arrow_for_each_transition():
     assert sum(isinstance(patch, FancyArrowPatch) for patch in axes.patches) == 4 + 3 + 2
 
 
+def test_a_state_that_is_seldom_left_keeps_its_exits():
+    model = sticky_model(3, 2, stay=0.999)
+    for least, n_arrows in ((None, 9), (0.01, 3)):
+        assert len(plots.plot_states(model, least).axes[0].patches) == n_arrows + 3
+
+
 def test_the_matrices_are_the_models(weather):
     _, transition, emission = plots.plot_matrices(weather).axes
     assert_allclose(transition.images[0].get_array(), weather.transition)
