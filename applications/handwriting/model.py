@@ -161,6 +161,8 @@ class CharacterRecognizer:
         drawings = list(map(self._tidied, as_drawings(drawings)))
         ways = self._ways(drawings, threads)
         share = ways.share(self.upside_down)
+        if self.y_known and self.upside_down == UNLIKELY:
+            self._warn_of_direction(ways)
         ranked = rankings(self.labels, self._of_characters(ways, share))
         readings = [Reading(() if d.blank else r) for d, r in zip(drawings, ranked, strict=True)]
         turned = zip(drawings, ways.turned(share) > 0.5, strict=True)
@@ -175,6 +177,20 @@ class CharacterRecognizer:
         read = drawing.transformed(UPSIDE_DOWN) if turned else drawing
         found = self.classes.align(pen_symbols([read], backwards=backwards)[0], label)
         return Alignment(found.style, found.states[:: -1 if backwards else 1])
+
+    def _warn_of_direction(self, ways: Ways) -> None:
+        """Say so if an answer rests on taking the drawings as they come."""
+        shares = map(ways.share, (UNLIKELY, 1 - UNLIKELY))
+        up, down = (self._of_characters(ways, share).argmax(axis=1) for share in shares)
+        if len(differing := np.flatnonzero(up != down)):
+            at = differing[0]
+            warnings.warn(
+                f"drawing {at + 1} is {self.labels[up[at]]!r} as it stands, but "
+                f"{self.labels[down[at]]!r} upside down; say which way its y axis points, with "
+                "--y-down (as on a screen) or --y-up, or y_down= in Python",
+                InputWarning,
+                stacklevel=4,
+            )
 
     def _tidied(self, drawing: Drawing) -> Drawing:
         return drawing.without_taps() if self.ignores_taps else drawing

@@ -103,6 +103,7 @@ def test_commands_learn_gestures_that_differ_only_in_direction(hmm, tmp_path):
         arguments = ("recognize", "-", "--model", model, "--json", *flags)
         heard = hmm("handwriting", *arguments, stdin=b"[[[0, 0], [0, 5]]]")
         assert json.loads(heard.out)[0]["label"] == expected
+        assert ("'down' upside down; say which way" in heard.err) == (not flags)
 
 
 def test_commands_name_the_file_and_draw(hmm, tmp_path):
