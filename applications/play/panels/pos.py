@@ -4,6 +4,7 @@ from functools import cache
 
 from applications.play.exchange import Answer, Form, Image, Table
 from applications.pos import TaggingModel, plot_tag_probabilities, tag_meanings
+from applications.pos.language import warn_unless_english
 from hmmcore import InputError
 from hmmcore.support import counted
 
@@ -18,7 +19,9 @@ def tag(form: Form) -> Answer:
     sentences = tagger.tag_text(form.text("text", MOST_CHARACTERS))
     if not sentences:
         raise InputError("there are no words to tag")
-    trellis = plot_tag_probabilities(tagger, [word for word, _ in sentences[0]])
+    words = [[word for word, _ in sentence] for sentence in sentences]
+    warn_unless_english(tagger, words)
+    trellis = plot_tag_probabilities(tagger, words[0])
     drawn = {label.get_text() for label in trellis.axes[0].get_xticklabels()}
     meanings = tag_meanings(sorted(drawn | {tag for sentence in sentences for _, tag in sentence}))
     caption = "The trellis of the first sentence: how probable each tag is at each word."

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from applications.pos.text import Sentence
 
 MAX_TOP = 1000
-SAMPLE, TELLING_SAMPLE = 1000, 10  # The tokens that show a text's language, and the fewest that do.
+SAMPLE = 1000  # The tokens that show a text's language.
 NOT_PLAIN = {
     (".csv", ".tsv", ".xlsx"): "a table; name its column of text with --column",
     (".html", ".htm", ".xml", ".rtf", ".json", ".jsonl"): "not plain text; extract its text first",
@@ -94,6 +94,7 @@ def tag(
     options.check_outputs([*all_files(given), model], output, plot=plot, writes=SUFFIXES)
 
     from applications.pos import inputs, stream, write
+    from applications.pos.language import warn_unless_english
 
     own = load_tagger(model, tagset, "xpos") if model else None
     english = own is None or own.english
@@ -128,7 +129,7 @@ def tag(
         if plot:
             pos.plot_tag_probabilities(tagger, sample[0] if sample else []).save(plot)
     if own is None:
-        _note_language(tagger, sample)
+        warn_unless_english(tagger, sample)
     if summed:
         say_json({"output": output, "tagset": tagger.tagset, **totals})
 
@@ -152,15 +153,6 @@ def _sentences(
     table = read_table(files[0], [column])
     note(table.description)
     return inputs.from_table(table, column, by, layout, english)
-
-
-def _note_language(shipped: "pos.TaggingModel", sample: list[list[str]]) -> None:
-    words = [word.lower() for word in chain(*sample) if word.isalpha()]
-    if len(words) >= TELLING_SAMPLE and shipped.knows([words]).mean() < 0.5:
-        note(
-            "This does not look like English, so the shipped tagger's tags and confidences mean "
-            "little. For another language, use `hmm pos train`, and then --model."
-        )
 
 
 def _format(
