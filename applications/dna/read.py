@@ -102,7 +102,8 @@ class _Seen:
         if len(set(self.read)) < len(self.read):
             remarks.append("some records share a name, which is the first word of the title")
         if self.upper_case and not self.lower_case:
-            remarks.append("no base is in lower case, so nothing is masked")
+            advice = "unless it has no repeats, leave out --masked, which makes calls bolder"
+            remarks.append(f"no base is marked as a repeat, so nothing is masked; {advice}")
         if self.lower_case and not self.upper_case:
             remarks.append("every base is in lower case, so everything is masked as a repeat")
         for remark in remarks:

@@ -10,7 +10,7 @@ from applications.generic.columns import Steps
 from applications.generic.fitting import Learned
 from applications.generic.typed import content_of
 from hmmcore import HMM
-from hmmcore.support import Floats, labels
+from hmmcore.support import Floats, counted, labels
 
 MIXED = 1.05  # Chains whose R-hat is above this have not settled on one distribution.
 COMMONEST, RARE = 8, 1e-3  # How many of a state's symbols to name, and none rarer than this.
@@ -84,7 +84,7 @@ def findings(found: dict[str, Any]) -> list[str]:
         unfinished = f"Not converged {updates}; --max-iter allows more."
         lines.append(f"Converged {updates}." if found["converged"] else unfinished)
         criteria = f"AIC {found['aic']:.1f}, BIC {found['bic']:.1f}"
-        lines.append(f"{criteria}, with {found['n_parameters']:,} parameters.")
+        lines.append(f"{criteria}, with {counted(found['n_parameters'], 'parameter')}.")
         if (starts := found["starts"]) > 1:
             doubt = "; more --restarts may find a better one" * (found["starts_at_best"] == 1)
             lines.append(

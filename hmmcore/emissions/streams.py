@@ -163,7 +163,8 @@ class Streams(Emission):
         if values.ndim != (3 if soft else 2) or values.shape[1] != len(sizes) or not values.size:
             raise InputError(
                 f"expected {'soft codes' if soft else 'symbols'} for {len(sizes)} stream(s) at "
-                f"each step, but the observations have shape {values.shape}"
+                f"each step, but the observations have shape {values.shape}; for a list of "
+                "sequences, wrap it in Sequences"
             )
         if soft:
             codes = np.require(values, SOFT_CODE, ["C", "A", "W"]).view(SOFT_CODE)

@@ -1,5 +1,6 @@
 import gzip
 import json
+import os
 import shutil
 import subprocess
 
@@ -166,7 +167,7 @@ def test_a_missing_file_is_named_before_any_is_searched(hmm, fasta, planted):
     assert (result.code, result.out) == (1, "") and "ACGT: " in result.err and "paste" in result.err
 
 
-@pytest.mark.parametrize("output", ["-", "/dev/stdout"])
+@pytest.mark.parametrize("output", ["-"] + ["/dev/stdout"] * (os.name == "posix"))
 def test_islands_are_not_mixed_with_json(hmm, fasta, planted, output):
     result = hmm("dna", "islands", fasta(chr1=planted), "--json", "-o", output)
     assert (result.code, result.out) == (1, "") and "cannot share" in result.err

@@ -1,5 +1,6 @@
 import io
 import json
+import os
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,7 @@ def test_regimes_answers_in_one_screen(hmm, price_file, tmp_path):
     assert (tmp_path / "r.png").read_bytes().startswith(b"\x89PNG")
 
 
-@pytest.mark.parametrize("output", ["-", "/dev/stdout"])
+@pytest.mark.parametrize("output", ["-"] + ["/dev/stdout"] * (os.name == "posix"))
 def test_the_days_are_written_at_full_precision(hmm, price_file, prices, output):
     result = hmm("market", "regimes", "-", "-o", output, stdin=price_file.read_bytes())
     assert result.out.startswith("date,return,p_turbulent,")

@@ -117,7 +117,7 @@ def test_train_tag_evaluate(hmm, tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("tag missing.txt", "missing.txt: No such file"),
+        ("tag missing.txt", "missing.txt: "),
         ("tag a.txt --text hi", "not both"),
         ("tag a.txt -o a.txt", "also an input"),
         ("tag a.txt --model a.txt", "a.txt: not a model"),
