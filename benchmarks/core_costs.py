@@ -71,8 +71,8 @@ def main():
     method = (
         "Scripts are timed as whole processes, imports included. The workloads are those of the "
         "first table, and a thread's gain is a ratio of least wall times, over five turns of at "
-        "least two calls and 50 ms. On the words, whose calls take a millisecond, it varies "
-        "from run to run on a virtual machine, from about 1.1× to 1.7×. "
+        "least two calls and 50 ms. On the words, whose calls take about a millisecond, it "
+        "varies most from run to run: on a virtual machine, handing work over is at times slow. "
         "Command: `python -m benchmarks.core_costs`."
     )
     table = harness.table(["Cost", "Measured"], rows)

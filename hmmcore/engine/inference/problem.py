@@ -31,7 +31,7 @@ from hmmcore.support import checks
 from hmmcore.support.arrays import Flags, Floats, Ints
 from hmmcore.support.threads import thread_count, thread_map
 
-CHUNK_CELLS = 1 << 19  # Steps times states: 4 MB of trellis.
+CHUNK_CELLS = 1 << 20  # Steps times states: 8 MB of trellis.
 CHUNK_PRODUCTS = 1 << 28  # Steps times transitions: under a second even in wide arithmetic.
 CUT_PRODUCTS = 3 << 18  # With less work, pieces gain less than they cost in Python.
 RUN_UP, SLOW_RUN_UP = 128, 512  # The steps in which a chain is expected to forget how it began.
@@ -150,15 +150,15 @@ class Problem:
         if self._groups is not None and longest is None:
             return self._groups
         dynamics, worth_cutting, run_up = self.dynamics, NEVER, RUN_UP
-        cells = CHUNK_CELLS // dynamics.size
+        cells = CHUNK_CELLS // max(dynamics.size, 4)  # On two states, the symbols need room too.
         if self.listed:  # Most of each row of the trellis is never touched.
-            most = min(4 * cells, int(CHUNK_PRODUCTS / self.listed**2))
+            most = min(2 * cells, int(CHUNK_PRODUCTS / self.listed**2))
         else:
             if self.n_steps * dynamics.products >= CUT_PRODUCTS and not dynamics.one_way:
                 run_up = dynamics.run_up
                 worth_cutting = max(CUT_PRODUCTS // dynamics.products, 2 * MOST_RUNS * run_up)
             # A large model gets larger chunks, so that its pieces are long beside their run-ups.
-            most = min(max(cells, 32 * run_up), 4 * cells, CHUNK_PRODUCTS // dynamics.products)
+            most = min(max(cells, 32 * run_up), 2 * cells, CHUNK_PRODUCTS // dynamics.products)
         offsets = self.n_steps - self.data.offsets[::-1] if self.backwards else self.data.offsets
         groups = plan(offsets, longest or most or 1, worth_cutting, run_up)
         if self.backwards:
