@@ -31,7 +31,8 @@ peak. A call's memory is the rise of the resident peak, its result included, and
 includes drawing it as a PNG. {machine}
 
 A quick call is repeated and its best time kept, so growth is overstated where the usual input fits
-a cache, as the tokeniser's words do. A backtest refits to all earlier prices every year, so its
+a cache, as the tokeniser's words do, or where a larger result needs fresh memory, which a virtual
+machine is slow to give. A backtest refits to all earlier prices every year, so its
 work grows with the square of the years.
 
 Command: `python -m benchmarks.survey`, which also takes fields or parts of cases, as in

@@ -280,6 +280,7 @@ FIELDS = [
         pen_symbols(drawings)
         CharacterRecognizer.train(drawings)
         model.recognize_many(drawings)
+        model.upright(drawings)
         evaluate_recognizer(model, drawings)
         hmm handwriting train CSV_FILE -o OUT
         hmm handwriting recognize JSON_FILE
