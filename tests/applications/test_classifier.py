@@ -8,6 +8,7 @@ from sklearn.base import clone, is_classifier
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from applications import Codebook, HMMClassifier
 from hmmcore import HMM, InputError, ModelFileError, storage
@@ -119,6 +120,15 @@ def test_threads_and_saving_change_nothing(tmp_path):
     loaded = HMMClassifier.load(tmp_path / "model")
     np.testing.assert_array_equal(loaded.predict_proba(codes), one.predict_proba(codes))
     assert loaded.n_styles == len(loaded.models_["left"]) == 2
+
+
+def test_training_on_threads_leaves_numpy_its_own_threads(request):
+    # Not in a `with` block, within which threadpoolctl ignores the limits of other threads.
+    request.addfinalizer(threadpool_limits(2, "blas").restore_original_limits)
+    before, X = threadpool_info(), np.random.default_rng(0).integers(4, size=(400, 8))
+    for _ in range(3):
+        HMMClassifier(2, n_styles=2, threads=8).fit(X, np.arange(400) % 16)
+        assert threadpool_info() == before
 
 
 @pytest.mark.parametrize(

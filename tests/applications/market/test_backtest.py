@@ -38,7 +38,9 @@ def test_changing_later_prices_changes_no_earlier_row(walked, prices, day):
 
 
 def test_adding_prices_changes_no_earlier_row(walked, prices):
-    assert backtest(prices[:"2014-03-14"]).days.equals(walked.days[:"2014-03-14"])
+    # On some processors, BLAS rounds the last rows of a product otherwise than the rest.
+    shorter, longer = backtest(prices[:"2014-03-14"]).days, walked.days[:"2014-03-14"]
+    pd.testing.assert_frame_equal(shorter, longer, rtol=1e-14, atol=1e-15)
 
 
 def test_a_year_is_scored_by_the_model_of_the_years_before(walked, prices):
