@@ -25,7 +25,7 @@ play: $(VENV)/installed
 	@$(BIN)/hmm play
 
 test: $(VENV)/installed-dev
-	$(BIN)/python -m pytest $(IN_PARALLEL)
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest $(IN_PARALLEL)
 
 test-labs: $(VENV)/installed-dev
 	$(BIN)/python -m pytest --numprocesses 2 tests/notebooks/run_labs.py
@@ -41,6 +41,11 @@ lint: $(VENV)/installed-dev
 labs: $(VENV)/installed-notebooks
 	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/jupyter lab notebooks/start-here.ipynb
 
+# Three things halve the wait. A recent pip resolves faster; compileall, unlike pip, uses every
+# core; and the libraries' own tests need no compiling.
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile
+COMPILE := $(BIN)/python -m compileall -qq -j 0 -x /tests/ $(VENV)/lib || true
+
 # The files below mark finished steps, so a step that was interrupted is done again.
 $(VENV)/created:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null || { \
@@ -53,16 +58,17 @@ $(VENV)/created:
 	    echo "    sudo apt install $(notdir $(PYTHON))-venv"; \
 	    exit 1; } >&2
 	$(PYTHON) -m venv $(VENV)
+	@$(INSTALL) --upgrade pip
 	@touch $@
-
-INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --editable
 
 $(VENV)/installed: pyproject.toml $(VENV)/created
 	@echo "Installing hmm-suite and its libraries in $(VENV); this takes a minute or two."
-	@$(INSTALL) .
+	@$(INSTALL) --editable .
+	@$(COMPILE)
 	@touch $@
 
 $(VENV)/installed-%: pyproject.toml $(VENV)/created
 	@echo "Installing hmm-suite[$*] in $(VENV); this takes a minute or two."
-	@$(INSTALL) ".[$*]"
+	@$(INSTALL) --editable ".[$*]"
+	@$(COMPILE)
 	@touch $@ $(VENV)/installed

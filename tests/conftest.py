@@ -1,5 +1,6 @@
 """What all tests share: the command line in process, the corpora, and a world without network."""
 
+import gc
 import io
 import ipaddress
 import os
@@ -31,6 +32,7 @@ def pytest_configure(config):
     for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
         patch.delenv(name)  # A proxy on loopback would be a way out.
     sys.addaudithook(refuse_network)
+    gc.set_threshold(50_000)  # Compiling makes millions of objects, and few are garbage.
 
 
 def refuse_network(event, arguments):
@@ -72,6 +74,20 @@ def no_corpora(monkeypatch, tmp_path_factory):
     folder = tmp_path_factory.mktemp("data")
     monkeypatch.setenv("HMM_DATA_DIR", str(folder))
     return folder
+
+
+@pytest.fixture
+def offline_demo(no_corpora):
+    """`offline_demo(demo)` runs a demo on the embedded samples, and checks what all must give."""
+
+    def run(demo):
+        result = demo.run()
+        assert result.question.endswith("?")
+        assert result.answer.endswith(".")
+        assert result.scores and result.pictures and result.terms
+        return result
+
+    return run
 
 
 @dataclass(frozen=True)

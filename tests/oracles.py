@@ -1,6 +1,7 @@
 """Independent truth for the core's tests: every path enumerated, and plain log-space recursions."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 
 import numpy as np
@@ -36,15 +37,15 @@ class Enumeration:
             joint = joint * model.end[paths[:, -1]]
         return cls(paths, joint, model.n_states)
 
-    @property
+    @cached_property
     def posterior(self):
         return self.joint / self.joint.sum()
 
-    @property
+    @cached_property
     def smoothed(self):
         return np.einsum("p,pti->ti", self.posterior, np.eye(self.n_states)[self.paths])
 
-    @property
+    @cached_property
     def pairs(self):
         visits = np.eye(self.n_states)[self.paths]
         return np.einsum("p,pti,ptj->tij", self.posterior, visits[:, :-1], visits[:, 1:])

@@ -79,11 +79,9 @@ def test_a_shared_option_is_offered_wherever_it_applies(domain):
 
 
 @each_domain
-def test_a_demo_answers_its_question(domain, no_corpora):
-    result = import_module(f"{domain.package}.demo").run()
-    assert result.question.endswith("?")
-    assert result.answer.endswith(".")
-    assert result.scores and result.pictures and result.terms
+def test_a_domain_tests_its_demo(domain):
+    folder = Path(__file__).with_name(domain.package.rpartition(".")[2])
+    assert any(b"offline_demo(" in file.read_bytes() for file in folder.glob("test_*.py"))
 
 
 @pytest.mark.parametrize("file", sorted(ROOT.rglob("*.py")), ids=lambda f: str(f.relative_to(ROOT)))

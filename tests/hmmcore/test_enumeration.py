@@ -1,6 +1,7 @@
 """Every operation, with every kind of emission, against the enumeration of all paths."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -33,7 +34,7 @@ def rows(rng, *shape, zeros=0.2):
     return weights / weights.sum(axis=-1, keepdims=True)
 
 
-@dataclass
+@dataclass(eq=False)
 class Case:
     model: HMM
     x: Any
@@ -41,6 +42,7 @@ class Case:
     allowed: Any
     uses: list  # For each step: (parameter array, index after the state, weight).
 
+    @cache  # noqa: B019 (the cases are kept too)
     def truth(self, steps=None, ends=True):
         return Enumeration.of(self.model, self.likelihoods[:steps], ends)
 
@@ -83,6 +85,7 @@ def parts(model, stream):
     return [weight * model.emission_parameters[s][:, *index] for s, index, weight in stream]
 
 
+@cache
 def make_case(kind, seed):
     rng = np.random.default_rng([KINDS.index(kind), seed])
     n_states, length = [(1, 4), (2, 7), (3, 5), (4, 1), (5, 4), (9, 3), (17, 3), (33, 2)][seed % 8]

@@ -194,8 +194,8 @@ def test_a_genome_rich_in_cpg_has_islands_only_on_demand(hmm, fasta, dna, format
     assert hmm(*command, "--any-genome").out
 
 
-def test_the_demo_without_the_track_is_scored_against_a_stand_in(no_corpora):
-    result = demo.run()
+def test_the_demo_without_the_track_is_scored_against_a_stand_in(offline_demo):
+    result = offline_demo(demo)
     assert "stand-in" in result.data and "stand-in" in result.answer
     assert result.figures["base_f1"] > result.figures["baseline_base_f1"]
 

@@ -137,8 +137,8 @@ def test_bad_input_gets_a_message_and_no_output(hmm, arguments, stdin, message):
     assert not Path("out").exists()
 
 
-def test_the_demo_beats_one_coin_on_fresh_tosses():
-    result = demo.run()
+def test_the_demo_beats_one_coin_on_fresh_tosses(offline_demo):
+    result = offline_demo(demo)
     learned, baseline, true = (
         result.figures[f"{name}_log_likelihood"] for name in ("held_out", "baseline", "true")
     )

@@ -115,8 +115,8 @@ def test_commands_name_the_file_and_draw(hmm, tmp_path):
     assert (tmp_path / "two.png").read_bytes().startswith(b"\x89PNG")
 
 
-def test_the_offline_demo(no_corpora):
-    result = demo.run()
+def test_the_offline_demo(offline_demo):
+    result = offline_demo(demo)
     assert "embedded" in result.data
     assert result.figures["accuracy"] > 0.97
 

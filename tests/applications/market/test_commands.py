@@ -140,8 +140,8 @@ def test_the_shade_covers_the_turbulent_spells(prices):
     assert ends == found.spells.query("regime == 'turbulent'")["end"].tolist()
 
 
-def test_the_demo_names_its_data_and_beats_its_baseline(no_corpora):
-    result = demo.run()
+def test_the_demo_names_its_data_and_beats_its_baseline(offline_demo):
+    result = offline_demo(demo)
     assert "WTI" in result.data
     assert result.figures["log_score"] > result.figures["baseline_log_score"] + 0.02
     assert f"2019-01-03, the market was {result.figures['regime']}" in result.answer

@@ -250,8 +250,8 @@ def test_a_pipe_is_answered_while_it_is_open_and_without_heavy_imports():
     assert imported.isdisjoint({"nltk", "sklearn", "matplotlib", "pandas"})
 
 
-def test_demo_on_the_embedded_sample(no_corpora):
-    result = demo.run()
+def test_demo_on_the_embedded_sample(offline_demo):
+    result = offline_demo(demo)
     assert "MASC" in result.data
     assert result.figures["accuracy"] > result.figures["baseline_accuracy"] + 0.05
     labels = result.pictures[0].figure.axes[0].get_yticklabels()

@@ -117,8 +117,8 @@ def test_recognising_imports_no_slow_library(real):
     assert subprocess.check_output(command, text=True).splitlines()[-1] == "set()"
 
 
-def test_the_offline_demo_says_that_its_data_are_synthetic(no_corpora):
-    result = demo.run()
+def test_the_offline_demo_says_that_its_data_are_synthetic(offline_demo):
+    result = offline_demo(demo)
     assert "Synthetic" in result.data
     assert result.figures["accuracy"] > max(0.85, result.figures["baseline_accuracy"])
     assert len(result.recordings) == 12

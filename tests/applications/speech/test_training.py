@@ -123,9 +123,8 @@ print(f"{recognizer.recognize(hmm_datasets.embedded('spoken-digits') / '7.wav').
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="it names an older x86 processor")
-def test_training_does_not_depend_on_how_the_processor_rounds():
-    def trained(**settings):
-        command = [sys.executable, "-c", TRAINING]
-        return subprocess.check_output(command, env=os.environ | settings)
-
-    assert trained(OPENBLAS_CORETYPE="Nehalem") == trained()
+def test_training_does_not_depend_on_how_the_processor_rounds(capsys):
+    older = os.environ | {"OPENBLAS_CORETYPE": "Nehalem"}
+    there = subprocess.check_output([sys.executable, "-c", TRAINING], env=older, text=True)
+    exec(TRAINING, {})
+    assert capsys.readouterr().out == there
