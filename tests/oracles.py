@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
+from math import fsum
 
 import numpy as np
 
@@ -11,7 +12,7 @@ log_sum = np.logaddexp.reduce
 
 def log(values):
     with np.errstate(divide="ignore"):
-        return np.log(np.asarray(values, np.longdouble))
+        return np.log(np.asarray(values, float))
 
 
 def log_end(model):
@@ -54,23 +55,37 @@ class Enumeration:
         return self.joint[(self.paths == path).all(axis=1)].item()
 
 
+def less_sum(logs, axis=-1):
+    """Return logarithms less that of their sum, and what was taken off. A sum of zero is left."""
+    total = log_sum(logs, axis=axis, keepdims=True)
+    shift = np.where(total > -np.inf, total, 0.0)
+    return logs - shift, shift.squeeze()
+
+
 class LogSpace:
-    """The textbook recursions on logarithms in extended precision, for long sequences."""
+    """The textbook recursions on logarithms, for long sequences.
+
+    Each step's total is set aside, so that doubles are exact enough. Windows and Apple's processors
+    have nothing longer.
+    """
 
     def __init__(self, model, log_likelihoods):
-        moves = log(model.transition)
-        alpha = np.empty(log_likelihoods.shape, np.longdouble)
-        beta, delta = alpha.copy(), log(model.start) + log_likelihoods[0]
-        alpha[0], beta[-1] = delta, log_end(model)
-        for t in range(1, len(alpha)):
-            alpha[t] = log_sum(alpha[t - 1, :, None] + moves, axis=0) + log_likelihoods[t]
-            beta[-1 - t] = log_sum(moves + log_likelihoods[-t] + beta[-t], axis=1)
-            delta = (delta[:, None] + moves).max(axis=0) + log_likelihoods[t]
-        total = log_sum(alpha[-1] + beta[-1])
-        self.alpha, self.beta = alpha.astype(float), beta.astype(float)
-        self.log_likelihood, self.best = float(total), float((delta + beta[-1]).max())
-        if total > -np.inf:
-            self.filtered = np.exp(alpha - log_sum(alpha, axis=1, keepdims=True)).astype(float)
-            self.smoothed = np.exp(alpha + beta - total).astype(float)
-            pairs = alpha[:-1, :, None] + moves + (log_likelihoods + beta)[1:, None, :] - total
-            self.transitions = np.exp(pairs).sum(axis=0).astype(float)
+        moves, length = log(model.transition), len(log_likelihoods)
+        alpha, beta = np.empty((2, *log_likelihoods.shape))
+        of_alpha, of_beta, of_delta = np.zeros((3, length))
+        alpha[0], of_alpha[0] = less_sum(log(model.start) + log_likelihoods[0])
+        delta, of_delta[0], beta[-1] = alpha[0], of_alpha[0], log_end(model)
+        for t in range(1, length):
+            into = log_sum(alpha[t - 1, :, None] + moves, axis=0)
+            alpha[t], of_alpha[t] = less_sum(into + log_likelihoods[t])
+            onward = log_sum(moves + log_likelihoods[-t] + beta[-t], axis=1)
+            beta[-1 - t], of_beta[t] = less_sum(onward)
+            delta, of_delta[t] = less_sum((delta[:, None] + moves).max(axis=0) + log_likelihoods[t])
+        self.alpha = alpha + of_alpha.cumsum()[:, None]
+        self.beta = beta + of_beta.cumsum()[::-1, None]
+        self.log_likelihood = fsum([*of_alpha, log_sum(alpha[-1] + beta[-1])])
+        self.best = fsum([*of_delta, (delta + beta[-1]).max()])
+        if self.log_likelihood > -np.inf:
+            self.filtered, self.smoothed = np.exp(alpha), np.exp(less_sum(alpha + beta)[0])
+            pairs = alpha[:-1, :, None] + moves + (log_likelihoods + beta)[1:, None, :]
+            self.transitions = np.exp(less_sum(pairs, axis=(1, 2))[0]).sum(axis=0)

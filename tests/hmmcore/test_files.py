@@ -8,6 +8,8 @@ import pytest
 
 from hmmcore.support.files import atomic_write
 
+posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions or named pipes")
+
 
 @pytest.fixture
 def old(tmp_path):
@@ -38,7 +40,7 @@ def test_a_kill_leaves_the_old_file(old):
         "import os, sys; from hmmcore.support.files import atomic_write\n"
         "with atomic_write(sys.argv[1]) as f: f.write('half'); f.flush(); os.kill(os.getpid(), 9)"
     )
-    assert subprocess.run([sys.executable, "-c", program, old]).returncode == -9
+    assert abs(subprocess.run([sys.executable, "-c", program, old]).returncode) == 9
     assert old.read_text() == "old"
 
 
@@ -52,6 +54,7 @@ def test_errors_name_the_file_and_not_its_draft(old):
         assert absent.value.filename == str(nowhere)
 
 
+@posix
 def test_links_and_permissions_are_kept(old):
     old.chmod(0o600)
     link = old.with_name("link")
@@ -69,6 +72,7 @@ def test_longest_name(tmp_path, name):
     assert (tmp_path / name).read_text() == "fits"
 
 
+@posix
 def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
     os.mkfifo(pipe := tmp_path / "pipe")
     reader = os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)
