@@ -24,6 +24,7 @@ demo: $(VENV)/installed
 play: $(VENV)/installed
 	@$(BIN)/hmm play
 
+# The test processes already fill the cores, so BLAS gets no threads of its own.
 test: $(VENV)/installed-dev
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest $(IN_PARALLEL)
 

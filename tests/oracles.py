@@ -55,8 +55,8 @@ class Enumeration:
         return self.joint[(self.paths == path).all(axis=1)].item()
 
 
-def less_sum(logs, axis=-1):
-    """Return logarithms less that of their sum, and what was taken off. A sum of zero is left."""
+def normalised(logs, axis=-1):
+    """Shift logarithms so that their weights sum to one, if any can. Return the shift too."""
     total = log_sum(logs, axis=axis, keepdims=True)
     shift = np.where(total > -np.inf, total, 0.0)
     return logs - shift, shift.squeeze()
@@ -72,20 +72,21 @@ class LogSpace:
     def __init__(self, model, log_likelihoods):
         moves, length = log(model.transition), len(log_likelihoods)
         alpha, beta = np.empty((2, *log_likelihoods.shape))
-        of_alpha, of_beta, of_delta = np.zeros((3, length))
-        alpha[0], of_alpha[0] = less_sum(log(model.start) + log_likelihoods[0])
-        delta, of_delta[0], beta[-1] = alpha[0], of_alpha[0], log_end(model)
+        alpha_shifts, beta_shifts, delta_shifts = np.zeros((3, length))
+        alpha[0], alpha_shifts[0] = normalised(log(model.start) + log_likelihoods[0])
+        delta, delta_shifts[0], beta[-1] = alpha[0], alpha_shifts[0], log_end(model)
         for t in range(1, length):
             into = log_sum(alpha[t - 1, :, None] + moves, axis=0)
-            alpha[t], of_alpha[t] = less_sum(into + log_likelihoods[t])
+            alpha[t], alpha_shifts[t] = normalised(into + log_likelihoods[t])
             onward = log_sum(moves + log_likelihoods[-t] + beta[-t], axis=1)
-            beta[-1 - t], of_beta[t] = less_sum(onward)
-            delta, of_delta[t] = less_sum((delta[:, None] + moves).max(axis=0) + log_likelihoods[t])
-        self.alpha = alpha + of_alpha.cumsum()[:, None]
-        self.beta = beta + of_beta.cumsum()[::-1, None]
-        self.log_likelihood = fsum([*of_alpha, log_sum(alpha[-1] + beta[-1])])
-        self.best = fsum([*of_delta, (delta + beta[-1]).max()])
+            beta[-1 - t], beta_shifts[t] = normalised(onward)
+            best_into = (delta[:, None] + moves).max(axis=0)
+            delta, delta_shifts[t] = normalised(best_into + log_likelihoods[t])
+        self.alpha = alpha + alpha_shifts.cumsum()[:, None]
+        self.beta = beta + beta_shifts.cumsum()[::-1, None]
+        self.log_likelihood = fsum([*alpha_shifts, log_sum(alpha[-1] + beta[-1])])
+        self.best = fsum([*delta_shifts, (delta + beta[-1]).max()])
         if self.log_likelihood > -np.inf:
-            self.filtered, self.smoothed = np.exp(alpha), np.exp(less_sum(alpha + beta)[0])
+            self.filtered, self.smoothed = np.exp(alpha), np.exp(normalised(alpha + beta)[0])
             pairs = alpha[:-1, :, None] + moves + (log_likelihoods + beta)[1:, None, :]
-            self.transitions = np.exp(less_sum(pairs, axis=(1, 2))[0]).sum(axis=0)
+            self.transitions = np.exp(normalised(pairs, axis=(1, 2))[0]).sum(axis=0)

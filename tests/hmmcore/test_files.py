@@ -40,7 +40,8 @@ def test_a_kill_leaves_the_old_file(old):
         "import os, sys; from hmmcore.support.files import atomic_write\n"
         "with atomic_write(sys.argv[1]) as f: f.write('half'); f.flush(); os.kill(os.getpid(), 9)"
     )
-    assert abs(subprocess.run([sys.executable, "-c", program, old]).returncode) == 9
+    killed = 9 if os.name == "nt" else -9
+    assert subprocess.run([sys.executable, "-c", program, old]).returncode == killed
     assert old.read_text() == "old"
 
 
